@@ -25,7 +25,7 @@ def loaded(tmp_path, data):
 @pytest.mark.parametrize(
     "keys", [{}, {"by": "urban", "method": "probit"}, {"average_questions": 3}]
 )
-def test_case_17_save_load_and_save_in_a_new_process(tmp_path, keys):
+def test_save_load_and_save_in_a_new_process(tmp_path, keys):
     frame = random_survey(0)
     card = card_of(frame, INDICATORS, DESIGN, **keys)
     first, second = tmp_path / "first.json", tmp_path / "second.json"
@@ -95,7 +95,7 @@ def test_a_faulty_card_is_refused_with_its_cause(tmp_path, data, message):
         loaded(tmp_path, data)
 
 
-def test_case_10_counts_and_money_print_as_people_say_them():
+def test_counts_and_money_print_as_people_say_them():
     counts = ranges((1, 2), (2, 4), (4, 7), (40_000, 90_000), (90_000, None)) | {"whole": True}
     (question,) = Card.model_validate({"questions": [counts]}).questions
     assert [answer_label(question, each) for each in question.answers] == [

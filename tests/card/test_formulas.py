@@ -78,7 +78,7 @@ def test_division_by_zero_is_blank_and_32_bit_values_compare_as_typed():
     ],
     ids=lambda text: text[:25],
 )
-def test_case_35_sql_is_refused_before_any_file_is_opened(text):
+def test_sql_is_refused_before_any_file_is_opened(text):
     for survey, indicator in (({"where": text}, {}), ({}, {"expression": text})):
         with pytest.raises(InputError, match="is refused"):
             card_of("no such file.csv", {"x": {"kind": "number", **indicator}}, survey)

@@ -65,7 +65,7 @@ def test_a_household_on_duongs_table_8_by_hand():
     ]
 
 
-def test_case_09_a_32_bit_value_reaches_its_cut():
+def test_a_32_bit_value_reaches_its_cut():
     narrow = pl.Series([0.7, 0.6999], dtype=pl.Float32)
     for column in (narrow, narrow.cast(pl.Float64), ["0.699999988", "0.6999999"], [0.7, 0.69]):
         assert scores(typed(LAND), land=column) == [5, 1]
@@ -76,7 +76,7 @@ def test_a_large_whole_cut_is_exact():
     assert scores(typed({"column": "x", "answers": answers}), x=[40_000_000, 40_000_001]) == [0, 1]
 
 
-def test_case_13_a_missing_code_is_no_number_and_no_blank():
+def test_a_missing_code_is_no_number_and_no_blank():
     result = typed(LAND).score(
         pl.DataFrame({"land": [3, 998, -99, None, float("nan")]}, strict=False)
     )
@@ -87,7 +87,7 @@ def test_case_13_a_missing_code_is_no_number_and_no_blank():
     ]
 
 
-def test_case_15_an_unknown_answer_is_unscored():
+def test_an_unknown_answer_is_unscored():
     result = typed(ROOF, cutoff=3).score(pl.DataFrame({"roof": ["mud", "solar", None, " "]}))
     assert result.select("score", "eligible", "problem").rows() == [
         (0, True, None),
@@ -97,7 +97,7 @@ def test_case_15_an_unknown_answer_is_unscored():
     ]
 
 
-def test_case_16_alone_or_among_a_million():
+def test_alone_or_among_a_million():
     random = np.random.default_rng(0)
     card = typed(ROOF, LAND, cutoff=5, lookup=[{"scores": [0, 6], "likelihoods": [0.8, 0.1]}])
     roofs = pl.Series(["mud", "Tile", "solar", None]).gather(random.integers(4, size=1_000_000))
@@ -107,19 +107,19 @@ def test_case_16_alone_or_among_a_million():
         assert card.score(frame[row]).equals(together[row])
 
 
-def test_case_23_yes_has_many_spellings():
+def test_yes_has_many_spellings():
     for column in (["YES ", "no"], [1, 0], [1.0, 0.0], [True, False], ["Sí", "Non"], ["1.0", "0"]):
         assert scores(typed(TV), tv=column) == [4, 0]
 
 
-def test_case_25_headers_match_through_prefixes_and_case():
+def test_headers_match_through_prefixes_and_case():
     for header in ("hh/roof", "hh-roof", "ROOF"):
         assert scores(typed(ROOF), **{header: ["tile"]}) == [9]
     with pytest.raises(InputError, match="'hh/roof', 'barn/roof'"):
         scores(typed(ROOF), **{"hh/roof": ["tile"], "barn/roof": ["mud"]})
 
 
-def test_case_21_a_label_that_two_codes_share_is_no_answer():
+def test_a_label_that_two_codes_share_is_no_answer():
     other = [{"values": [{"code": code, "label": "Other"}], "points": code} for code in (1, 2)]
     card = typed({"column": "x", "answers": other})
     assert scores(card, x=["1", "2", "Other", "Other (2)"]) == [1, 2, None, 2]

@@ -162,7 +162,7 @@ def test_households_without_welfare_or_weight_are_counted_out(p, plain, draft, s
     assert "2 with no usable weight, and 4 with no usable pcexp" in " ".join(result.checks)
 
 
-def test_case_27_ids_of_differing_types_and_cases_join(p, plain, draft):
+def test_ids_of_differing_types_and_cases_join(p, plain, draft):
     padded = {"HHID": [f"{each:08}" for each in plain["hhid"]][::-1], "tv": p.urban[::-1] - 1}
     floats = {"hhid": plain["hhid"].astype(float), "fan": 2 - p.urban}
     text = {"hhid": padded["HHID"], "car": p.region[::-1] // 3}

@@ -16,7 +16,7 @@ def survey(plain, tmp_path):
     return save(tmp_path / "survey.dta", plain)
 
 
-def test_case_31_names_and_labels_stay_text(p, plain, tmp_path):
+def test_names_and_labels_stay_text(p, plain, tmp_path):
     label = 'a "b" \\ \'c\' <script> ${x} \x7f\nline = "FILL IN" # ] }'
     files = [
         save(tmp_path / "it's a.dta", plain | {"q1": (p.region, label), "q2": (p.real, label)}),

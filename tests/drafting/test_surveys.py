@@ -73,7 +73,7 @@ def test_members_and_items_are_summed_up(malawi, people, tmp_path):
         assert (table.column(name).to_numpy() == values).all(), name
 
 
-def test_case_30_leaks_are_left_out_with_reasons(malawi):
+def test_leaks_are_left_out_with_reasons(malawi):
     left_out = povcard.init(malawi).to_dict()["left_out"]
     reasons = {
         "rexp_cat01": "leaks",
@@ -88,7 +88,7 @@ def test_case_30_leaks_are_left_out_with_reasons(malawi):
         assert reason in left_out[name]
 
 
-def test_case_30_leaks_are_found_whatever_their_names(p, plain):
+def test_leaks_are_found_whatever_their_names(p, plain):
     rank = np.argsort(np.argsort(p.real)) * 10 // p.rows
     food = p.real**0.6 * p.size * p.random.lognormal(0, 0.2, p.rows)
     hidden = {"v1": food, "v2": p.nominal, "v3": rank, "v4": 1 * (rank < 4), "v5": p.price}

@@ -37,5 +37,5 @@ def sample(request, sample_of):
 
 @pytest.fixture
 def awkward():
-    """A card with the labels of case 31, as questions, as codes and as codes' labels."""
+    """A card with labels that look like code, as questions, as codes and as codes' labels."""
     return samples.typed_card("awkward")

@@ -195,7 +195,7 @@ AWKWARD |= {"codes": "blank", "select": "1", "land": "0.7", "group": "true", "ve
 AWKWARD |= {"bill": "1500000"}
 
 
-def test_case_31_labels_are_text_in_a_form(awkward, fill):
+def test_labels_are_text_in_a_form(awkward, fill):
     form = povcard.export(awkward, "xlsform").content
     assert convert(BytesIO(form), file_type=".xlsx", validate=True).xform
     cells = [

@@ -160,7 +160,7 @@ def test_points_per_unit_print_as_a_table(awkward, page):
     assert cells[1] == "1,500,000–1,999,999\n1"
 
 
-def test_case_31_labels_are_text_in_a_page(awkward, page):
+def test_labels_are_text_in_a_page(awkward, page):
     page.on("dialog", lambda dialog: pytest.fail("a label ran as a script"))
     _open(page, awkward)
     assert page.title() == awkward.name and page.locator("script").count() == 1

@@ -146,7 +146,7 @@ def test_the_query_agrees_with_the_library(sample, check, dialect):
     check(sample.card, *(stored(sample.source_rows) for stored in frames))
 
 
-def test_case_31_labels_are_text_in_a_query(awkward, check):
+def test_labels_are_text_in_a_query(awkward, check):
     base = {"Région d'origine": "None", "land": 0, "group": False, "vehicle": "None", "bill": 0}
     rows = [{"hhid": str(at), "codes": text, "select": text} for at, text in enumerate(CASE_31)]
     found = check(awkward, as_text([base | row for row in rows]), derive=False)

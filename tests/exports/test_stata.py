@@ -59,7 +59,7 @@ def _households(**columns):
     return frame.with_row_index("hhid")
 
 
-def test_case_31_labels_are_text_in_a_do_file(awkward):
+def test_labels_are_text_in_a_do_file(awkward):
     found = _run(awkward, _households(codes=CASE_31, select=CASE_31))
     assert [row[1] for row in found] == [1 + 0 - 1, 2 + 2 - 1, 3 + 4 - 1, 4 + 4 - 1, 5 + 7 - 1]
 

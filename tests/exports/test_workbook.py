@@ -99,7 +99,7 @@ def test_only_the_choice_of_no_answer_leaves_a_household_unscored(calculated, la
     assert problems == {None, "codes: missing code", "select: answer not on the card"}
 
 
-def test_case_31_labels_are_text_in_a_workbook(calculated):
+def test_labels_are_text_in_a_workbook(calculated):
     card, _, path = calculated["en"]
     book = openpyxl.load_workbook(path, data_only=True)
     assert book.worksheets[0]["A1"].value == card.name

@@ -53,7 +53,7 @@ def test_the_report_in_a_browser(demo, page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
 
 
-def test_case_31_the_report_shows_text_as_text_and_no_household(page):
+def test_the_report_shows_text_as_text_and_no_household(page):
     nasty = "<script>throw 1</script> ${x} $a$ {{ 7 * 7 }}"
     frame = random_survey(0).with_columns(
         pl.col("roof").replace("Mud", nasty), id=pl.format("household-{}", "id")
@@ -87,7 +87,7 @@ def test_whole_clusters_are_held_out_and_the_card_is_built_on_all(validation, ju
     assert result.card.questions == povcard.build(study).card.questions
 
 
-def test_case_08_people_and_households_by_hand():
+def test_people_and_households_by_hand():
     frame = pl.DataFrame({"x": [0, 1, 0, 1], "size": [6, 2, 1, 1], "welfare": [50, 50, 150, 150]})
     card = Card.model_validate(
         {"questions": [{"column": "x", "per_unit": {"points": 1, "high": 1}}], "cutoff": 0}
@@ -112,7 +112,7 @@ def test_baulchs_table_3_1_as_a_trade_off_table():
     assert round(result.headline.roc.area.value, 3) == 0.720
 
 
-def test_case_19_the_report_says_who_can_never_qualify():
+def test_the_report_says_who_can_never_qualify():
     size = [{"below": 3, "points": 30}, {"from": 3, "points": 0}]
     tv = [{"values": [0], "points": 0}, {"values": [1], "points": 20}]
     questions = [

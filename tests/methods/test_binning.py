@@ -77,7 +77,7 @@ def test_cross_tabulation_keeps_duongs_rules(seed):
     assert (np.diff(answers.rate) > 0).all()
 
 
-def test_case_11_an_answer_with_no_poor_has_a_finite_woe():
+def test_an_answer_with_no_poor_has_a_finite_woe():
     woe = evidence(np.array([0.0, 10]), np.array([10.0, 10]), 10, 20)
     assert woe == pytest.approx([log((10.5 / 20) / (0.5 / 10)), log((10 / 20) / (10 / 10))])
 
@@ -94,7 +94,7 @@ def test_case_11_an_answer_with_no_poor_has_a_finite_woe():
         (0.00012, 0.00034, 0.0003),
     ],
 )
-def test_case_10_cuts_are_round(low, high, cut):
+def test_cuts_are_round(low, high, cut):
     assert roundest(low, high) == cut
 
 

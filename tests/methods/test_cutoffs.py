@@ -29,7 +29,7 @@ def test_each_rule_by_hand(rule, cutoff):
     assert povcard.cutoff(CARD, STUDY, **rule).card.cutoff == cutoff
 
 
-def test_case_20_both_neighbours_of_a_target_are_shown():
+def test_both_neighbours_of_a_target_are_shown():
     result = povcard.cutoff(CARD, STUDY, share=0.15)
     assert (result.card.cutoff, result.choice.share) == (0, pytest.approx(0.142))
     assert "0 gives 14.2% and 1 gives 16.5%" in " ".join(result.summary().split())

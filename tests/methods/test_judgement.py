@@ -31,7 +31,7 @@ def scores(card, **columns):
 
 
 @pytest.mark.parametrize("method", ["joint", "woe", "scorecard", "probit"])
-def test_case_05_separation_is_named_and_points_are_finite(method):
+def test_separation_is_named_and_points_are_finite(method):
     frame = from_counts(["x"], [(0, 1, 1), (1, 0, 2)])
     result = povcard.build(study_of(frame, {"x": YES_NO | {"always": True}}, method=method))
     poorer, richer = scores(result.card, x=[0, 1])
@@ -47,7 +47,7 @@ SIMPSON = from_counts(
 
 @every_method
 @pytest.mark.parametrize("always", [False, True])
-def test_case_07_a_declared_direction_binds(method, always):
+def test_a_declared_direction_binds(method, always):
     tv = YES_NO | {"direction": "richer", "always": always}
     card = card_of(SIMPSON, {"urban": YES_NO, "tv": tv}, method=method)
     without, owning = scores(card, urban=[0, 0], tv=[0, 1])
@@ -56,7 +56,7 @@ def test_case_07_a_declared_direction_binds(method, always):
 
 
 @pytest.mark.parametrize("method", ["joint", "woe", "scorecard", "pmt", "probit", "lda"])
-def test_case_07_a_reversal_is_named(method):
+def test_a_reversal_is_named(method):
     result = povcard.build(study_of(SIMPSON, {"urban": YES_NO, "tv": YES_NO}, method=method))
     without, owning = scores(result.card, urban=[0, 0], tv=[0, 1])
     assert owning == without if method == "woe" else owning < without
@@ -64,7 +64,7 @@ def test_case_07_a_reversal_is_named(method):
 
 
 @every_method
-def test_case_12_the_analysts_cuts_stand(method):
+def test_the_analysts_cuts_stand(method):
     frame = from_counts(["x"], [(1, 60, 40), (2, 10, 40), (3, 10, 40), (4, 20, 30), (6, 20, 30)])
     result = povcard.build(
         study_of(frame, {"x": NUMBER | {"cuts": [2, 4], "always": True}}, method=method)
@@ -89,7 +89,7 @@ def test_always_groups_empty_cuts_and_free_questions(method):
     assert labels(card, "size") == ["1 to 3", "4 to 49", "50 or more"]
 
 
-def test_case_13_missing_codes_belong_to_their_own_column():
+def test_missing_codes_belong_to_their_own_column():
     rows = [
         (30, 100, 200, 50),
         (70, 998, 50, 200),
@@ -106,7 +106,7 @@ def test_case_13_missing_codes_belong_to_their_own_column():
     assert (gaps.column, gaps.blanks, gaps.missing_codes, gaps.filled) == ("age", 8, 20, 28)
 
 
-def test_case_14_useless_columns_are_set_aside_with_reasons():
+def test_useless_columns_are_set_aside_with_reasons():
     frame = from_counts(["flag"], [(True, 10, 40), (False, 30, 20)])
     frame = frame.with_columns(
         same=5, empty=None, sparse=pl.when(pl.col("welfare") % 7 > 1).then("welfare")
@@ -135,7 +135,7 @@ def test_blanks_are_an_answer_only_if_their_poverty_differs():
     assert scores(by_chance, x=[None]) == [None]
 
 
-def test_case_33_homes_without_electricity(shared):
+def test_homes_without_electricity(shared):
     result = povcard.build(shared / "surveys" / "mexico_2010.toml", validation="none")
     frame = pl.read_parquet(shared / "surveys" / "mexico_2010.parquet")
     dark = frame.filter(pl.col("n_light_bulbs").is_null())

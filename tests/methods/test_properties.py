@@ -10,7 +10,7 @@ import povcard
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_case_03_the_scale_of_weights_and_the_order_of_rows_change_nothing(method):
+def test_the_scale_of_weights_and_the_order_of_rows_change_nothing(method):
     frame, weight = random_survey(METHODS.index(method)), pl.col("weight")
     versions = [frame, frame.with_columns(weight * 1000), frame.with_columns(weight / weight.sum())]
     versions.append(frame.sample(fraction=1, shuffle=True, seed=1))

@@ -37,7 +37,7 @@ def test_the_year_is_asked_for(folder, cli):
     assert "--year" in cli("estimate", "card.json", "a.csv", status=2, cwd=folder).stderr
 
 
-def test_case_31_names_stay_text_on_the_page_and_in_the_table(folder, page):
+def test_names_stay_text_on_the_page_and_in_the_table(folder, page):
     rounds = [folder / "a.csv", folder / "b.csv"]
     povcard.estimate(folder / "card.json", rounds, folder / "out", year=[2021, 2023], by="town")
     page.goto((folder / "out/report.html").as_uri())

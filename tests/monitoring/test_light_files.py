@@ -17,7 +17,7 @@ CARD = Card(
 HOMES = pl.DataFrame({"n": [6, 2, 6, 2], "zone": ["1.1", "1.1", "1.10", "2"], "poor": [1, 2, 1, 2]})
 
 
-def test_case_08_the_size_and_a_group_are_found_under_their_questions_label():
+def test_the_size_and_a_group_are_found_under_their_questions_label():
     result = povcard.estimate(CARD, HOMES.rename({"n": "How many live here?"}), by="n")
     assert result.rate == pytest.approx(0.625)
     groups = result.rates.filter(by="n", unit="people")

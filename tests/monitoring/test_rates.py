@@ -16,7 +16,7 @@ T_4, Z = 2.776445, 1.959964
 CLOSE = {"rel": 1e-6}
 
 
-def test_case_08_people_and_households():
+def test_people_and_households():
     frame = pl.DataFrame({"floor": ["Earth", "Tile"], "size": [6, 2]})
     result = povcard.estimate(typed_card(survey={"size": "size"}), frame)
     assert result.rate == approx(0.625)

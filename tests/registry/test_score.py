@@ -100,7 +100,7 @@ def test_many_distinct_texts(card):
     assert card.score(frame)["score"].to_list() == (3 * (land >= 0.7)).tolist()
 
 
-def test_case_22_a_missing_code_is_not_a_blank(save):
+def test_a_missing_code_is_not_a_blank(save):
     answers = [{"from": 0, "points": 4}, {"blank": True, "points": 1}]
     card = Card(questions=[{"column": "x", "answers": answers}])
     stata = save(pd.DataFrame({"x": [1, "a", np.nan]}), "a.dta", missing_user_values={"x": ["a"]})
@@ -119,14 +119,14 @@ def test_case_22_a_missing_code_is_not_a_blank(save):
         {"roof": [1.0, 2.0, 3.0], "tv": [True, False, True]},
     ],
 )
-def test_case_23_codes_labels_and_spellings_score_alike(card, save, name, answers):
+def test_codes_labels_and_spellings_score_alike(card, save, name, answers):
     frame = THREE.with_columns(pl.DataFrame(answers))
     unlabelled = {"variable_value_labels": {}} if answers and name[2:] in ("dta", "sav") else {}
     assert scores(card, save(frame, name, **unlabelled)) == [5, 13, 28]
 
 
 @pytest.mark.parametrize("name", ["a.dta", "a.sav"])
-def test_case_24_codes_that_changed_their_meaning_are_refused(card, save, name):
+def test_codes_that_changed_their_meaning_are_refused(card, save, name):
     swapped = save(THREE, name, variable_value_labels={"roof": {1: "Tôle", 3: "Straw"}})
     for accept in (False, True):
         with pytest.raises(InputError, match=rf"{name}.*code 1 .*'Tôle'.*'Straw'.*code 3"):
@@ -138,19 +138,19 @@ def test_case_24_codes_that_changed_their_meaning_are_refused(card, save, name):
 
 
 @pytest.mark.parametrize("header", ["hh/roof", "hh-roof", "ROOF", "Main roof"])
-def test_case_25_headers_match_in_their_usual_forms(card, save, header):
+def test_headers_match_in_their_usual_forms(card, save, header):
     result = povcard.score(card, save(THREE.rename({"roof": header}), "a.csv"))
     assert result.frame["score"].to_list() == [5, 13, 28]
     assert result.notes == ([] if header == "ROOF" else [f"Read 'roof' from {header!r}."])
 
 
-def test_case_25_two_headers_for_one_question_are_named(card, save):
+def test_two_headers_for_one_question_are_named(card, save):
     frame = THREE.rename({"roof": "hh/roof"}).with_columns(pl.lit(1).alias("barn/roof"))
     with pytest.raises(InputError, match=r"a\.csv.*'hh/roof', 'barn/roof'"):
         scores(card, save(frame, "a.csv"))
 
 
-def test_case_28_a_registry_as_excel_saves_it(card, tmp_path):
+def test_a_registry_as_excel_saves_it(card, tmp_path):
     text = (
         "Registre;;;\r\n;;;\r\nid;roof;tv;land\r\n1;Straw;1;0\r\n2;2;0;0,7\r\n;;;\r\n3;Tôle;1;2\r\n"
     )
@@ -158,7 +158,7 @@ def test_case_28_a_registry_as_excel_saves_it(card, tmp_path):
     assert scores(card, tmp_path / "a.csv") == [5, 13, 28]
 
 
-def test_case_32_only_the_cards_columns_are_read(card, save, monkeypatch):
+def test_only_the_cards_columns_are_read(card, save, monkeypatch):
     wide = THREE.hstack([pl.Series(f"c{i}", [0, 0, 0]) for i in range(2696)])
     asked, read = [], ParquetSource.raw_batches
     monkeypatch.setattr(ParquetSource, "raw_batches", lambda s, c: asked.append(c) or read(s, c))
@@ -166,7 +166,7 @@ def test_case_32_only_the_cards_columns_are_read(card, save, monkeypatch):
     assert asked == [["id", "roof", "tv", "land"]]
 
 
-def test_case_31_text_stays_text_in_spreadsheets(card, tmp_path):
+def test_text_stays_text_in_spreadsheets(card, tmp_path):
     names = ["=1+1", "-5", "<r>x</r>"]
     frame = THREE.with_columns(pl.Series("@name", names), id=pl.col("id") + 10**17)
     result = povcard.score(card, frame, tmp_path / "a.csv", keep="@name")

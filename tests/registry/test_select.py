@@ -38,7 +38,7 @@ def households(**columns):
     return frame if "id" in columns else frame.with_row_index("id", 1)
 
 
-def test_case_18_a_tie_goes_by_lottery_and_the_unscored_are_listed(cli, tmp_path):
+def test_a_tie_goes_by_lottery_and_the_unscored_are_listed(cli, tmp_path):
     PLAIN.save(tmp_path / "card.json")
     (tmp_path / "a.csv").write_text("id,x\na,10\nb,20\nc,20\nd,\n")
     options = ["--households", 2, "--seed", 5, "-o", "list.csv", "--json"]
@@ -56,7 +56,7 @@ def test_case_18_a_tie_goes_by_lottery_and_the_unscored_are_listed(cli, tmp_path
     assert (audit["areas"][0]["tied"], audit["areas"][0]["drawn"]) == (2, 1)
 
 
-def test_case_18_the_seed_decides_and_row_order_does_not():
+def test_the_seed_decides_and_row_order_does_not():
     frame = households(x=[10, 20, 20, None])
     drawn = [ids(povcard.select(PLAIN, frame, households=2, seed=seed)) for seed in range(8)]
     assert {tuple(each) for each in drawn} == {(1, 2), (1, 3)}

@@ -24,12 +24,12 @@ def choices(*values):
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.parquet", "a.dta", "a.sav", "a.xlsx"])
-def test_case_09_a_32_bit_value_reaches_its_cut_in_every_format(card, save, name):
+def test_a_32_bit_value_reaches_its_cut_in_every_format(card, save, name):
     frame = pl.DataFrame({"id": [1, 2], "roof": 1, "tv": 0, "land": np.float32([0.7, 0.6999])})
     assert scores(card, save(frame, name)) == [3, 0]
 
 
-def test_case_16_a_score_does_not_depend_on_what_was_scored_before(card, registry):
+def test_a_score_does_not_depend_on_what_was_scored_before(card, registry):
     frame, expected = registry(5000)
     other = card.model_copy(update={"cutoff": -1})
     for row in range(20):
@@ -39,7 +39,7 @@ def test_case_16_a_score_does_not_depend_on_what_was_scored_before(card, registr
     assert card.score(frame)["score"].to_list() == expected
 
 
-def test_case_29_late_text_is_reported_with_its_row(save):
+def test_late_text_is_reported_with_its_row(save):
     frame = pl.DataFrame({"x": ["4"] * 1200 + ["five"]})
     for name, place in [("a.csv", "line 1202"), ("a.xlsx", "row 1202")]:
         [reason] = povcard.score(COUNTS, save(frame, name)).reasons
@@ -61,7 +61,7 @@ def test_a_spreadsheets_error_is_not_a_blank(tmp_path):
 @pytest.mark.parametrize(
     "card", [COUNTS, DERIVED, choices(0, 1, 2), choices("0", "1", "2 or more")]
 )
-def test_case_24_numbers_hidden_in_labels_are_refused(card, save):
+def test_numbers_hidden_in_labels_are_refused(card, save):
     labels = {"x": {1: "0", 2: "1", 3: "2"}}
     path = save(pl.DataFrame({"x": [1, 2, 3]}), "a.dta", variable_value_labels=labels)
     with pytest.raises(InputError, match=r"a\.dta.*code 1 is labelled '0'"):
@@ -90,7 +90,7 @@ def test_a_labelled_code_that_is_read_as_a_number_is_counted(save):
     assert note.startswith("'x' is 98 (Unknown) in 2 rows")
 
 
-def test_case_23_where_1_is_no_a_true_is_still_yes_and_0_is_no_answer():
+def test_where_1_is_no_a_true_is_still_yes_and_0_is_no_answer():
     card = choices({"code": 1, "label": "No"}, {"code": 2, "label": "Yes"})
     assert scores(card, pl.DataFrame({"x": [False, True]})) == [0, 1]
     assert scores(card, pl.DataFrame({"x": [0, 1, 2]})) == [None, 0, 1]

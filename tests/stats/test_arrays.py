@@ -22,24 +22,24 @@ def survey(seed, rows=3000):
     return values, Design.of(random.lognormal(size=rows), cluster % 10, cluster)
 
 
-def test_case_01_weighted_logit():
+def test_weighted_logit():
     fit = fit_binary(X, np.array([0, 1, 0, 1]), np.array([3.0, 1, 1, 3]))
     assert fit.converged
     assert fit.coef == pytest.approx([-np.log(3), np.log(9)], abs=1e-12)
 
 
-def test_case_02_weighted_area():
+def test_weighted_area():
     risk, poor = np.array([0.9, 0.8, 0.3, 0.1]), np.array([True, False, True, False])
     assert roc.area(risk, poor, np.array([1.0, 3, 3, 1])) == 0.4375
 
 
-def test_case_04_weighted_median():
+def test_weighted_median():
     fit = fit_quantile(np.ones((3, 1)), np.array([1.0, 2, 10]), np.array([1.0, 1, 5]), 0.5)
     assert fit.coef.tolist() == [10]
 
 
 @pytest.mark.parametrize("link", ["logit", "probit"])
-def test_case_05_separation_is_found_and_a_ridge_ends_it(link):
+def test_separation_is_found_and_a_ridge_ends_it(link):
     y = np.array([0, 1, 0, 0])
     fit = fit_binary(X, y, np.ones(4), link)
     assert (fit.converged, fit.perfect.tolist()) == (False, [False, False, True, True])
@@ -48,7 +48,7 @@ def test_case_05_separation_is_found_and_a_ridge_ends_it(link):
     assert -5 < penalised.coef[1] < 0
 
 
-def test_case_06_lone_stratum():
+def test_lone_stratum():
     design = Design.of([1, 1, 1], ["A", "A", "B"], [1, 2, 3])
     found = mean(np.array([0.0, 1, 1]), design)
     assert (found.value, found.se) == pytest.approx((2 / 3, np.sqrt(10) / 9))

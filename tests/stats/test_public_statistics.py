@@ -18,7 +18,7 @@ DESIGN = {"weight": "w", "strata": "pooled", "cluster": "village"}
 
 @pytest.mark.parametrize("design", [DESIGN, {"weight": "w"}])
 @pytest.mark.parametrize("model", ["ols", "logit", "probit", "quantile"])
-def test_case_03_scaling_weights_and_shuffling_rows_change_nothing(model, design):
+def test_scaling_weights_and_shuffling_rows_change_nothing(model, design):
     outcome = "y" if model in ("ols", "quantile") else "poor"
     fits = [
         povcard.regress(frame, outcome, ["x", "floor"], model, draws=10, **design)
@@ -33,7 +33,7 @@ def test_case_03_scaling_weights_and_shuffling_rows_change_nothing(model, design
         assert fit.se == pytest.approx(fits[0].se, rel=1e-9)
 
 
-def test_case_05_separation_is_named():
+def test_separation_is_named():
     frame = pl.DataFrame({"x": [0, 0, 1, 1], "y": [0, 1, 0, 0]})
     with pytest.warns(UserWarning, match="Separation.*'x' in 2 rows"):
         fit = povcard.regress(frame, "y", "x", "logit")
@@ -44,7 +44,7 @@ def test_case_05_separation_is_named():
         povcard.regress(DATA, "poor", ["x", "y"], "probit")
 
 
-def test_case_06_lone_stratum_is_named():
+def test_lone_stratum_is_named():
     frame = pl.DataFrame({"s": ["A", "A", "B"], "c": [1, 2, 3], "y": [0, 1, 1]})
     with pytest.warns(UserWarning, match="one cluster.*'B'"):
         fit = povcard.regress(frame, "y", strata="s", cluster="c")

@@ -25,7 +25,7 @@ def column(indicator, files=HOMES, **survey):
     return load_survey(study).table
 
 
-def test_case_27_ids_join_across_types_and_the_unmatched_are_counted():
+def test_ids_join_across_types_and_the_unmatched_are_counted():
     module = pl.DataFrame({"id": [4.0, 1.0, 8.0, 9.0], "x": [40, 10, 80, 90]})
     table = column({"kind": "number"}, [HOMES, module])
     assert table.column("x").to_list() == [10, None, None, 40]
@@ -41,7 +41,7 @@ def test_case_27_ids_join_across_types_and_the_unmatched_are_counted():
         ({"key": [1], "x": [1]}, "no column 'id'"),
     ],
 )
-def test_case_27_a_bad_join_is_an_error(module, message):
+def test_a_bad_join_is_an_error(module, message):
     with pytest.raises(InputError, match=message):
         column({"kind": "number"}, [HOMES, pl.DataFrame(module)])
 

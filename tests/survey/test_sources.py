@@ -45,7 +45,7 @@ def read(data, numbers=(), expect=(), **options):
     return source.read(source.columns, numbers)
 
 
-def test_case_21_codes_with_one_label_or_none_stay_apart(tmp_path):
+def test_codes_with_one_label_or_none_stay_apart(tmp_path):
     pyreadstat.write_dta(
         pd.DataFrame({"roof": [1, 2, 3]}),
         tmp_path / "a.dta",
@@ -58,7 +58,7 @@ def test_case_21_codes_with_one_label_or_none_stay_apart(tmp_path):
     assert source.labels == {"roof": "Main roof"}
 
 
-def test_case_22_stata_missing_codes_are_not_numbers(tmp_path):
+def test_stata_missing_codes_are_not_numbers(tmp_path):
     pyreadstat.write_dta(
         pd.DataFrame({"x": [1, 2, "a", np.nan]}),
         tmp_path / "a.dta",
@@ -69,7 +69,7 @@ def test_case_22_stata_missing_codes_are_not_numbers(tmp_path):
     assert open_source(tmp_path / "a.dta").value_labels == {"x": {1: "One"}}
 
 
-def test_case_22_spss_user_missing_is_not_a_number(tmp_path):
+def test_spss_user_missing_is_not_a_number(tmp_path):
     pyreadstat.write_sav(
         pd.DataFrame({"x": [1, 98, np.nan, -5], "s": ["a", "DK", "", "b"]}),
         tmp_path / "a.sav",
@@ -99,7 +99,7 @@ def test_stata_accents_in_either_encoding(tmp_path, version, encoding):
     assert source.read(["f"])["f"].dtype == pl.Float32
 
 
-def test_case_26_ids_and_answers_stay_text(text_file, workbook):
+def test_ids_and_answers_stay_text(text_file, workbook):
     rows = [("007", "None"), ("7", "NA"), ("8", None)]
     assert read(text_file("id,toilet\n007,None\n7,NA\n8,\n")).rows() == rows
     assert read(workbook(data=[["id", "toilet"], ["007", "None"], [7, "NA"], [8]])).rows() == rows
@@ -120,7 +120,7 @@ def test_case_26_ids_and_answers_stay_text(text_file, workbook):
         " id , roof,land,,\n1,Tôle,1234.5,,\n2,Paille,0.75,,\n",
     ],
 )
-def test_case_28_files_as_people_save_them(text_file, text, encoding, expect):
+def test_files_as_people_save_them(text_file, text, encoding, expect):
     frame = read(text_file(text, encoding), ["land"], expect)
     assert frame.columns == ["id", "roof", "land"]
     assert frame.rows() == CLEAN
@@ -141,13 +141,13 @@ def test_a_character_at_the_end_of_the_start_is_not_cut(text_file, monkeypatch, 
 
 
 @pytest.mark.parametrize("block", [1, 10**6])
-def test_case_26_rs_bare_na_is_a_blank_and_its_quoted_na_an_answer(text_file, monkeypatch, block):
+def test_rs_bare_na_is_a_blank_and_its_quoted_na_an_answer(text_file, monkeypatch, block):
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", block)
     path = text_file('"","a","b"\n"1",NA,NA\n"2","NA",3\n"3","x,NA,y\nNA\nz",NA\n')
     assert read(path).rows() == [(None, None), ("NA", "3"), ("x,NA,y\nNA\nz", None)]
 
 
-def test_case_29_late_text_in_a_column_of_numbers_is_kept(text_file, workbook):
+def test_late_text_in_a_column_of_numbers_is_kept(text_file, workbook):
     rows = [["id", "size"], *([i, 4] for i in range(1200)), [1200, "five"]]
     path = text_file("".join(f"{a},{b}\n" for a, b in rows))
     for data, place in [(path, "line 1202"), (workbook(data=rows), "row 1202")]:
@@ -156,7 +156,7 @@ def test_case_29_late_text_in_a_column_of_numbers_is_kept(text_file, workbook):
         assert source.row_name(1200) == place
 
 
-def test_case_32_only_the_named_columns_are_read(tmp_path):
+def test_only_the_named_columns_are_read(tmp_path):
     frame = pl.DataFrame({f"c{i}": [i, -i] for i in range(2700)})
     frame.write_csv(tmp_path / "a.csv")
     frame.write_parquet(tmp_path / "a.parquet")
@@ -167,13 +167,13 @@ def test_case_32_only_the_named_columns_are_read(tmp_path):
 
 
 @pytest.mark.parametrize("bad, fields", [("9,a,b,c", 4), ("9,a,b,", 4), ("9,a", 2)])
-def test_case_34_a_ragged_line_is_named(text_file, bad, fields):
+def test_a_ragged_line_is_named(text_file, bad, fields):
     path = text_file("id,x,y\n" + "1,a,b\n" * 1000 + f"{bad}\n2,a,b\n")
     with pytest.raises(InputError, match=f"line 1002 has {fields} fields"):
         open_source(path).read(["id"])
 
 
-def test_case_34_an_id_with_a_hash_is_a_household(text_file):
+def test_an_id_with_a_hash_is_a_household(text_file):
     assert read(text_file("id,x\n#1,a\n#2,b\n"))["id"].to_list() == ["#1", "#2"]
 
 

@@ -132,7 +132,7 @@ def test_unlabelled_ones_and_twos_are_never_guessed():
         assert said.equals(coded) and said["score"].null_count() == 0
 
 
-def test_case_22_statas_own_missing_values_never_take_the_blanks_value(tmp_path):
+def test_statas_own_missing_values_never_take_the_blanks_value(tmp_path):
     frame = from_counts(["land"], [(1, 50, 10), (2, 10, 50), (None, 20, 5), (3, 2, 2)]).to_pandas()
     frame["land"] = frame["land"].astype(object).replace(3, "a")
     path = labelled(tmp_path, frame, {}, missing_user_values={"land": ["a"]})
@@ -141,7 +141,7 @@ def test_case_22_statas_own_missing_values_never_take_the_blanks_value(tmp_path)
     assert (gaps.blanks, gaps.missing_codes, sum(result.evidence.unscored.values())) == (25, 4, 4)
 
 
-def test_case_26_none_and_na_are_answers_and_007_is_not_7(tmp_path):
+def test_none_and_na_are_answers_and_007_is_not_7(tmp_path):
     frame = from_counts(["x"], [("None", 30, 10), ("NA", 10, 30)])
     frame.with_columns(id=pl.Series(["007", *map(str, range(1, 80))])).write_csv(tmp_path / "s.csv")
     card = card_of(tmp_path / "s.csv", {"x": {"kind": "choice"}}, {"id": "id"})

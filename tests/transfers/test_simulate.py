@@ -319,7 +319,7 @@ def test_a_ready_outcome_is_not_enough():
         povcard.simulate(TYPED, study, budget=1)
 
 
-def test_case_13_a_missing_code_is_in_no_category():
+def test_a_missing_code_is_in_no_category():
     frame = FIVE.with_columns(age=pl.Series([70, 30, 30, 998, 998]))
     study = study_of(frame, {"age": {"kind": "number", "missing_codes": [998]}}, {"size": "size"})
     result = povcard.simulate(TYPED, study, budget=100, categories="AGE >= 65")

@@ -30,13 +30,15 @@ from povcard.survey.study import CardSettings, CutoffRule, Study, as_study
 from povcard.survey.survey import Survey
 
 
-def build(study: Study | str | Path, output: str | Path | None = None, **card: Any) -> JudgedCard:
+def build(
+    study: Study | str | Path, output: str | Path | None = None, *, force: bool = False, **card: Any
+) -> JudgedCard:
     """Build and validate a card; with `output`, write card.json, report.html and results.json.
 
     Further keywords replace keys of the study's `[card]`: `build(study, method="woe")`.
     """
     study = as_study(study).with_card(**card)
-    folder = Folder(output, (CARD, REPORT, RESULTS), study.input_paths) if output else None
+    folder = Folder(output, (CARD, REPORT, RESULTS), study.input_paths, force) if output else None
     survey, settings = _survey_to_build_on(study), study.card
     refuse_blank_musts(survey)
     built = build_card(survey, settings)
@@ -62,10 +64,13 @@ def evaluate(
     output: str | Path | None = None,
     *,
     accept_labels: bool = False,
+    force: bool = False,
 ) -> JudgedCard:
     """Judge any card on a survey that has welfare; with `output`, write its report."""
     study, given = as_study(study), as_card(card)
-    folder = Folder(output, (REPORT, RESULTS), [card, *study.input_paths]) if output else None
+    folder = (
+        Folder(output, (REPORT, RESULTS), [card, *study.input_paths], force) if output else None
+    )
     survey = survey_with_poverty(study, given)
     notes = _line_notes(given, survey)
     given, choice = with_any_cutoff(given, survey, study.card, accept_labels)
@@ -110,6 +115,7 @@ def cutoff(
     average_questions: float | None = None,
     stops: Literal["exact", "none"] | None = None,
     accept_labels: bool = False,
+    force: bool = False,
 ) -> NewCutoff:
     """Keep a card's points; renew its cut-off and stop rules. With no rule, the study's holds.
 
@@ -126,7 +132,7 @@ def cutoff(
     settings = study.card if new_rule == CutoffRule() else study.card.with_rule(new_rule)
     folder = None
     if output:
-        folder = Folder(Path(output).parent, [Path(output).name], [card, *study.input_paths])
+        folder = Folder(Path(output).parent, [Path(output).name], [card, *study.input_paths], force)
     survey = survey_with_poverty(study, old)
     settings = _with_stops(old, settings, average_questions, stops)
     new, notes = old.without_stops().model_copy(update={"unit": study.unit}), [*survey.notes]

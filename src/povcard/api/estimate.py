@@ -53,7 +53,7 @@ def estimate(
     cluster: str | None = None,
     where: str | None = None,
     accept_labels: bool = False,
-    sheet: str | None = None,
+    sheet: Names | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
 ) -> PovertyEstimate:

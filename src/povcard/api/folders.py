@@ -11,8 +11,10 @@ REPORT, RESULTS, CARD = "report.html", "results.json", "card.json"
 class Folder:
     """Checked before the work starts, and written when all of it is done."""
 
-    def __init__(self, path: str | Path, names: Iterable[str], inputs: Iterable[object]) -> None:
-        self.path = Path(path)
+    def __init__(
+        self, path: str | Path, names: Iterable[str], inputs: Iterable[object], force: bool = False
+    ) -> None:
+        self.path, self.force = Path(path), force
         self.inputs = [each for each in inputs if isinstance(each, str | Path)]
         self.files = tuple(self.path / name for name in names)
         for file in self.files:

@@ -109,7 +109,7 @@ def init(
     cluster: str | None = None,
     id: Names | None = None,
     year: int | None = None,
-    sheet: str | None = None,
+    sheet: Names | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
     force: bool = False,

@@ -25,16 +25,17 @@ def score(
     id: Names | None = None,
     keep: Names = (),
     accept_labels: bool = False,
-    sheet: str | None = None,
+    sheet: Names | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
+    force: bool = False,
 ) -> Scores:
     """Score each row of a file, a frame or a study's joined files, in order.
 
     With `output` (.csv, .parquet or .xlsx) the rows stream to that file, however many they are.
     Without, they are the result's `frame`. `keep` names other columns to carry over.
     """
-    writer = None if output is None else TableWriter(Path(output), input_paths(card, data))
+    writer = None if output is None else TableWriter(Path(output), input_paths(card, data), force)
     registry = open_registry(as_card(card), data, id, keep, accept_labels, sheet, encoding, decimal)
     tally, frame = Tally(registry), None
 
@@ -71,7 +72,7 @@ def explain(
     id: Names | None = None,
     language: str | None = None,
     accept_labels: bool = False,
-    sheet: str | None = None,
+    sheet: Names | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
 ) -> Explanation:
@@ -87,7 +88,7 @@ def open_registry(
     id: Names | None,
     keep: Names,
     accept_labels: bool,
-    sheet: str | None,
+    sheet: Names | None,
     encoding: str | None,
     decimal: str | None,
 ) -> Registry:

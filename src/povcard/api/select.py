@@ -47,9 +47,10 @@ def select(
     size: str | None = None,
     keep: Names = (),
     accept_labels: bool = False,
-    sheet: str | None = None,
+    sheet: Names | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
+    force: bool = False,
 ) -> Selection:
     """The poorest households that a share, a number, a budget or a table of quotas admits.
 
@@ -70,7 +71,7 @@ def select(
     options |= {"columns": registry.binding.header_of, "keep": registry.kept}
     options |= {"ignore_stops": ignore_stops, "accept_labels": accept_labels}
     options |= {"sheet": sheet, "encoding": encoding, "decimal": decimal}
-    files = _Files(Path(output), input_paths(card, data, quotas)) if output else None
+    files = _Files(Path(output), input_paths(card, data, quotas), force) if output else None
     with ExitStack() as stack:
         scratch = [
             stack.enter_context(scratch_file(files.path if files else None)) for _ in range(2)
@@ -90,10 +91,10 @@ def select(
 class _Files:
     """The list, the unscored and the audit record. None appears until all are written."""
 
-    def __init__(self, path: Path, inputs: Sequence[str | Path]) -> None:
+    def __init__(self, path: Path, inputs: Sequence[str | Path], force: bool) -> None:
         self.path = path
-        self._selected = TableWriter(path, inputs)
-        self._unscored = TableWriter(path.with_suffix(f".unscored{path.suffix}"), inputs)
+        self._selected = TableWriter(path, inputs, force)
+        self._unscored = TableWriter(path.with_suffix(f".unscored{path.suffix}"), inputs, force)
         self._audit = path.with_suffix(".audit.json")
         check_writable(self._audit, inputs)
 

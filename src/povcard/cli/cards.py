@@ -10,6 +10,7 @@ from povcard.cli.common import (
     AcceptLabels,
     AsJson,
     CardPath,
+    Force,
     OutputFile,
     OutputFolder,
     StudyPath,
@@ -47,6 +48,7 @@ def build(
     by: Annotated[str | None, typer.Option(help="Make a card for each of its groups.")] = None,
     validation: Annotated[str | None, typer.Option(help="folds, split or none.")] = None,
     seed: Annotated[int | None, typer.Option(help="The seed of the folds.")] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Build a validated card, with its report.
@@ -64,6 +66,7 @@ def build(
         by=by,
         validation=validation,
         seed=seed,
+        force=force,
     )
     show(result, as_json)
 
@@ -74,10 +77,11 @@ def evaluate(
     study: StudyPath,
     output: OutputFolder,
     accept_labels: AcceptLabels = False,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Judge any card on a survey that has welfare."""
-    show(povcard.evaluate(card, study, output, accept_labels=accept_labels), as_json)
+    show(povcard.evaluate(card, study, output, accept_labels=accept_labels, force=force), as_json)
 
 
 @app.command()
@@ -104,6 +108,7 @@ def cutoff(
         typer.Option(help="Stop only when the decision cannot change, or never."),
     ] = None,
     accept_labels: AcceptLabels = False,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Keep a card's points, and give it a new cut-off."""
@@ -119,5 +124,6 @@ def cutoff(
         average_questions=average_questions,
         stops=stops,
         accept_labels=accept_labels,
+        force=force,
     )
     show(result, as_json)

@@ -31,7 +31,10 @@ AcceptLabels = Annotated[
 Id = Annotated[
     list[str] | None, option("--id", "COLUMN", "The id, if not the card's. May be repeated.")
 ]
-Sheet = Annotated[str | None, option("--sheet", "NAME", "The sheet of a workbook.")]
+Sheet = Annotated[
+    list[str] | None, option("--sheet", "NAME", "The sheet of a workbook. Repeat it to stack them.")
+]
+Force = Annotated[bool, typer.Option("--force", help="Replace a file that holds other work.")]
 Encoding = Annotated[
     str | None, option("--encoding", "NAME", "If not UTF-8, UTF-16 or Windows-1252.")
 ]

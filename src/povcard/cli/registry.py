@@ -12,6 +12,7 @@ from povcard.cli.common import (
     CardPath,
     Decimal,
     Encoding,
+    Force,
     Id,
     Sheet,
     app,
@@ -39,6 +40,7 @@ def score(
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Score households.
@@ -46,7 +48,7 @@ def score(
     To see how one household got its score, run povcard explain.
     """
     reading = _reading(id, accept_labels, sheet, encoding, decimal)
-    show(povcard.score(card, file, output, keep=keep or (), **reading), as_json)
+    show(povcard.score(card, file, output, keep=keep or (), force=force, **reading), as_json)
 
 
 @app.command()
@@ -107,6 +109,7 @@ def select(
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """List the poorest households that a quota or a budget admits."""
@@ -126,6 +129,7 @@ def select(
         ignore_stops=ignore_stops,
         size=size,
         keep=keep or (),
+        force=force,
         **_reading(id, accept_labels, sheet, encoding, decimal),
     )
     show(result, as_json)

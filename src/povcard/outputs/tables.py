@@ -31,8 +31,8 @@ def csv_text(table: pl.DataFrame) -> str:
 class TableWriter:
     """Writes in the format that a file's name ends in."""
 
-    def __init__(self, path: Path, inputs: Iterable[str | Path] = ()) -> None:
-        self.path, self._inputs = path, list(inputs)
+    def __init__(self, path: Path, inputs: Iterable[str | Path] = (), force: bool = False) -> None:
+        self.path, self._inputs, self._force = path, list(inputs), force
         self.guarded = 0
         """The CSV cells that got an apostrophe, lest a spreadsheet run them."""
         formats = {".csv": self._csv, ".parquet": self._parquet, ".xlsx": self._xlsx}

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from povcard.errors import InputError
 from povcard.files import existing_file
+from povcard.names import Names, listed
 from povcard.survey.readers.base import Source
 from povcard.survey.readers.delimited import DelimitedSource
 from povcard.survey.readers.frames import FrameSource
@@ -26,7 +27,7 @@ def open_source(
     data: Data,
     expect: Collection[str] = (),
     *,
-    sheet: str | None = None,
+    sheet: Names | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
 ) -> Source:
@@ -36,7 +37,7 @@ def open_source(
     if decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
     if isinstance(data, str | Path):
-        source = _open_file(existing_file(data), expect, sheet, encoding)
+        source = _open_file(existing_file(data), expect, next(iter(listed(sheet)), None), encoding)
     else:
         source = FrameSource(data)
     source.decimal = decimal

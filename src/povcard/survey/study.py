@@ -41,7 +41,7 @@ class SurveySettings(Model):
     cluster: str | None = None
     fpc: str | None = None
     where: Sql | None = None
-    sheet: str | None = None
+    sheet: NameList = ()
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
 

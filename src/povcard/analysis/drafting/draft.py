@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +67,11 @@ def draft_study(files: list[Data], options: Options) -> StudyDraft:
 
 def _open(file: Data, options: Options) -> Module:
     named = [*options.id, options.welfare, options.poor, options.size, options.weight]
-    reading = {"sheet": options.sheet, "encoding": options.encoding, "decimal": options.decimal}
+    reading: dict[str, Any] = {
+        "sheet": options.sheet,
+        "encoding": options.encoding,
+        "decimal": options.decimal,
+    }
     module = Module(file, open_source(file, [each for each in named if each], **reading))
     if not module.columns:
         raise InputError(f"{module.name} has no columns with names of their own.")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from povcard.names import Names
 from povcard.survey.study import UNFILLED
 
 GIVEN = "As you asked."
@@ -22,7 +23,7 @@ class Options:
     strata: tuple[str, ...] = ()
     cluster: str | None = None
     year: int | None = None
-    sheet: str | None = None
+    sheet: Names | None = None
     encoding: str | None = None
     decimal: str | None = None
 
