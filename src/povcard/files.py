@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from io import BytesIO, StringIO
@@ -11,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
 from typing import IO, TYPE_CHECKING
 
+from povcard import staging
 from povcard.errors import InputError
 
 if TYPE_CHECKING:
@@ -82,19 +84,13 @@ def replacing(path: str | Path, inputs: Iterable[str | Path] = ()) -> Iterator[P
     """Yield a hidden path beside `path`, which takes its place if the block ends well."""
     check_writable(path, inputs)
     target = Path(os.path.realpath(path))
-    staged = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.partial")
-    try:
-        with _writing(Path(path)):
-            target.parent.mkdir(parents=True, exist_ok=True)
-            staged.touch()
-            if target.exists():
-                shutil.copymode(target, staged)  # A private list stays private.
-            yield staged
-            _flush(staged)
-            staged.replace(target)
-    finally:
-        with suppress(OSError):
-            staged.unlink()
+    with staging.uninterrupted(), _writing(Path(path)), _hidden_name(target) as staged:
+        with staged.open("w+b") as file:
+            _copy_mode(target, file)
+        yield staged
+        with staged.open("r+b") as file:
+            _finish(file)
+        staged.replace(target)
 
 
 @contextmanager
@@ -103,24 +99,91 @@ def scratch_file(output: Path | None) -> Iterator[IO[bytes]]:
     folder = Path(gettempdir()) if output is None else Path(os.path.realpath(output)).parent
     with _writing(output or folder):
         folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryFile(dir=folder) as file:
+        with _closing(TemporaryFile(dir=folder)) as file:
             yield file
 
 
 def write_files(contents: Mapping[Path, IO[bytes]], inputs: Iterable[str | Path] = ()) -> None:
     """Write files that belong together: none is put in place until all are on the disk."""
     inputs = list(inputs)
-    with ExitStack() as stack:
-        for path, content in contents.items():
-            staged = stack.enter_context(replacing(path, inputs))
-            content.seek(0)
-            with staged.open("wb") as file:
-                shutil.copyfileobj(content, file, 1 << 20)
-            _flush(staged)
+    for path in contents:
+        check_writable(path, inputs)
+    targets = {path: Path(os.path.realpath(path)) for path in contents}
+    with staging.uninterrupted(), ExitStack() as stack:
+        hidden, unnamed = {}, {}
+        for path, target in targets.items():
+            with _writing(path):
+                hidden[path] = stack.enter_context(_hidden_name(target))
+                if file := staging.unnamed_file(target.parent):
+                    unnamed[path] = stack.enter_context(_closing(file))
+                    _copy(contents[path], file, target)
+                else:
+                    _copy_to_name(contents[path], hidden[path], target)
+        with staging.locked(target.parent for target in targets.values()):
+            for path, file in unnamed.items():
+                with _writing(path):
+                    try:
+                        staging.give_name(file, hidden[path])
+                    except OSError:  # Not every disk has hard links.
+                        _copy_to_name(file, hidden[path], targets[path])
+            for path, target in targets.items():
+                with _writing(path):
+                    hidden[path].replace(target)
 
 
 def write_texts(texts: Mapping[Path, str], inputs: Iterable[str | Path] = ()) -> None:
-    write_files({path: BytesIO(text.encode()) for path, text in texts.items()}, inputs)
+    write_files({path: BytesIO(utf8(text)) for path, text in texts.items()}, inputs)
+
+
+def legible(text: str) -> str:
+    r"""Return the text with each byte of a file name that is not UTF-8 spelt out, as in \xe9."""
+    if text.isascii():
+        return text
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def utf8(text: str) -> bytes:
+    return legible(text).encode()
+
+
+@contextmanager
+def _hidden_name(target: Path) -> Iterator[Path]:
+    """Yield a free name beside the target, and leave no file under it."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    name = target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.partial")
+    try:
+        yield name
+    finally:
+        with suppress(OSError):
+            name.unlink()
+
+
+@contextmanager
+def _closing(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    """On a full disk, closing fails as the write did. That must not hide the first error."""
+    try:
+        yield file
+    finally:
+        with suppress(OSError):
+            file.close()
+
+
+def _copy_to_name(content: IO[bytes], name: Path, target: Path) -> None:
+    with name.open("w+b") as file:
+        _copy(content, file, target)
+
+
+def _copy(content: IO[bytes], file: IO[bytes], target: Path) -> None:
+    _copy_mode(target, file)
+    content.seek(0)
+    shutil.copyfileobj(content, file, 1 << 20)
+    _finish(file)
+
+
+def _copy_mode(target: Path, file: IO[bytes]) -> None:
+    """A private list stays private."""
+    if target.exists() and hasattr(os, "fchmod"):
+        os.fchmod(file.fileno(), stat.S_IMODE(target.stat().st_mode))
 
 
 def _check_replaceable(path: Path, inputs: Iterable[str | Path]) -> None:
@@ -132,12 +195,15 @@ def _check_replaceable(path: Path, inputs: Iterable[str | Path]) -> None:
             raise InputError(f"{path} would replace the input {each}. Choose another output.")
     if not os.access(path, os.W_OK):
         raise InputError(f"Cannot write {path}: it is read-only. Choose another output.")
+    if os.name == "nt":  # Excel locks an open file, which would leave a set of files half replaced.
+        path.open("r+b").close()
 
 
-def _flush(path: Path) -> None:
+def _finish(file: IO[bytes]) -> None:
     """Some disks say that they are full only now; and a power cut must not empty the file."""
-    with path.open("r+b") as file:
-        os.fsync(file.fileno())
+    file.flush()
+    staging.record_checksum(file)
+    os.fsync(file.fileno())
 
 
 @contextmanager

@@ -8,6 +8,8 @@ from html import escape
 from pathlib import PurePath
 from typing import Any
 
+from povcard.files import legible
+
 
 class Result(ABC):
     """Prints as text, in a notebook too, and gives the same figures as JSON.
@@ -25,13 +27,13 @@ class Result(ABC):
         return figures
 
     def to_json(self) -> str:
-        return json.dumps(self.to_dict(), indent=2, ensure_ascii=False, allow_nan=False)
+        return json.dumps(plain(self.to_dict()), indent=2, ensure_ascii=False, allow_nan=False)
 
     def __repr__(self) -> str:
-        return self.summary()
+        return legible(self.summary())
 
     def _repr_html_(self) -> str:
-        return f'<pre style="white-space: pre-wrap">{escape(self.summary())}</pre>'
+        return f'<pre style="white-space: pre-wrap">{escape(repr(self))}</pre>'
 
 
 def plain(value: Any) -> Any:
@@ -39,7 +41,7 @@ def plain(value: Any) -> Any:
     if is_dataclass(value):
         return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):
-        return {str(key): plain(item) for key, item in value.items()}
+        return {legible(str(key)): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
     for converter in ("model_dump", "to_dicts", "tolist"):
@@ -47,7 +49,7 @@ def plain(value: Any) -> Any:
             return plain(getattr(value, converter)())
     if isinstance(value, float) and not math.isfinite(value):
         return None
-    return str(value) if isinstance(value, PurePath) else value
+    return legible(str(value)) if isinstance(value, PurePath | str) else value
 
 
 def text_table(header: list[str], rows: list[list[str]]) -> str:

@@ -37,7 +37,7 @@ def run(card, registry, save, tmp_path):
         save(registry(20_000)[0], "a.parquet")
         (tmp_path / output).write_text("old")
         before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-        arguments = [command, "card.json", "a.parquet", "-o", output, *COMMANDS[command]]
+        arguments = [command, "card.json", "a.parquet", "-o", output, "--force", *COMMANDS[command]]
         done = subprocess.run(
             [sys.executable, "-B", "-c", prelude + RUN, *arguments],
             cwd=tmp_path,

@@ -72,6 +72,7 @@ def compare(
     vary: bool = False,
     draws: int = DRAWS,
     accept_labels: bool = False,
+    force: bool = False,
     **card: Any,
 ) -> Comparison:
     """All methods, or those named, on the same folds, with paired intervals.
@@ -86,7 +87,7 @@ def compare(
     if taken := given.keys() & {*get_args(Method), CEILING}:
         raise InputError(f"{min(taken)!r} is a method's name: give the card another.")
     inputs = [*study.input_paths, *given.values()]
-    folder = Folder(output, (REPORT, RESULTS), inputs) if output else None
+    folder = Folder(output, (REPORT, RESULTS), inputs, force) if output else None
     names = [*(get_args(Method) if methods is None else listed(methods)), *["woe"] * vary]
     chosen = [study.with_card(method=name).card.method for name in dict.fromkeys(names)]
     lineup = Lineup(chosen, {k: as_card(v) for k, v in given.items()}, ceiling, vary, accept_labels)

@@ -19,9 +19,9 @@ from povcard.api.folders import REPORT, RESULTS, Folder
 from povcard.card.card import Card, as_card
 from povcard.card.model import checked
 from povcard.errors import InputError, counted, examples
-from povcard.files import write_texts
 from povcard.limits import MOST_ROUNDS, YEARS
 from povcard.names import Names, listed
+from povcard.outputs.overwriting import write_outputs
 from povcard.progress import track
 from povcard.survey.sources import Data
 from povcard.survey.study import Line, as_study, input_paths, is_study
@@ -56,6 +56,7 @@ def estimate(
     sheet: Names | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
+    force: bool = False,
 ) -> PovertyEstimate:
     """The poverty rate in a file or frame, or in a list of them with a year for each.
 
@@ -66,8 +67,14 @@ def estimate(
     """
     files = list(data) if isinstance(data, list | tuple) else [data]
     given, inputs = _with_lookup(as_card(card), card_year), input_paths(card, *files)
-    folder = Folder(output, (REPORT, RESULTS, RATES), inputs) if output else None
-    new_card = Folder(Path(refresh).parent, [Path(refresh).name], inputs) if refresh else None
+    folder = Folder(output, (REPORT, RESULTS, RATES), inputs, force) if output else None
+    new_card = (
+        Folder(Path(refresh).parent, [Path(refresh).name], inputs, force) if refresh else None
+    )
+    if folder and new_card and new_card.files[0].resolve() in map(Path.resolve, folder.files):
+        raise InputError(
+            f"{refresh} is one of the output folder's files. Give the card another name."
+        )
     reading = Reading(
         {"id": id, "size": size, "weight": weight, "strata": strata, "cluster": cluster},
         {"sheet": sheet, "encoding": encoding, "decimal": decimal},
@@ -95,7 +102,7 @@ def estimate(
         texts[new_card.files[0]] = refreshed(assessed[-1]).to_json()
     if folder:
         texts |= {folder.path / name: text for name, text in result.texts().items()}
-    write_texts(texts, inputs)
+    write_outputs(texts, inputs, force)
     return replace(result, files=tuple(texts))
 
 

@@ -9,10 +9,11 @@ from typing import Any, Literal
 from povcard.card.card import Card, as_card
 from povcard.card.rules import check_ids
 from povcard.errors import InputError, examples, suggestion
-from povcard.files import check_writable, replacing
 from povcard.names import Names, listed
+from povcard.outputs.checksums import with_checksum
 from povcard.outputs.exports.options import Options
 from povcard.outputs.exports.phrases import languages_for
+from povcard.outputs.overwriting import check_output, write_outputs
 from povcard.results import Result
 
 Format = Literal["xlsform", "html", "xlsx", "sql", "stata"]
@@ -25,6 +26,7 @@ _FORMATS = {
     "sql": ("sql", ".sql", "a query"),
     "stata": ("stata", ".do", "a do-file to run on the data in memory"),
 }
+_TEXT_KINDS = {"html": "calculator page", "sql": "query", "stata": "do-file"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,12 +62,13 @@ def export(
     dialect: str = "postgres",
     table: str = "households",
     derive: bool = True,
+    force: bool = False,
 ) -> Export:
     """Render a card's rules in another format, which then scores as the library does.
 
     `language` and a TOML file of `phrases` word the form, page and workbook. `id` and `size` name
     those columns, in place of the card's own names. `show_points` is for the form, `rows` for the
-    workbook, and `dialect`, `table` and `derive` for SQL.
+    workbook, and `dialect`, `table` and `derive` for SQL. `force` replaces a file of other work.
     """
     if to not in _FORMATS:
         hint = suggestion(str(to), _FORMATS)
@@ -73,7 +76,7 @@ def export(
     inputs = [each for each in (card, phrases) if isinstance(each, str | Path)]
     card = as_card(card)
     if output is not None:
-        check_writable(output, inputs)
+        check_output(Path(output), inputs, force)
     ids = tuple(dict.fromkeys(listed(id) or card.survey.id))
     check_ids(card, ids)
     languages = languages_for(card, language, Path(phrases) if phrases else None)
@@ -81,9 +84,10 @@ def export(
     options = Options(languages, ids, size, dialect, table, derive, show_points, rows)
     name, ending, description = _FORMATS[to]
     content = getattr(import_module(f"povcard.outputs.exports.{name}"), name)(card, options)
+    if isinstance(content, str):
+        content = with_checksum(content, _TEXT_KINDS[to])
     if output is not None:
-        with replacing(output, inputs) as staged:
-            staged.write_bytes(content.encode() if isinstance(content, str) else content)
+        write_outputs({Path(output): content}, inputs, force)
     description += f" for {dialect}, on the table {table}" if to == "sql" else ""
     notes = tuple(_notes(card, to, options))
     if output is not None and Path(output).suffix.lower() != ending:

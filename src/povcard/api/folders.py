@@ -3,13 +3,16 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from povcard.files import check_writable, write_texts
+from povcard.outputs.overwriting import check_output, write_outputs
 
 REPORT, RESULTS, CARD = "report.html", "results.json", "card.json"
 
 
 class Folder:
-    """Checked before the work starts, and written when all of it is done."""
+    """Checked before the work starts, and again when all of it is done and is to be written.
+
+    A file that holds other work is replaced only with `force`, and an input never.
+    """
 
     def __init__(
         self, path: str | Path, names: Iterable[str], inputs: Iterable[object], force: bool = False
@@ -18,7 +21,8 @@ class Folder:
         self.inputs = [each for each in inputs if isinstance(each, str | Path)]
         self.files = tuple(self.path / name for name in names)
         for file in self.files:
-            check_writable(file, self.inputs)
+            check_output(file, self.inputs, force)
 
     def write(self, texts: Mapping[str, str]) -> None:
-        write_texts({self.path / name: text for name, text in texts.items()}, self.inputs)
+        files = {self.path / name: text for name, text in texts.items()}
+        write_outputs(files, self.inputs, self.force)

@@ -20,6 +20,7 @@ def indicators(
     by: Names | None = None,
     outcomes: Names | None = None,
     pairs: Sequence[Sequence[str]] = (),
+    force: bool = False,
 ) -> Indicators:
     """Each indicator's ROC area and IV, for each line; with `output`, write the report.
 
@@ -31,7 +32,7 @@ def indicators(
         raise InputError("A pair names two indicators: --pair floor,roof, or [('floor', 'roof')].")
     given = {"groups": by, "outcomes": outcomes}
     study = study.changed(report={key: names for key, names in given.items() if names})
-    folder = Folder(output, (REPORT, RESULTS), study.input_paths) if output else None
+    folder = Folder(output, (REPORT, RESULTS), study.input_paths, force) if output else None
     groups = (
         study.report.groups if by or not study.card.by else (study.card.by, *study.report.groups)
     )

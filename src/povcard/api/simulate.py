@@ -100,6 +100,7 @@ def simulate(
     targeting_share: float = 0,
     validation: Literal["folds", "none"] | None = None,
     accept_labels: bool = False,
+    force: bool = False,
 ) -> Simulation:
     """Poverty after a budget, or several, is spent by the card and by simpler schemes.
 
@@ -115,7 +116,7 @@ def simulate(
         raise InputError("The shares for administration and targeting leave nothing to transfer.")
     study, given = as_study(study).with_card(validation=validation), as_card(card)
     names = (REPORT, RESULTS, SCHEDULE)
-    folder = Folder(output, names, [card, *study.input_paths]) if output else None
+    folder = Folder(output, names, [card, *study.input_paths], force) if output else None
     found = findings_of(given, survey_with_poverty(study, given), amounts, terms, accept_labels)
     result = Simulation(found, folder.files if folder else ())
     if folder:

@@ -45,4 +45,4 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and 
 def show(result: "Result", as_json: bool) -> None:
     """JSON is UTF-8 everywhere; text is as much as the terminal can show."""
     encoding = "utf-8" if as_json else sys.stdout.encoding
-    typer.echo((result.to_json() if as_json else result.summary()).encode(encoding, "replace"))
+    typer.echo((result.to_json() if as_json else repr(result)).encode(encoding, "replace"))

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import povcard
-from povcard.cli.common import AcceptLabels, AsJson, OutputFolder, StudyPath, app, show
+from povcard.cli.common import AcceptLabels, AsJson, Force, OutputFolder, StudyPath, app, show
 
 
 @app.command()
@@ -30,6 +30,7 @@ def compare(
     validation: Annotated[str | None, typer.Option(help="folds, split or none.")] = None,
     draws: Annotated[int, typer.Option(help="Of the bootstrap.")] = 1000,
     accept_labels: AcceptLabels = False,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Compare all methods on the same folds, with paired intervals."""
@@ -45,5 +46,6 @@ def compare(
         questions=questions,
         target=target,
         validation=validation,
+        force=force,
     )
     show(result, as_json)

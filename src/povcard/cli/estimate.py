@@ -12,6 +12,7 @@ from povcard.cli.common import (
     CardPath,
     Decimal,
     Encoding,
+    Force,
     Id,
     Sheet,
     app,
@@ -69,6 +70,7 @@ def estimate(
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Estimate the poverty rate, by group and over time.
@@ -101,6 +103,7 @@ def estimate(
         sheet=sheet,
         encoding=encoding,
         decimal=decimal,
+        force=force,
     )
     show(result, as_json)
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import povcard
-from povcard.cli.common import AsJson, CardPath, OutputFile, app, show
+from povcard.cli.common import AsJson, CardPath, Force, OutputFile, app, show
 
 
 @app.command()
@@ -37,6 +37,7 @@ def export(
     derive: Annotated[
         bool, typer.Option(help="sql: compute derived questions, or read them ready made.")
     ] = True,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a card as a form, page, workbook, query or do-file."""
@@ -53,5 +54,6 @@ def export(
         dialect=dialect,
         table=table,
         derive=derive,
+        force=force,
     )
     show(result, as_json)

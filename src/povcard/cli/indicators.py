@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import povcard
-from povcard.cli.common import AsJson, OutputFolder, StudyPath, app, show
+from povcard.cli.common import AsJson, Force, OutputFolder, StudyPath, app, show
 
 Several = list[str] | None
 
@@ -17,6 +17,7 @@ def indicators(
     by: Annotated[Several, typer.Option(help="A column of groups; may be repeated.")] = None,
     outcome: Annotated[Several, typer.Option(help="Another 0/1 column; may be repeated.")] = None,
     pair: Annotated[Several, typer.Option(help="Two indicators to test, as floor,roof.")] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Rank the indicators by ROC area and information value.
@@ -24,4 +25,7 @@ def indicators(
     Writes report.html, with each one's curve and trade-off table, and results.json.
     """
     pairs = [[name.strip() for name in each.split(",")] for each in pair or ()]
-    show(povcard.indicators(study, output, by=by, outcomes=outcome, pairs=pairs), as_json)
+    show(
+        povcard.indicators(study, output, by=by, outcomes=outcome, pairs=pairs, force=force),
+        as_json,
+    )

@@ -5,7 +5,16 @@ from typing import Annotated, Any, Literal
 import typer
 
 import povcard
-from povcard.cli.common import AcceptLabels, AsJson, CardPath, OutputFolder, StudyPath, app, show
+from povcard.cli.common import (
+    AcceptLabels,
+    AsJson,
+    CardPath,
+    Force,
+    OutputFolder,
+    StudyPath,
+    app,
+    show,
+)
 
 Several = list[str] | None
 
@@ -53,6 +62,7 @@ def simulate(
         Literal["folds", "none"] | None, typer.Option(help="In place of the study's.")
     ] = None,
     accept_labels: AcceptLabels = False,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Show what a budget does to poverty.
@@ -81,5 +91,6 @@ def simulate(
         targeting_share=targeting_share,
         validation=validation,
         accept_labels=accept_labels,
+        force=force,
     )
     show(result, as_json)

@@ -10,6 +10,8 @@ from markupsafe import Markup
 from povcard.card import labels
 from povcard.card.model import worded
 from povcard.card.printing import stop_text
+from povcard.files import legible
+from povcard.outputs.checksums import with_checksum
 from povcard.stats.design import Estimate
 from povcard.version import __version__
 
@@ -18,7 +20,7 @@ ABSENT = "\N{EN DASH}"
 
 def render(template: str, **context: Any) -> str:
     """Templates extend base.html, and may use the filters and functions below."""
-    return _environment().get_template(template).render(context)
+    return with_checksum(legible(_environment().get_template(template).render(context)), "report")
 
 
 def percent(share: float | None, digits: int = 1) -> str:

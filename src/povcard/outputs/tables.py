@@ -4,18 +4,19 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import IO, Any
+from typing import IO
 
 import polars as pl
 from polars.io.plugins import register_io_source
 
 from povcard.errors import InputError
 from povcard.files import check_writable, scratch_file, write_files
+from povcard.outputs.overwriting import check_table
+from povcard.outputs.xlsx_rows import write_sheet
+from povcard.staging import locked
 from povcard.survey.ids import code_text
 
 EXCEL_ROWS = 1_048_575  # under the header
-_EXCEL_DIGITS = 15
 _FORMULA_START = r"^[=+\-@\t\r]"
 _NUMBER = r"^[+-]?[0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)?$"
 
@@ -29,7 +30,7 @@ def csv_text(table: pl.DataFrame) -> str:
 
 
 class TableWriter:
-    """Writes in the format that a file's name ends in."""
+    """Writes in the format that a file's name ends in. Only `force` replaces other work."""
 
     def __init__(self, path: Path, inputs: Iterable[str | Path] = (), force: bool = False) -> None:
         self.path, self._inputs, self._force = path, list(inputs), force
@@ -54,14 +55,26 @@ class TableWriter:
         rest = iter(batches)
         first = next(rest)
         schema = first.schema
+        checked = self._check_old_file(schema)
         with scratch_file(self.path) as file:
             self._write(file, schema, chain([first], (batch.cast(schema) for batch in rest)))
+            self._check_old_file(schema, checked)  # Someone may have saved it in the meantime.
             file.seek(0)
             yield file
 
     def write(self, batches: Iterable[pl.DataFrame]) -> None:
         with self.drafted(batches) as file:
             write_files({self.path: file}, self._inputs)
+
+    def _check_old_file(self, schema: pl.Schema, checked: object = None) -> object:
+        """Return the state of the file that is to be replaced, so that it is read only once."""
+        if self._force or not self.path.exists():
+            return None
+        with locked([self.path.resolve().parent]):
+            status = self.path.stat()
+            if (state := (status.st_ino, status.st_size, status.st_mtime_ns)) != checked:
+                check_table(self.path, schema.names())
+        return state
 
     def _csv(self, file: IO[bytes], schema: pl.Schema, batches: Iterator[pl.DataFrame]) -> None:
         self._check_flat(schema)
@@ -98,37 +111,16 @@ class TableWriter:
             raise failures[0]
 
     def _xlsx(self, file: IO[bytes], schema: pl.Schema, batches: Iterator[pl.DataFrame]) -> None:
-        import xlsxwriter
-
-        self._check_flat(schema)
-        with TemporaryDirectory() as scratch:
-            book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch})
-            sheet = book.add_worksheet("Households")
-            sheet.freeze_panes(1, 0)
-            sheet.set_column(0, len(schema) - 1, 14)
-            self._write_row(sheet, 0, schema.names())
+        def rows() -> Iterator[Iterable[object]]:
+            yield schema.names()
             written = 0
             for batch in batches:
-                self.check_height(written + batch.height)
-                for row in batch.iter_rows():
-                    written += 1
-                    self._write_row(sheet, written, row)
-            try:
-                book.close()
-            except xlsxwriter.exceptions.XlsxFileError as error:
-                raise OSError(str(error)) from error
+                written += batch.height
+                self.check_height(written)
+                yield from batch.iter_rows()
 
-    def _write_row(self, sheet: Any, row: int, values: Iterable[object]) -> None:
-        for column, value in enumerate(values):
-            if isinstance(value, bool):
-                sheet.write_boolean(row, column, value)
-            elif isinstance(value, int | float) and abs(value) < 10**_EXCEL_DIGITS:
-                sheet.write_number(row, column, value)
-            elif value is not None and _write_text(sheet, row, column, str(value)):
-                raise InputError(
-                    f"Cannot write {self.path}: row {row + 1} has a text too long for a cell. "
-                    "Write a .csv or .parquet file."
-                )
+        self._check_flat(schema)
+        write_sheet(file, len(schema), rows(), str(self.path))
 
     def _check_flat(self, schema: pl.Schema) -> None:
         for name, dtype in schema.items():
@@ -137,10 +129,3 @@ class TableWriter:
                     f"Cannot write {self.path}: the column {name!r} is of type {dtype}. "
                     "Write a .parquet file."
                 )
-
-
-def _write_text(sheet: Any, row: int, column: int, text: str) -> object:
-    """XlsxWriter's status, which is 0 if all was written."""
-    if text.startswith("<r>"):  # Whole, it would be taken for the sheet's own XML.
-        return sheet.write_rich_string(row, column, "<", "r", text[2:])
-    return sheet.write_string(row, column, text)
