@@ -75,9 +75,10 @@ def estimate(
         raise InputError(
             f"{refresh} is one of the output folder's files. Give the card another name."
         )
+    file = {"sheet": sheet, "encoding": encoding, "decimal": decimal}
     reading = Reading(
         {"id": id, "size": size, "weight": weight, "strata": strata, "cluster": cluster},
-        {"sheet": sheet, "encoding": encoding, "decimal": decimal},
+        {name: value for name, value in file.items() if value is not None},
         where,
         _check_of(given, welfare, line, poor, check_weight),
         listed(by),
