@@ -2,7 +2,10 @@
 
 import re
 from bisect import bisect_right
+from io import BytesIO
 
+import openpyxl
+import polars as pl
 import pytest
 from exports.samples import CASE_31, as_text, assert_agrees, typed_card
 
@@ -169,3 +172,21 @@ def test_labels_are_text_in_a_page(awkward, page):
             page.locator("h2", has_text=text).count()
             and page.locator(".row", has_text=text).count() == 2
         )
+
+
+def test_points_per_unit_are_worded_so_that_the_limit_is_on_the_answer(page):
+    rule = {"points": 10, "low": 1, "high": 61, "base": 5}
+    card = povcard.Card.model_validate({"questions": [{"column": "goats", "per_unit": rule}]})
+    words = (
+        "For an answer of 1, the points are 5. Add 10 for each full 1 more in the answer. An "
+        "answer above 61 counts as 61. For 61, the points are 605. An answer under 1 counts as 1."
+    )
+    _open(page, card)
+    page.emulate_media(media="print")
+    form = openpyxl.load_workbook(
+        BytesIO(povcard.export(card, "xlsform", show_points=True).content)
+    )
+    hints = [str(cell) for row in form["survey"].values for cell in row]
+    explained = povcard.explain(card, pl.DataFrame({"id": ["a"], "goats": [3]}), "a", id="id")
+    for text in (page.inner_text("body"), " ".join(hints), str(explained), str(card)):
+        assert words in " ".join(text.split())

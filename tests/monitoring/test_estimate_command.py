@@ -43,7 +43,7 @@ def test_names_stay_text_on_the_page_and_in_the_table(folder, page):
     page.goto((folder / "out/report.html").as_uri())
     assert "No change would mean 61.9%" in page.inner_text("#summary")
     assert "<script>alert(1)</script>" in page.inner_text("body")
-    assert (page.locator("script").count(), page.locator("svg").count()) == (0, 2)
+    assert (page.locator("script").count(), page.locator("svg:visible").count()) == (0, 2)
     page.set_viewport_size({"width": 380, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") <= 380
     assert "'=1+1" in pl.read_csv(folder / "out/rates.csv")["group"]

@@ -282,7 +282,7 @@ def test_the_command_writes_its_files_and_text_stays_text(cli, tmp_path):
     assert printed == json.loads((tmp_path / "out/results.json").read_text())
     assert [each["budget"] for each in printed["budgets"]] == [100, 200]
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
-    assert page.count("<svg") == 3
+    assert page.count("<svg") - page.count('class="narrow"') == 3
     assert "place = &lt;script&gt;x: " in page and "<script" not in page
     assert set(pl.read_csv(tmp_path / "out/schedule.csv")["group"]) == {"<script>x", "'=1+1"}
 

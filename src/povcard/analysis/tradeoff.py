@@ -1,16 +1,19 @@
 """Baulch's table: what each cut-off gains in coverage and loses in exclusion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from povcard.analysis.validate import Validation
 from povcard.card.card import Card
-from povcard.methods.cutoffs import Cutoffs, all_cutoffs
+from povcard.errors import InputError
+from povcard.methods.cutoffs import Cutoffs, all_cutoffs, choose
 from povcard.methods.lookup import look_up
 from povcard.methods.scored import full_totals
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.design import Estimate, proportion
+from povcard.survey.study import CutoffRule, Study
 from povcard.survey.survey import Survey
 
 MOST_ROWS = 120
@@ -26,9 +29,17 @@ class Tradeoff:
     exclusion: float
     correct: float
     chosen: bool
+    target: float | None = None  # the --share that gives these cut-offs; None if none does
 
 
-def tradeoff(card: Card, validation: Validation) -> list[Tradeoff]:
+class TradeoffTable(list[Tradeoff]):
+    """The rows, and what povcard cutoff needs to repeat them. Only the rows are saved as JSON."""
+
+    study: Path | None = None
+    accept_labels = False
+
+
+def tradeoff(card: Card, validation: Validation) -> TradeoffTable:
     """Folds' points have other scales, so each fold uses its own cut-off for the same share.
 
     Stop rules belong to one cut-off, so all other rows are for the full interview.
@@ -37,13 +48,43 @@ def tradeoff(card: Card, validation: Validation) -> list[Tradeoff]:
     entry = _entry_shares(validation)
     cutoffs = np.array([sheet.cutoff for sheet in card.sheets])
     chosen = int((options.scores <= cutoffs).all(axis=1).sum()) - 1
-    survey, rows = validation.survey, []
+    survey, rows = validation.survey, TradeoffTable()
+    rows.study, rows.accept_labels = _file_of(validation.whole.study), validation.accept_labels
     for row in _rows_shown(options, chosen).tolist():
         own = row == chosen
         eligible = validation.verdicts.eligible if own else entry < options.share[row]
         scores = cutoffs if own else options.scores[row]
-        rows.append(_row(card, scores, float(options.share[row]), eligible, survey, own))
+        figures = _row(card, scores, float(options.share[row]), eligible, survey, own)
+        target = _target_for(options, row) if (scores == options.scores[row]).all() else None
+        if target or own:
+            rows.append(replace(figures, target=target))
     return rows
+
+
+def _target_for(options: Cutoffs, row: int) -> float | None:
+    """The share, in as few digits as will do, for which povcard cutoff chooses this row."""
+    wanted = tuple(options.scores[row].tolist())
+    for digits in range(3, 11):
+        least = 10.0**-digits
+        target = round(min(max(float(options.share[row]), least), 1 - least), digits)
+        if choose(options, CutoffRule(target=target)).cutoffs == wanted:
+            return target
+    return None
+
+
+def _file_of(study: Study) -> Path | None:
+    """The study's file, unless the study was changed in Python so that its shares may differ."""
+    try:
+        saved = Study.load(study.name)
+    except (InputError, OSError):
+        return None
+    paths = all(
+        isinstance(each, str | Path) for each in (*study.survey.file, *study.survey.members)
+    )
+    same = paths and all(
+        getattr(saved, part) == getattr(study, part) for part in ("survey", "lines", "unit")
+    )
+    return Path(study.name).absolute() if same else None
 
 
 def _options(card: Card, survey: Survey, accept_labels: bool) -> Cutoffs:

@@ -6,21 +6,32 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from hashlib import sha256
+from typing import TYPE_CHECKING
 
 from povcard.card.cells import key
 from povcard.card.forms import BLANK_LABELS
 from povcard.card.model import Wording, worded
 from povcard.card.question import Answer, Option, PerUnit, Question
 
+if TYPE_CHECKING:
+    from povcard.card.card import Card
+
 BLANK_LABEL = BLANK_LABELS["en"]
 BLANK_NAME = "blank"
-_RANGES = {
+# The English of these phrases of the exports, for the report and the terminal.
+PHRASES = {
     "just": "{low}",
     "either": "{low} or {high}",
     "between": "{low} to {high}",
     "or_more": "{low} or more",
     "less_than": "Less than {high}",
     "to_less_than": "{low} to less than {high}",
+    "unit_more": "For an answer of {low}, the points are {base}. Add {points} for each full {step} "
+    "more in the answer. An answer above {high} counts as {high}.",
+    "unit_less": "For an answer of {low}, the points are {base}. Take away {points} for each full "
+    "{step} more in the answer. An answer above {high} counts as {high}.",
+    "unit_top": "For {high}, the points are {points}.",
+    "unit_under": "An answer under {low} counts as {low}.",
 }
 
 
@@ -45,12 +56,12 @@ def answer_label(question: Question, answer: Answer, language: str | None = None
     return f"{label} (or blank)" if answer.blank else label
 
 
-def per_unit_label(rule: PerUnit) -> str:
-    """Such as '12 points, less 3 for each 1 above 0, up to 4'."""
-    change = f"less {-rule.points}" if rule.points < 0 else f"plus {rule.points}"
-    low, high, step = map(number_label, (rule.low, rule.high, rule.step))
-    each = "each one" if rule.step == 1 else f"each full {step}"
-    return f"{rule.base} points, {change} for {each} above {low}, counting up to {high}"
+def group_labels(card: "Card") -> list[str]:
+    """Name each of a card's groups, as in "Urban: Yes". A card without groups has none."""
+    groups = card.group_question
+    if groups is None:
+        return []
+    return [f"{question_label(groups)}: {answer_label(groups, each)}" for each in groups.answers]
 
 
 def option_labels(question: Question, language: str | None = None) -> dict[str | float, str]:
@@ -86,13 +97,24 @@ def _wording(option: Option, answer: Answer) -> Wording:
 
 
 def _in_english(phrase: str, **ends: float) -> str:
-    return _RANGES[phrase].format(**{name: number_label(end) for name, end in ends.items()})
+    return PHRASES[phrase].format(**{name: number_label(end) for name, end in ends.items()})
+
+
+def per_unit_label(rule: PerUnit, say: Callable[..., str] = _in_english) -> str:
+    """Word points per unit, so that no limit on the answer can be read as one on the points."""
+    slots = dict(rule) | {"points": abs(rule.points)}
+    sentences = [
+        say("unit_less" if rule.points < 0 else "unit_more", **slots),
+        say("unit_top", high=rule.high, points=rule.base + rule.units * rule.points),
+        *([say("unit_under", low=rule.low)] if rule.low else []),
+    ]
+    return " ".join(sentences)
 
 
 def range_label(
     start: float, below: float, whole: bool, say: Callable[..., str] = _in_english
 ) -> str:
-    """`say` words a phrase of `_RANGES`, given its ends."""
+    """`say` words a phrase of `PHRASES`, given its ends."""
     counts = whole and start % 1 == 0 and below % 1 == 0 and not (start == 0 and below > 20)
     if counts and below - start == 1:
         return say("just", low=start)

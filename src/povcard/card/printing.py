@@ -1,9 +1,9 @@
 """A card as plain text."""
 
-from textwrap import shorten
+from textwrap import shorten, wrap
 from typing import TYPE_CHECKING
 
-from povcard.card.labels import answer_label, per_unit_label, question_label
+from povcard.card.labels import answer_label, group_labels, per_unit_label, question_label
 from povcard.card.question import Question, Stop
 
 if TYPE_CHECKING:
@@ -12,13 +12,9 @@ if TYPE_CHECKING:
 
 def card_text(card: "Card") -> str:
     lines = [f"Card {card.fingerprint}. Lower scores are poorer."]
-    groups = card.group_question
+    groups = group_labels(card)
     for index, sheet in enumerate(card.sheets):
-        if groups:
-            lines += [
-                "",
-                f"{question_label(groups)}: {answer_label(groups, groups.answers[index])}",
-            ]
+        lines += ["", groups[index]] if groups else []
         for number, question in enumerate(sheet.questions, 1):
             lines += [f"{number:>2}. {question_label(question)}", *_answer_lines(question)]
         low, high = sheet.score_range
@@ -37,7 +33,8 @@ def stop_text(stop: Stop) -> str:
 
 
 def _answer_lines(question: Question) -> list[str]:
-    lines = [f"{'':>6}{per_unit_label(question.per_unit)}"] if question.per_unit else []
+    rule = per_unit_label(question.per_unit) if question.per_unit else ""
+    lines = [f"{'':>6}{line}" for line in wrap(rule, 90)]
     lines += [
         f"{answer.points:>8}  {shorten(answer_label(question, answer), 88, placeholder=' ...')}"
         for answer in question.answers

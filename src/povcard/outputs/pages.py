@@ -1,11 +1,12 @@
 """HTML pages: one offline file each, in which users' text stays text."""
 
 import math
+import re
 from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from povcard.card import labels
 from povcard.card.model import worded
@@ -53,6 +54,23 @@ def interval(estimate: Estimate | None, style: str = "percent") -> Markup:
     )
 
 
+def stacked(table: Markup) -> Markup:
+    """Give each cell of a table its column's heading, so that a phone can show a row as a block.
+
+    The table is a template's own output, in which users' text is escaped already.
+    """
+    head, _, body = str(table).partition("</thead>")
+    cells = re.findall(r"<th\b[^>]*>(.*?)</th>", head, re.DOTALL)
+    headings = [escape(Markup(cell.replace("<br>", ", ")).striptags()) for cell in cells]
+
+    def labelled(row: re.Match[str]) -> str:
+        labels = iter(headings)
+        return re.sub(r"<t[hd]\b", lambda tag: f'{tag[0]} data-label="{next(labels)}"', row[0])
+
+    body = re.sub(r"<tr\b.*?</tr>", labelled, body, flags=re.DOTALL)
+    return Markup(f'<div class="scroll stacked">{head}</thead>{body}</div>')
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -68,6 +86,7 @@ def _environment() -> Environment:
         p_value=p_value,
         points=points,
         interval=interval,
+        stacked=stacked,
         worded=worded,
     )
     environment.globals.update(version=__version__, labels=labels, stop_text=stop_text)

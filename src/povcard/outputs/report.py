@@ -1,5 +1,10 @@
 """A card's report: one page that an official can read, print and sign."""
 
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
 import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
@@ -7,8 +12,9 @@ from matplotlib.axes import Axes
 from povcard.analysis.accuracy import FEWEST_HOUSEHOLDS, Band, Depth
 from povcard.analysis.evidence import Evidence, Headline
 from povcard.analysis.prices import Length
-from povcard.analysis.tradeoff import Tradeoff
+from povcard.analysis.tradeoff import Tradeoff, TradeoffTable
 from povcard.card.card import Card
+from povcard.card.labels import group_labels
 from povcard.card.model import worded
 from povcard.outputs.charts import COLOURS, GREY, as_percent, chart, unit_square
 from povcard.outputs.pages import render
@@ -17,9 +23,15 @@ from povcard.stats.arrays import Floats
 from povcard.stats.design import Estimate
 
 PRINTED_SHARES = np.arange(1, 20) / 20
+MOST_CUTOFFS_IN_NAME = 20
 
 
-def report_page(card: Card, headline: Headline, evidence: Evidence) -> str:
+def report_page(
+    card: Card, headline: Headline, evidence: Evidence, card_path: str | Path | None = None
+) -> str:
+    """Render the report. `card_path` is the card's file, for the commands that the page gives."""
+    table = evidence.tradeoff if isinstance(evidence.tradeoff, TradeoffTable) else TradeoffTable()
+    file = Path(card_path).absolute() if card_path else Path("card.json")
     chosen = next((at for at, row in enumerate(evidence.tradeoff) if row.chosen), 0)
     return render(
         "report/page.html",
@@ -30,10 +42,28 @@ def report_page(card: Card, headline: Headline, evidence: Evidence) -> str:
         sentences=opening(headline, card.has_stops),
         cutoff_sentence=cutoff_sentence(headline.cutoff, headline.unit),
         chosen_row=chosen,
+        groups=group_labels(card),
+        commands=[_cutoff_command(card, file, table, row) for row in table],
+        card_known=bool(card_path),
+        study_known=bool(table.study),
         printed_rows=_printed_rows(evidence.tradeoff, chosen),
         fewest_households=FEWEST_HOUSEHOLDS,
         charts=_charts(headline, evidence),
     )
+
+
+def _cutoff_command(card: Card, file: Path, table: TradeoffTable, row: Tradeoff) -> str:
+    """Return the command that gives a row's cut-offs, quoted for this system's shell."""
+    if row.target is None:
+        return ""
+    words = ["povcard", "cutoff", str(file), str(table.study or "study.toml")]
+    words += ["--share", np.format_float_positional(row.target)]
+    # Stops for a mean length would change who is eligible, and so move the cut-off.
+    words += ["--stops", "exact"] if card.average_questions else []
+    words += ["--accept-labels"] if table.accept_labels else []
+    scores = "_".join(map(str, row.cutoffs[:MOST_CUTOFFS_IN_NAME]))
+    words += ["-o", str(file.with_name(f"{file.stem}_cutoff_{scores}.json"))]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def _printed_rows(rows: list[Tradeoff], chosen: int) -> set[int]:

@@ -1,6 +1,7 @@
 """The page of a simulation, with its charts of poverty against the budget."""
 
 from collections import Counter
+from textwrap import fill
 
 from markupsafe import Markup
 from matplotlib.axes import Axes
@@ -29,7 +30,7 @@ def simulation_page(found: Findings) -> str:
         "simulation.html",
         found=found,
         words=words,
-        main_chart=_chart(found, main, (8.6, 3.9), legend=True),
+        main_chart=_chart(found, main, (8.6, 4.2), legend=True),
         other_charts=[_chart(found, each, (4.2, 3.0)) for each in words.MEASURES if each != main],
     )
 
@@ -49,13 +50,13 @@ def _chart(
                 color=colour,
                 linestyle=_DASHES[(dash + seen[each.kind]) % len(_DASHES)],
                 linewidth=2.2 if each.kind == "optimal" else 1.3,
-                label=each.scheme[:44],
+                label=fill(each.scheme, 38),
             )
             seen[each.kind] += 1
         for at in found.budgets:
             axes.axvline(at.budget, color=GREY, linewidth=0.7, zorder=1)
         axes.set(xlabel="Budget", ylabel=title, xlim=(0, None))
-        axes.locator_params(axis="x", nbins=6 if legend else 4)
+        axes.locator_params(axis="x", nbins=3)
         axes.xaxis.set_major_formatter(lambda value, _: words.amount(value))
         as_percent(axes, x=False)
         if legend:

@@ -9,7 +9,13 @@ from pathlib import Path
 
 from povcard.card.card import Card
 from povcard.card.forms import BLANK_LABELS
-from povcard.card.labels import answer_label, number_label, question_label, range_label
+from povcard.card.labels import (
+    answer_label,
+    number_label,
+    per_unit_label,
+    question_label,
+    range_label,
+)
 from povcard.card.model import worded
 from povcard.card.question import Answer, PerUnit, Question
 from povcard.errors import InputError, examples, suggestion
@@ -60,8 +66,7 @@ class Phrases:
         return self(label.lower()) if label in ("Yes", "No") else label
 
     def per_unit(self, rule: PerUnit) -> str:
-        slots = dict(rule) | {"points": abs(rule.points)}
-        return self("unit_less" if rule.points < 0 else "unit_more", **slots)
+        return per_unit_label(rule, self)
 
     def is_right_to_left(self, card: Card) -> bool:
         text = "".join(map(self.question, card.inputs))
