@@ -8,7 +8,6 @@ import pandas as pd
 import polars as pl
 import pyreadstat
 import pytest
-import xlsxwriter
 
 from povcard import InputError
 from povcard.card.cells import MISSING
@@ -16,28 +15,6 @@ from povcard.survey.readers import base, delimited
 from povcard.survey.sources import open_source
 
 CLEAN = [("1", "Tôle", "1234.5"), ("2", "Paille", "0.75")]
-
-
-@pytest.fixture
-def text_file(tmp_path):
-    def write(text, encoding="utf-8", name="households.csv"):
-        (tmp_path / name).write_bytes(text.encode(encoding))
-        return tmp_path / name
-
-    return write
-
-
-@pytest.fixture
-def workbook(tmp_path):
-    def write(corner=(0, 0), **sheets):
-        with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
-            for name, rows in sheets.items():
-                sheet = book.add_worksheet(name)
-                for i, row in enumerate(rows):
-                    sheet.write_row(corner[0] + i, corner[1], row)
-        return tmp_path / "book.xlsx"
-
-    return write
 
 
 def read(data, numbers=(), expect=(), **options):

@@ -6,7 +6,38 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from povcard.card.cells import MISSING
 from povcard.errors import InputError
+
+# What Survey Solutions writes for a question that was asked and not answered.
+UNANSWERED_NUMBER = -999_999_999
+_UNANSWERED_TEXTS = ("##N/A##", str(UNANSWERED_NUMBER), f"{UNANSWERED_NUMBER}.0")
+_WIDE_NUMBERS = (pl.Int32, pl.Int64, pl.Float32, pl.Float64)
+
+
+def with_missing_codes(frame: pl.DataFrame) -> pl.DataFrame:
+    """Return the frame with Survey Solutions' codes for no answer replaced by MISSING."""
+    changed = []
+    for column in frame:
+        if column.dtype == pl.String:
+            if (marked := _unanswered_texts(column)) is not None:
+                changed.append(column.set(marked, str(MISSING)))
+        elif column.dtype in _WIDE_NUMBERS:
+            marked = column == pl.Series([UNANSWERED_NUMBER]).cast(column.dtype)
+            if marked.any():
+                numbers = column if column.dtype.is_float() else column.cast(pl.Float64)
+                changed.append(numbers.set(marked.fill_null(False), MISSING))
+    return frame.with_columns(changed) if changed else frame
+
+
+def _unanswered_texts(column: pl.Series) -> pl.Series | None:
+    first, *others = _UNANSWERED_TEXTS
+    if not (column.str.len_bytes() >= len(first)).any():  # Most columns hold short codes.
+        return None
+    marked = column == first
+    for text in others:
+        marked |= column == text
+    return marked.fill_null(False) if marked.any() else None
 
 
 def with_index_as_columns(frame: Any) -> Any:

@@ -7,20 +7,29 @@ from typing import Any, TypeAlias
 from povcard.errors import InputError
 from povcard.files import existing_file
 from povcard.names import Names, listed
+from povcard.survey.readers.archive import open_archive
 from povcard.survey.readers.base import Source
-from povcard.survey.readers.delimited import DelimitedSource
+from povcard.survey.readers.delimited import TEXT_ENDINGS, DelimitedSource
 from povcard.survey.readers.frames import FrameSource
-from povcard.survey.readers.labelled import SpssSource, StataSource
+from povcard.survey.readers.labelled import LABELLED_SOURCES
 from povcard.survey.readers.parquet import ParquetSource
-from povcard.survey.readers.workbook import WorkbookSource
+from povcard.survey.readers.workbook import Workbook
 
-__all__ = ["Data", "Source", "open_source"]
+__all__ = ["Data", "Source", "has_sheets", "is_workbook", "open_source"]
 
 Data: TypeAlias = Any
 """A path, or a Polars or pandas frame; pandas need not be installed, so it cannot be named."""
 
-_TEXT = (".csv", ".tsv", ".tab", ".txt")
-_WORKBOOKS = (".xlsx", ".xlsm")
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+
+
+def is_workbook(data: Data) -> bool:
+    return isinstance(data, str | Path) and Path(data).suffix.lower() in _WORKBOOKS
+
+
+def has_sheets(data: Data) -> bool:
+    """Return whether a file can hold several tables, as a workbook or a zip can."""
+    return is_workbook(data) or (isinstance(data, str | Path) and str(data)[-4:].lower() == ".zip")
 
 
 def open_source(
@@ -37,36 +46,33 @@ def open_source(
     if decimal not in (None, ".", ","):
         raise InputError(f"The decimal mark must be '.' or ',', not {decimal!r}.")
     if isinstance(data, str | Path):
-        source = _open_file(existing_file(data), expect, next(iter(listed(sheet)), None), encoding)
+        source = _open_file(existing_file(data), expect, listed(sheet), encoding)
     else:
         source = FrameSource(data)
-    source.decimal = decimal
-    return source
+    return source.with_decimal(decimal)
 
 
 def _open_file(
-    path: Path, expect: Collection[str], sheet: str | None, encoding: str | None
+    path: Path, expect: Collection[str], sheets: tuple[str, ...], encoding: str | None
 ) -> Source:
     suffix = path.suffix.lower()
     if encoding is not None:
         _check_encoding(encoding)
-    if suffix in _WORKBOOKS:
-        return WorkbookSource(path, expect, sheet)
-    if suffix in (".xls", ".ods"):  # Their #N/A would be read as a blank, which may earn points.
-        raise InputError(f"{path} is a workbook of a format that is not read. Save it as .xlsx.")
-    if sheet is not None:
-        raise InputError(f"{path} is not a workbook, so it has no sheet {sheet!r}.")
-    if suffix in _TEXT:
+    if is_workbook(path):
+        return Workbook(path).open(expect, sheets)
+    if suffix == ".zip":
+        return open_archive(path, expect, sheets, encoding)
+    if sheets:
+        raise InputError(f"{path} is not a workbook, so it has no sheet {sheets[0]!r}.")
+    if suffix in TEXT_ENDINGS:
         return DelimitedSource(path, expect, encoding)
-    if suffix == ".dta":
-        return StataSource(path, encoding)
-    if suffix in (".sav", ".zsav"):
-        return SpssSource(path, encoding)
+    if suffix in LABELLED_SOURCES:
+        return LABELLED_SOURCES[suffix](path, encoding)
     if suffix in (".parquet", ".pq"):
         return ParquetSource(path)
+    endings = [*LABELLED_SOURCES, *TEXT_ENDINGS, *_WORKBOOKS, ".zip"]
     raise InputError(
-        f"{path} is not of a known format. Its name must end in .dta, .sav, .csv, .tsv, .txt, "
-        ".xlsx or .parquet."
+        f"{path} is not of a known format. Its name must end in {', '.join(endings)} or .parquet."
     )
 
 

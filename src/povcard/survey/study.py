@@ -10,22 +10,36 @@ from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from povcard.card.card import Unit
 from povcard.card.model import Document, Model, NameList, Sql, Wording, checked
+from povcard.card.servers import PARENT_KEYS
 from povcard.errors import InputError
 from povcard.files import read_text
 from povcard.limits import MOST_INDICATORS, MOST_LINES, MOST_QUESTIONS, MOST_STUDY_BYTES, YEARS
 from povcard.survey.judgement import Judgement
+from povcard.survey.sources import has_sheets
 
 UNFILLED = "FILL IN"  # what a draft has where only its user can tell
 
 Method = Literal["joint", "woe", "scorecard", "pmt", "pat", "probit", "lda", "pca"]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
-Files = Annotated[
-    tuple[Any, ...], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else (v,))
-]
+
+
+class FileSheet(Model):
+    """A file with the sheets to read from it: `{ path = "kobo.xlsx", sheet = "roster" }`."""
+
+    path: Path
+    sheet: NameList = ()
+
+
+def _files(value: Any) -> tuple[Any, ...]:
+    files = value if isinstance(value, list | tuple) else (value,)
+    return tuple(FileSheet.model_validate(e) if isinstance(e, dict) else e for e in files)
+
+
+Files = Annotated[tuple[Any, ...], BeforeValidator(_files)]
 
 
 class SurveySettings(Model):
-    """`[survey]`. A file is a path or, from Python, a frame."""
+    """`[survey]`. A file is a path, a path with its sheet or, from Python, a frame."""
 
     file: Files = Field(min_length=1)
     members: Files = ()
@@ -48,13 +62,13 @@ class SurveySettings(Model):
     @model_validator(mode="after")
     def _check(self) -> Self:
         for file in (*self.file, *self.members):
-            if not isinstance(file, str | Path) and not hasattr(file, "columns"):
+            if not isinstance(file, str | Path | FileSheet) and not hasattr(file, "columns"):
                 raise ValueError(f"a file must be a path in quotes, not {file!r}.")
         if self.welfare and self.poor:
             raise ValueError("give `welfare` or a ready outcome `poor`, not both.")
-        if (len(self.file) > 1 or self.members) and not self.id:
+        if len(self.file) > 1 and not self.id:
             raise ValueError("files are joined on `id`: name its column.")
-        if strays := set(self.same_id.values()) - set(self.id):
+        if strays := set(self.same_id.values()) - {*self.id, *PARENT_KEYS.values()}:
             raise ValueError(f"`same_id` names {min(strays)!r}, which is not a column of `id`.")
         return self
 
@@ -213,6 +227,7 @@ class Study(Document):
 
     def locate(self, file: Any) -> Any:
         """A path is relative to the study file; a frame is itself."""
+        file = file.path if isinstance(file, FileSheet) else file
         if not isinstance(file, str | Path):
             return file
         return (self._path.parent if self._path else Path()) / Path(file).expanduser()
@@ -232,17 +247,20 @@ class Study(Document):
         return self
 
     def _check_indicators(self) -> None:
-        outcomes = self.outcomes
+        outcomes, first = self.outcomes, self.locate(self.survey.file[0])
+        has_members = self.survey.members or has_sheets(first) or getattr(first, "repeats", None)
         for name, judgement in self.indicators.items():
             if name in outcomes:
                 raise ValueError(f"{name!r} defines poverty, so it cannot be an indicator.")
             if judgement.only and not self.card.by:
                 raise ValueError(f"indicators.{name}: `only` needs `by` in [card].")
-            if judgement.members and not self.survey.members:
+            if judgement.members and not has_members:
                 raise ValueError(f"indicators.{name}: name the file of `members` in [survey].")
         asked = [each for each in self.indicators.values() if each.cost > 0 and not each.only]
         always = sum(each.always for each in asked)
         limit = self.card.questions or (MOST_QUESTIONS if self.card.method == "probit" else 10)
+        if self.card.average_questions and not self.card.questions:
+            limit = MOST_QUESTIONS  # The interview sets the card's length.
         if always > limit:
             raise ValueError(f"{always} indicators are `always`: set `questions` to that or more.")
 

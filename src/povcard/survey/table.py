@@ -1,20 +1,26 @@
 """A study's files as one table, a household a row, read column by column as needed."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import takewhile
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from povcard.card.cells import MISSING, Scalar, key, tidy
 from povcard.card.headers import absent, find_column
+from povcard.card.servers import PARENT_KEYS
 from povcard.errors import InputError, counted, examples
+from povcard.files import existing_file
 from povcard.stats.arrays import Bools
-from povcard.survey.ids import id_text, paired_ids
-from povcard.survey.sources import Source, open_source
-from povcard.survey.study import Study
+from povcard.survey.ids import check_digits, folded, id_text, paired_ids
+from povcard.survey.readers.workbook import Workbook
+from povcard.survey.repeats import parent_ids
+from povcard.survey.sources import Source, has_sheets, is_workbook, open_source
+from povcard.survey.study import FileSheet, Study
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,10 @@ class Table:
 
     def __init__(self, study: Study, expect: Collection[str] = ()) -> None:
         self.study = study
-        self.sources = [self.open(file, expect) for file in study.survey.file]
+        self._workbooks: dict[Path, Workbook] = {}
+        self.sources: list[Source] = []
+        for file in study.survey.file:
+            self.sources.append(self.open(file, expect))
         self.name = ", ".join(source.name for source in self.sources)
         self.columns = list(dict.fromkeys(name for each in self.sources for name in each.columns))
         self.labels = {k: v for each in self.sources[::-1] for k, v in each.labels.items()}
@@ -46,16 +55,73 @@ class Table:
         """How each column of `take_first` that was read differs in a later file."""
         self._read: dict[str, pl.Series] = {}
         self._positions: dict[Source, pl.Series] = {}
+        summed = [name for name, each in study.indicators.items() if each.members]
+        if summed and not self.member_sources:
+            raise InputError(
+                f"{study.name}: indicators.{summed[0]} sums up members, but {self.name} has no "
+                'repeat. Name them in [survey], as in members = { path = "survey.xlsx", '
+                'sheet = "roster" }.'
+            )
 
-    def open(self, file: object, expect: Collection[str]) -> Source:
-        settings = self.study.survey
+    @cached_property
+    def member_sources(self) -> list[Source]:
+        """The study's files of members, or else the repeats that came with the first file."""
+        first, files = self.sources[0], self.study.survey.members
+        formulas = " ".join(each.members or "" for each in self.study.indicators.values())
+        sources = []
+        for file in files:
+            is_first = isinstance(file, str | Path) and self.study.locate(file) == first.path
+            if is_first and first.repeats:
+                sources += first.repeats
+            else:
+                sources.append(self.open(file, re.findall(r"[^\W\d]\w*", formulas), members=True))
+        return sources if files else first.repeats
+
+    @property
+    def notes(self) -> list[str]:
+        """What the readers passed over. Sheets are left out of it if the study reads several."""
+        sources = [*self.sources, *(self.member_sources if self.study.survey.members else ())]
+        paths = [source.path for source in sources]
+        return [
+            note
+            for source in sources
+            for note in source.notes
+            if note not in source.unread or paths.count(source.path) == 1
+        ]
+
+    def open(self, file: object, expect: Collection[str], members: bool = False) -> Source:
+        """Open one of the study's files, on its own sheet if it names one."""
+        settings, path = self.study.survey, self.study.locate(file)
+        expect = [*settings.id, *settings.same_id, *expect]
+        sheets = file.sheet if isinstance(file, FileSheet) else ()
+        if is_workbook(path):
+            return self._open_sheets(path, expect, sheets, members).with_decimal(settings.decimal)
+        # With no workbook to take it, `sheet` is a mistake, which the reader will name.
+        has_workbook = any(has_sheets(self.study.locate(each)) for each in settings.file)
+        if not self.sources and (has_sheets(path) or not has_workbook):
+            sheets = sheets or settings.sheet
         return open_source(
-            self.study.locate(file),
-            [*settings.id, *settings.same_id, *expect],
-            sheet=settings.sheet,
-            encoding=settings.encoding,
-            decimal=settings.decimal,
+            path, expect, sheet=sheets, encoding=settings.encoding, decimal=settings.decimal
         )
+
+    def _open_sheets(
+        self, path: Path, expect: Collection[str], sheets: tuple[str, ...], members: bool
+    ) -> Source:
+        """`sheet` in [survey] is for the first workbook, and for any other that needs it."""
+        is_first, usual = not self._workbooks and not members, self.study.survey.sheet
+        if path not in self._workbooks:
+            self._workbooks[path] = Workbook(existing_file(path))
+        book = self._workbooks[path]
+        taken = [name for each in self.sources if each.path == path for name in each.sheets]
+        if sheets or is_first or taken or not usual or not set(usual) <= set(book.names):
+            return book.open(expect, sheets or (usual if is_first else ()), taken)
+        named = book.open(expect, usual)
+        if members and named.repeats:
+            return named.repeats[0]
+        if not members or len(book.names) == 1:
+            return named
+        found = book.expected_names(expect)
+        return named if found[usual[0]] == max(found.values()) else book.open(expect, (), usual)
 
     @property
     def height(self) -> int:
@@ -115,29 +181,47 @@ class Table:
 
     def ids_of(self, source: Source, names: Iterable[str] = ()) -> tuple[pl.Series, pl.Series]:
         """A further file's ids and the first file's, as they are matched."""
-        names = tuple(names) or self.study.survey.id
-        return paired_ids(self._id_parts(source, names), self._id_parts(self.sources[0], names))
+        first, settings = self.sources[0], self.study.survey
+        names = tuple(names) or settings.id
+        renamed = settings.same_id.keys() - PARENT_KEYS.keys()
+        is_renamed = any(find_column(name, source.columns) for name in renamed)
+        if not is_renamed and (parents := parent_ids(source, first)):
+            return parents
+        if not names:
+            raise InputError(f"{source.name} is joined on `id`: name its column in [survey].")
+        own = self._id_parts(first, names)
+        _refuse_near_repeats(first, id_text(own))
+        ids, households = paired_ids(self._id_parts(source, names), own)
+        if source not in self.sources[1:]:
+            _refuse_members_without_ids(source, ids)
+        return ids, households
 
     def _id_parts(self, source: Source, names: tuple[str, ...]) -> pl.DataFrame:
         headers = [self._id_header(source, name) for name in names]
         if None in headers:
             lacking = [name for name, header in zip(names, headers, strict=True) if not header]
             raise InputError(f"{source.name}: {absent(lacking, source.columns)}")
-        return source.read(filter(None, headers))
+        parts = source.read(filter(None, headers))
+        for part in parts:
+            check_digits(part, source.name, source.row_name)
+        return parts
 
     def _id_header(self, source: Source, name: str) -> str | None:
         others = [other for other, same in self.study.survey.same_id.items() if same == name]
-        return next(filter(None, (find_column(e, source.columns) for e in (name, *others))), None)
+        names = (name, *others) if source is self.sources[0] else (*others, name)
+        return next(filter(None, (find_column(each, source.columns) for each in names)), None)
 
     def count_join(self, source: Source, ids: pl.Series, households: pl.Series) -> None:
         found = int(households.is_in(ids.implode()).sum())
-        if not found:
+        if not found and (len(ids) or source not in self.sources[0].repeats):
             raise InputError(
                 f"{source.name}: none of its ids ({examples(ids.head(3))}) is in "
                 f"{self.sources[0].name} ({examples(households.head(3))}). Check `id`."
             )
         unmatched = len(ids) - int(ids.is_in(households.implode()).sum())
-        name = source.path.name if source.path else source.name
+        name = (
+            source.name.replace(str(source.path), source.path.name) if source.path else source.name
+        )
         self.joins.append(Join(name, len(households) - found, unmatched))
 
     def _aligned(self, source: Source, headers: list[str], numeric: set[str]) -> pl.DataFrame:
@@ -170,6 +254,25 @@ class Table:
                     f"{fault} Rename it in one of them, or list it under `take_first` in [survey]."
                 )
             self.differing.setdefault(column.name, f"{fault} The first is used.")
+
+
+def _refuse_near_repeats(source: Source, ids: pl.Series) -> None:
+    distinct = ids.drop_nulls().unique().sort()
+    if len(alike := distinct.filter(folded(distinct).is_duplicated())):
+        raise InputError(
+            f"{source.name} has ids that differ only in capitals ({examples(alike)}), so they may "
+            "be one household twice. Keep one row for each household, or give it another id."
+        )
+
+
+def _refuse_members_without_ids(source: Source, ids: pl.Series) -> None:
+    """People who type a roster often give the id on each household's first row only."""
+    rows, given = ids.is_null().arg_true(), ids.drop_nulls()
+    if len(rows) and (source.is_typed or given.n_unique() == len(given)):
+        raise InputError(
+            f"{source.name}: the household's id is blank in {counted(len(rows), 'row')}, first at "
+            f"{source.row_name(rows[0])}. Give the id on every member's row."
+        )
 
 
 def _refuse_repeats(source: Source, ids: pl.Series) -> None:

@@ -4,9 +4,11 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Self
 
 import polars as pl
 
+from povcard.card.frames import with_missing_codes
 from povcard.errors import InputError, examples, suggestion
 from povcard.limits import MOST_COLUMNS
 from povcard.survey.readers.numbers import NumberStyle
@@ -18,6 +20,8 @@ class Source(ABC):
     """A table whose header has been read. Rows are read on request, in the file's order."""
 
     decimal: str | None = None
+    is_typed = False
+    """Whether the format is one that people fill in by hand."""
     point_is_usual = True
     """Whether 1.234 is a little over one, where nothing in the table says otherwise."""
 
@@ -36,11 +40,26 @@ class Source(ABC):
         self.value_labels: dict[str, dict[int | float | str, str]] = {}
         self.height: int | None = None
         """The number of rows, where the file states it."""
+        self.sheets: tuple[str, ...] = ()
+        """The sheets of a workbook, or the files of a zip, that make up the table."""
+        self.repeats: list[Source] = []
+        """The tables of a form's repeats that came in the same Kobo workbook or Central zip."""
+        self.siblings: list[Source] = []
+        """For a Kobo repeat, the workbook's repeats, since it may be inside one of them."""
+        self.unread: list[str] = []
+        """Notes on the other sheets or files, which were not read."""
 
     @property
     def notes(self) -> list[str]:
         """What reading it has joined or left out."""
-        return []
+        return list(self.unread)
+
+    def with_decimal(self, mark: str | None) -> Self:
+        """Set the decimal mark of the table and of its repeats, and return the table."""
+        self.decimal = mark
+        for repeat in self.repeats:
+            repeat.decimal = mark
+        return self
 
     def size_column(self) -> str | None:
         """The column of household sizes, where the source itself names one."""
@@ -63,7 +82,7 @@ class Source(ABC):
         style = NumberStyle(self, [name for name in wanted if name in numbers])
         start = 0
         for batch in self.raw_batches(wanted):
-            yield style.rewrite(_tidy(batch), start)
+            yield style.rewrite(with_missing_codes(_tidy(batch)), start)
             start += batch.height
 
     def read(self, columns: Iterable[str], numbers: Collection[str] = ()) -> pl.DataFrame:

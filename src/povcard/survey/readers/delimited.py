@@ -7,6 +7,8 @@ reads only some columns, so any other block goes through `csv`, which can name t
 import csv
 import io
 import re
+import zipfile
+import zlib
 from array import array
 from bisect import bisect_right
 from collections import Counter
@@ -19,11 +21,14 @@ from typing import TextIO
 import numpy as np
 import polars as pl
 
+from povcard.card.servers import server_columns
 from povcard.errors import InputError, counted
-from povcard.files import decoded
-from povcard.survey.readers.base import Source
-from povcard.survey.readers.layout import HEAD_ROWS, TOTALS, clean_name, find_header
+from povcard.survey.readers.base import Source, damaged
+from povcard.survey.readers.encoding import checked_text
+from povcard.survey.readers.layout import HEAD_ROWS, TOTALS, Layout, find_header
+from povcard.survey.readers.tables import check_one_table, grid_of
 
+TEXT_ENDINGS = (".csv", ".tsv", ".tab", ".txt")
 BLOCK_CHARACTERS = 4_000_000
 START_BYTES = 16_000_000
 _MOST_LINE_CHARACTERS = 16_000_000
@@ -48,24 +53,46 @@ class _Lines:
 
 
 class DelimitedSource(Source):
-    def __init__(self, path: Path, expect: Collection[str], encoding: str | None) -> None:
-        self._path = path
-        self._encoding = encoding or decoded(_start(path), path).encoding
+    is_typed = True
+
+    def __init__(
+        self,
+        path: Path,
+        expect: Collection[str],
+        encoding: str | None,
+        entry: zipfile.Path | None = None,
+    ) -> None:
+        """Open a text file or, with `entry`, one of the files in the zip at `path`."""
+        self._path, self._file = path, entry or path
+        self.name = name = f"{path} (file {entry.at!r})" if entry else str(path)
+        self._encoding = encoding or checked_text(_start(self._file), name).encoding
         with self._open() as file:
             lines = [self._line(file) for _ in range(HEAD_ROWS)]
         lines[0] = lines[0].removeprefix("\ufeff")
-        _check_text(path, "".join(lines))
+        _check_text(name, "".join(lines))
         self._separator = max(_SEPARATORS, key=lambda each: _fitness(lines, each, expect))
         rows, ends = _parse_head(lines, self._separator)
-        _, at = find_header(rows, expect)
-        super().__init__(path, [clean_name(cell) for cell in rows[at]])
-        self.point_is_usual = self._separator == ","
-        self._header_lines = ends[at]
+        self.head = grid_of(entry.at if entry else name, rows, expect)
+        self._layout = layout = Layout(rows, expect)
+        at = layout.header_row
+        super().__init__(path, layout.header)
+        self.name, self.sheets = name, (entry.at,) if entry else ()
+        layout.check_top(name, [f"line {end}" for end in ends])
+        check_one_table(name, self.head)
+        # Kobo puts semicolons between fields, but writes numbers with a point in every country.
+        self.point_is_usual = self._separator == "," or bool(server_columns(self.columns))
+        self._header_lines = ends[layout.first_row - 1]
         self._quotes_text = lines[ends[at] - 1].strip() == _quoted(rows[at], self._separator)
         self._named = max((i + 1 for i, name in enumerate(self.header) if name), default=0)
         self._first = self.header.index(self.columns[0]) if self.columns else 0
-        self._width = _usual_width(rows[at:], self._named)
+        self._width = _usual_width([rows[at], *rows[layout.first_row :]], self._named)
         self._lines = _Lines()
+        cases = (str, str.lower, str.upper, str.capitalize)
+        self._spellings = pl.Series([case(e) for e in self.columns for case in cases]).unique()
+
+    @property
+    def notes(self) -> list[str]:
+        return [*super().notes, *(f"{self.name}: {note}" for note in self._layout.notes)]
 
     def row_name(self, index: int) -> str:
         return f"line {self._lines.of(index)}"
@@ -80,7 +107,7 @@ class DelimitedSource(Source):
                 self._lines.mark(row, line)
                 if self._quotes_text and "NA" in block:
                     block = self._without_na(block, file)
-                if (batch := self._parse_regular(block, places)) is not None:
+                if (batch := self._parse_regular(block, places, line)) is not None:
                     line += batch.height
                 else:
                     batch, line = self._parse_carefully(block, file, places, row, line)
@@ -92,11 +119,13 @@ class DelimitedSource(Source):
     @contextmanager
     def _open(self) -> Iterator[TextIO]:
         try:
-            with self._path.open(encoding=self._encoding) as file:
+            with self._file.open("r", encoding=self._encoding) as file:
                 yield file
+        except (zipfile.BadZipFile, zlib.error) as error:
+            raise damaged(self._path, "a zip", error) from None
         except UnicodeError as error:
             raise InputError(
-                f"{self._path} is not all in the encoding {self._encoding} ({error}). "
+                f"{self.name} is not all in the encoding {self._encoding} ({error}). "
                 "Save it as UTF-8, or name its encoding, as in --encoding cp1252 "
                 "(`encoding` in a study)."
             ) from None
@@ -105,7 +134,7 @@ class DelimitedSource(Source):
         line = file.readline(_MOST_LINE_CHARACTERS)
         if len(line) == _MOST_LINE_CHARACTERS:
             raise InputError(
-                f"{self._path} has a line of over {_MOST_LINE_CHARACTERS:,} characters. "
+                f"{self.name} has a line of over {_MOST_LINE_CHARACTERS:,} characters. "
                 "Is it a table?"
             )
         return line
@@ -119,7 +148,7 @@ class DelimitedSource(Source):
         inside = f"[^{self._separator}\n]"
         return re.sub(f'("[^"]*")|(?<!{inside})NA(?!{inside})', r"\1", block)
 
-    def _parse_regular(self, block: str, places: dict[str, int]) -> pl.DataFrame | None:
+    def _parse_regular(self, block: str, places: dict[str, int], line: int) -> pl.DataFrame | None:
         data = block.encode() if block.endswith("\n") else f"{block}\n".encode()
         if not _is_regular(data, ord(self._separator), self._width):
             return None
@@ -128,18 +157,37 @@ class DelimitedSource(Source):
             data, has_header=False, separator=self._separator, infer_schema=False, columns=read
         )
         frame.columns = [str(place) for place in read]
-        # Empty rows, totals, repeats of the header and cells beyond it are for the careful parser.
-        first = pl.col(str(self._first)).fill_null("").str.strip_chars(' \t"\ufeff')
-        empty = pl.all_horizontal(pl.all().fill_null("").str.strip_chars() == "")
-        suspects = frame.filter(
-            first.is_in(["", self.header[self._first]]) | first.str.contains(TOTALS)
-        )
-        if suspects.select((empty | (first != "")).any()).item() or self._spills(data):
+        if self._spills(data):
             return None
+        if len(suspects := self._suspects(frame, data)):
+            lines = block.split("\n")
+            records = csv.reader((lines[at] for at in suspects), delimiter=self._separator)
+            for at, cells in zip(suspects, records, strict=True):
+                if _is_empty(cells):
+                    return None
+                self._check_record(cells, line + at)
         return frame.select(
             pl.when(pl.col(str(place)) != "").then(pl.col(str(place))).alias(name)
             for name, place in places.items()
         )
+
+    def _suspects(self, frame: pl.DataFrame, data: bytes) -> pl.Series:
+        """Return the rows that may be empty, totals or a header, for a look at all their cells."""
+        first = pl.col(str(self._first)).fill_null("").str.strip_chars(' \t"\ufeff')
+        unusual = first.is_in(["", self.header[self._first]]) | first.str.contains(TOTALS)
+        # A header has a word where the other rows have a number.
+        start = frame.head(HEAD_ROWS).cast(pl.Float32, strict=False)
+        numeric = max(start, key=pl.Series.count).name
+        worded = pl.col(numeric).cast(pl.Float32, strict=False).is_null()
+        rows = frame.with_row_index().filter(unusual | worded)
+        cells = pl.exclude("index")
+        empty = pl.all_horizontal(cells.fill_null("").str.strip_chars() == "")
+        named = pl.any_horizontal(cells.is_in(self._spellings.implode()))
+        blank_first = rows.filter(first == "")
+        if not (blank_first.height and (b"otal" in data or b"OTAL" in data)):
+            blank_first = blank_first.filter(empty)
+        others = rows.filter(named | (unusual & (first != "")))
+        return pl.concat([blank_first["index"], others["index"]]).sort()
 
     def _spills(self, data: bytes) -> bool:
         """Whether any line has something in the empty fields that follow the header's last."""
@@ -157,7 +205,7 @@ class DelimitedSource(Source):
         while reader.line_num < len(lines):
             start = line + reader.line_num
             cells = self._next_record(reader, start)
-            if not "".join(cells).strip("\x1a \t"):
+            if _is_empty(cells):
                 continue
             self._check_record(cells, start)
             if start != expected:
@@ -189,25 +237,26 @@ class DelimitedSource(Source):
                 f"{self.name}, line {line} has {counted(len(cells), 'field')}, but the header has "
                 f"{len(self.header)}: {self._separator.join(cells)[:80]!r}. {remedy}."
             )
-        if re.match(TOTALS, cells[self._first]):
-            raise InputError(f"{self.name}, line {line} is a row of totals. Remove that line.")
-        names = zip(cells, self.header, strict=False)
-        if all(clean_name(cell).strip('"') == name.strip('"') for cell, name in names):
-            raise InputError(f"{self.name}, line {line} repeats the header. Remove that line.")
+        if fault := self._layout.fault(cells):
+            raise InputError(f"{self.name}, line {line} {fault}")
 
 
-def _start(path: Path) -> bytes:
+def _is_empty(cells: list[str]) -> bool:
+    return not "".join(cells).strip("\x1a \t")
+
+
+def _start(path: Path | zipfile.Path) -> bytes:
     """As much of a file as tells its encoding, with no character cut in two."""
     with path.open("rb") as file:
         start = file.read(START_BYTES)
-        return start.rstrip(bytes(range(128, 256))) if file.peek() else start
+        return start.rstrip(bytes(range(128, 256))) if file.read(1) else start
 
 
 def _quoted(cells: list[str], separator: str) -> str:
     return separator.join('"' + cell.replace('"', '""') + '"' for cell in cells)
 
 
-def _check_text(path: Path, head: str) -> None:
+def _check_text(path: str, head: str) -> None:
     if "\0" in head:
         raise InputError(
             f"{path} is not text. If it is a workbook or a Stata, SPSS or Parquet file, "

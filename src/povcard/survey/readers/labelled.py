@@ -9,8 +9,9 @@ from typing import Any
 import polars as pl
 
 from povcard.card.cells import MISSING
-from povcard.files import decoded
+from povcard.card.frames import UNANSWERED_NUMBER
 from povcard.survey.readers.base import Source, batch_rows, damaged
+from povcard.survey.readers.encoding import checked_text
 
 _TYPES: dict[str, type[pl.DataType]] = {
     "int8": pl.Int64,
@@ -96,7 +97,7 @@ class _LabelledSource(Source):
         return {
             int(code) if isinstance(code, float) and code.is_integer() else code: self._text(label)
             for code, label in labels.items()
-            if not self._is_missing(stored, code)
+            if code != UNANSWERED_NUMBER and not self._is_missing(stored, code)
         }
 
 
@@ -113,7 +114,7 @@ class StataSource(_LabelledSource):
     def _text(self, text: str) -> str:
         if text.isascii() or not self._undeclared:
             return text
-        return str(decoded(text.encode("latin1"), self._path))
+        return str(checked_text(text.encode("latin1"), self._path))
 
     def _is_missing(self, stored: str, code: Any) -> bool:
         return isinstance(code, str)  # .a to .z
@@ -153,3 +154,10 @@ class SpssSource(_LabelledSource):
             marked = column.is_between(pl.lit(low), pl.lit(high)).fill_null(False)
             column = column.set(marked, str(MISSING) if is_text else MISSING)
         return column.replace("", None) if is_text else column
+
+
+LABELLED_SOURCES: dict[str, type[_LabelledSource]] = {
+    ".dta": StataSource,
+    ".sav": SpssSource,
+    ".zsav": SpssSource,
+}

@@ -1,82 +1,125 @@
-"""Excel workbooks."""
+"""Workbooks: which sheets are read, and the table on each."""
 
-import re
-import zlib
-from collections.abc import Collection, Iterator
-from io import BytesIO
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile, ZipFile
 
+import numpy as np
 import polars as pl
 
+from povcard.card.servers import is_repeat
 from povcard.errors import InputError, examples
-from povcard.survey.readers.base import Source, damaged
-from povcard.survey.readers.layout import HEAD_ROWS, TOTALS, clean_name, find_header
+from povcard.survey.readers.base import Source
+from povcard.survey.readers.layout import HEAD_ROWS, TOTALS
+from povcard.survey.readers.sheets import UNCALCULATED, Sheet, read_sheets
+from povcard.survey.readers.stacked import stacked
+from povcard.survey.readers.tables import (
+    Grid,
+    check_one_table,
+    choose_households,
+    described,
+    unread_note,
+)
 
 _WHOLE = r"^(0|-?[1-9][0-9]{0,14})$"
 
 
-class WorkbookSource(Source):
-    """A sheet is read as text, since fastexcel's own types turn `NA` and `None` into blanks."""
+class Workbook:
+    """The sheets of one file, which is read once however many of them are used."""
 
-    def __init__(self, path: Path, expect: Collection[str], sheet: str | None) -> None:
-        import fastexcel
-
+    def __init__(self, path: Path) -> None:
         self._path = path
-        try:
-            self._book = fastexcel.read_excel(_errors_as_text(path))
-            self._sheet, cells = self._choose(expect, sheet)
-        except (fastexcel.FastExcelError, BadZipFile, zlib.error) as error:
-            raise damaged(path, "a workbook", error) from None
-        _, self._header_row = find_header(cells.head(HEAD_ROWS).rows(), expect)
-        super().__init__(path, [clean_name(cell) for cell in cells.row(self._header_row)])
-        if len(self._book.sheet_names) > 1:
-            self.name = f"{path} (sheet {self._sheet!r})"
-        self._cells = cells.slice(self._header_row + 1)
-        filled = pl.any_horizontal(pl.all().str.strip_chars() != "")
+        self._sheets = {sheet.name: sheet for sheet in read_sheets(path)}
+        if not self._sheets:
+            raise InputError(f"{path} is empty. Save or copy it again.")
+        self.names = list(self._sheets)
+
+    def open(
+        self, expect: Collection[str], names: Sequence[str] = (), taken: Collection[str] = ()
+    ) -> Source:
+        """Return the named sheets as one table, or else the sheet of households.
+
+        The sheets in `taken` are read for another purpose, so they are not chosen.
+        """
+        if unknown := [name for name in names if name not in self._sheets]:
+            raise InputError(
+                f"{self._path} has no sheet {unknown[0]!r} with anything on it. "
+                f"It has {examples(self.names, 20)}."
+            )
+        grids = {name: Grid(name, e.cells, expect, e.hidden) for name, e in self._sheets.items()}
+        free = [grid for name, grid in grids.items() if name not in taken] or [*grids.values()]
+        names = list(dict.fromkeys(names)) or [choose_households(self._path, free, "sheet").name]
+        source = stacked([self._table(grids.pop(name)) for name in names])
+        source.sheets = tuple(names)
+        for name, grid in list(grids.items()):
+            if is_repeat((repeat := replace(grid, expect=["_parent_index"])).layout.header):
+                source.repeats.append(self._table(repeat))
+                del grids[name]
+        if is_repeat(source.columns):
+            source.siblings, source.repeats = source.repeats, []
+        else:
+            unread = [described(grid) for name, grid in grids.items() if name not in taken]
+            source.unread = unread_note(self._path, names, unread)
+        for table in source.repeats:
+            table.siblings = source.repeats
+        return source
+
+    def expected_names(self, expect: Collection[str]) -> dict[str, int]:
+        """Return how many of the names the header of each sheet has."""
+        return {name: Grid(name, e.cells, expect).layout.found for name, e in self._sheets.items()}
+
+    def _table(self, grid: Grid) -> Source:
+        name = f"{self._path} (sheet {grid.name!r})" if len(self._sheets) > 1 else str(self._path)
+        return SheetSource(self._path, name, self._sheets[grid.name], grid)
+
+
+class SheetSource(Source):
+    is_typed = True
+
+    def __init__(self, path: Path, name: str, sheet: Sheet, grid: Grid) -> None:
+        self._sheet, self._layout = sheet, grid.layout
+        super().__init__(path, self._layout.header)
+        self.name, self.sheets = name, (sheet.name,)
+        self._start = self._layout.first_row
+        self._cells = sheet.cells.slice(self._start)
+        # A template has formulas in rows that nobody has filled in.
+        filled = pl.any_horizontal(~pl.all().str.strip_chars().is_in(["", UNCALCULATED]))
+        filled |= pl.first() == UNCALCULATED
         self._rows = self._cells.select(filled).to_series().arg_true()
         self.height = len(self._rows)
+        self._layout.check_top(name, [f"row {row + 1}" for row in range(HEAD_ROWS)])
+        check_one_table(name, grid)
         self._check_rows()
 
+    @property
+    def notes(self) -> list[str]:
+        return [*super().notes, *(f"{self.name}: {note}" for note in self._layout.notes)]
+
     def row_name(self, index: int) -> str:
-        return f"row {self._header_row + 2 + self._rows[index]}"
+        return f"row {self._start + 1 + self._rows[index]}"
 
     def raw_batches(self, columns: list[str]) -> Iterator[pl.DataFrame]:
         places = [self.header.index(name) for name in columns]
-        texts = {place: self._cells.to_series(place)[self._rows] for place in places}
-        typed = self._typed({place: text.replace("", None) for place, text in texts.items()})
-        yield pl.DataFrame(dict(zip(columns, typed, strict=True)))
+        texts = {place: self._cells.to_series(place).replace("", None) for place in places}
+        typed = {place: each[self._origins(place)] for place, each in self._typed(texts).items()}
+        for place, column in typed.items():
+            if column.dtype == pl.String and len(rows := (column == UNCALCULATED).arg_true()):
+                raise InputError(
+                    f"{self.name}, {self.row_name(rows[0])}: the formula in column "
+                    f"{self.header[place]!r} has never been calculated. Open the workbook in "
+                    "Excel or LibreOffice, recalculate it (Ctrl+Shift+F9), and save it."
+                )
+        yield pl.DataFrame(dict(zip(columns, typed.values(), strict=True)))
 
-    def _load(self, sheet: str, **options: Any) -> Any:
-        return self._book.load_sheet(sheet, header_row=None, **options)
+    def _origins(self, place: int) -> pl.Series:
+        """Return the row that holds each value: a cell merged over rows has it in the first."""
+        rows = np.arange(self._cells.height)
+        for column, first, end in self._sheet.merges:
+            if column == place and first >= self._start:
+                rows[first - self._start : end - self._start] = first - self._start
+        return pl.Series(rows)[self._rows]
 
-    def _choose(self, expect: Collection[str], sheet: str | None) -> tuple[str, pl.DataFrame]:
-        """The sheet that is named, or that has most of the expected names, and its cells."""
-        names = self._book.sheet_names
-        if sheet is not None and sheet not in names:
-            raise InputError(f"{self._path} has no sheet {sheet!r}. It has {examples(names)}.")
-        sheets = {
-            name: self._load(name, skip_rows=0, dtypes="string").to_polars()
-            for name in (names if sheet is None else [sheet])
-        }
-        found = {
-            name: find_header(cells.head(HEAD_ROWS).rows(), expect)[0]
-            for name, cells in sheets.items()
-            if cells.height
-        }
-        if not found:
-            raise InputError(f"{self._path} is empty. Save or copy it again.")
-        best = [name for name in found if found[name] == max(found.values())]
-        if len(best) > 1 and found[best[0]]:
-            raise InputError(
-                f"{self._path} has the columns on several sheets: {examples(best)}. "
-                "Name one with --sheet (`sheet` in a study)."
-            )
-        name = max(best, key=lambda each: sheets[each].height * sheets[each].width)
-        return name, sheets[name]
-
-    def _typed(self, texts: dict[int, pl.Series]) -> list[pl.Series]:
+    def _typed(self, texts: dict[int, pl.Series]) -> dict[int, pl.Series]:
         """Columns of numbers as numbers. Fractions are read again, as the text rounds them."""
         columns, fractions = dict(texts), []
         for place, text in texts.items():
@@ -84,41 +127,14 @@ class WorkbookSource(Source):
                 columns[place] = text.cast(pl.Int64)
             elif text.count() and text.cast(pl.Float64, strict=False).count() == text.count():
                 fractions.append(place)
-        if fractions:
-            names = [self._cells.columns[place] for place in fractions]
-            stored = self._load(
-                self._sheet,
-                skip_rows=self._header_row + 1,
-                schema_sample_rows=None,
-                use_columns=lambda column: column.name in names,
-            ).to_polars()
-            for place, name in zip(fractions, names, strict=True):
-                if stored[name].dtype.is_numeric():
-                    columns[place] = stored[name][self._rows]
-        return list(columns.values())
+        stored = self._sheet.numbers(fractions, self._start) if fractions else []
+        numbers = zip(fractions, stored, strict=True)
+        return columns | {place: each for place, each in numbers if each.dtype.is_numeric()}
 
     def _check_rows(self) -> None:
-        named = {place: name for place, name in enumerate(self.header) if name}
-        if not named:
-            return
-        same = (pl.nth(place).str.strip_chars() == name for place, name in named.items())
-        faults = {
-            "repeats the header": pl.all_horizontal(same),
-            "is a row of totals": pl.nth(min(named)).str.contains(TOTALS),
-        }
-        for fault, test in faults.items():
-            if len(rows := self._cells.select(test).to_series().arg_true()):
-                row = self._header_row + 2 + rows[0]
-                raise InputError(f"{self.name}, row {row} {fault}. Remove that row.")
-
-
-def _errors_as_text(path: Path) -> bytes:
-    """fastexcel reads #N/A and its kin as blanks, and a blank may earn points."""
-    mended = BytesIO()
-    with ZipFile(path) as book, ZipFile(mended, "w") as copy:
-        for name in book.namelist():
-            part = book.read(name)
-            if b' t="e"' in part:
-                part = re.sub(rb'(<(?:\w+:)?c(?: [^<>]*)?) t="e"', rb'\1 t="str"', part)
-            copy.writestr(name, part)
-    return mended.getvalue()
+        text = pl.all().str.strip_chars().str.to_lowercase()
+        names = [name.lower() for name in self.columns]
+        suspect = pl.any_horizontal(text.is_in(names) | text.str.contains(TOTALS))
+        for row in self._cells.select(suspect).to_series().arg_true():
+            if fault := self._layout.fault(self._cells.row(row)):
+                raise InputError(f"{self.name}, row {self._start + 1 + row} {fault}")

@@ -1,0 +1,162 @@
+"""Tell which of a file's tables lists the households, and refuse to pass over another that does."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+import polars as pl
+
+from povcard.card.servers import is_repeat
+from povcard.errors import InputError, counted, examples
+from povcard.survey.readers.layout import HEAD_ROWS, Layout, name_key, name_keys
+
+_ID_PLACES = 8  # the first columns, among which an id is looked for
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The cells of a sheet, or the first lines of a text file, as text."""
+
+    name: str
+    cells: pl.DataFrame
+    expect: Collection[str]
+    hidden: bool = False
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.cells.head(HEAD_ROWS).rows(), self.expect)
+
+    @cached_property
+    def body(self) -> pl.DataFrame:
+        rows = self.cells.slice(self.layout.first_row)
+        return rows.filter(pl.any_horizontal(pl.all().str.strip_chars() != ""))
+
+    @property
+    def title(self) -> str:
+        return f"{self.name!r}{' (hidden)' * self.hidden}"
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """The position of each named column, by its name as names are compared."""
+        return {name_key(name): at for at, name in enumerate(self.layout.header) if name_key(name)}
+
+    @cached_property
+    def unique_columns(self) -> list[str]:
+        """The early columns that have a different value in every row, as an id has."""
+        early = list(self.places.items())[:_ID_PLACES]
+        return [name for name, at in early if self.values(at).n_unique() == self.body.height]
+
+    def values(self, place: int) -> pl.Series:
+        return self.body.to_series(place).str.strip_chars().replace("", None).drop_nulls()
+
+
+def grid_of(name: str, rows: Sequence[Sequence[str | None]], expect: Collection[str]) -> Grid:
+    width = max(1, *map(len, rows))
+    padded = [[*row, *[None] * (width - len(row))] for row in rows]
+    schema = dict.fromkeys(map(str, range(width)), pl.String)
+    return Grid(name, pl.DataFrame(padded, schema=schema, orient="row"), expect)
+
+
+def choose_households(file: object, grids: Sequence[Grid], kind: str) -> Grid:
+    """Return the table with the most expected names, or else the largest that is not a repeat."""
+    tables = [each for each in grids if not is_repeat(each.layout.header)] or grids
+    chosen = max(
+        tables,
+        key=lambda each: (each.layout.found, not each.hidden, each.body.height * len(each.places)),
+    )
+    rivals = [each for each in tables if each is not chosen and lists_households(each, chosen)]
+    if rivals:
+        both = [each for each in tables if each is chosen or each in rivals]
+        raise InputError(
+            f"{file} has households in several {kind}s: {', '.join(e.title for e in both)}."
+            f"{_lacking(rivals[0], chosen)} Name the one to read with --sheet, or repeat --sheet "
+            "to read several as one table (`sheet` in a study)."
+        )
+    return chosen
+
+
+def unread_note(file: object, read: Sequence[str], unread: Sequence[str]) -> list[str]:
+    if not unread:
+        return []
+    return [f"{file}: read {examples(read, 20)}, and not {', '.join(unread)}."]
+
+
+def described(grid: Grid) -> str:
+    return f"{grid.title} ({counted(grid.body.height, 'row')})"
+
+
+def check_one_table(name: str, grid: Grid) -> None:
+    """Refuse a second table of households beside the first, past an empty column."""
+    used = grid.cells.select((pl.all().str.strip_chars() != "").any()).row(0)
+    runs = groupby(range(len(used)), used.__getitem__)
+    spans = [list(places) for is_used, places in runs if is_used]
+    if len(spans) < 2:
+        return
+    blocks = [Grid(name, grid.cells[:, span], grid.expect) for span in spans]
+    first = max(blocks, key=lambda each: each.layout.found)
+    for block in blocks:
+        if block is not first and len(block.places) > 1 and lists_households(block, first):
+            raise InputError(
+                f"{name} has a second table beside the first, with the columns "
+                f"{examples(filter(None, block.layout.header))}. Move its rows under the first "
+                "table, or remove it."
+            )
+
+
+def lists_households(other: Grid, chosen: Grid) -> bool:
+    """Return whether another table may hold households, and not members, labels or notes."""
+    if not chosen.body.height:
+        return False
+    named = Grid(other.name, other.cells, list(filter(None, chosen.layout.header)))
+    if _is_dictionary(named, chosen):
+        return False
+    if named.body.height and other.layout.found == chosen.layout.found > 0:
+        return True
+    shared = named.places.keys() & chosen.places.keys()
+    for name in shared.intersection(chosen.unique_columns[:1]):
+        ids = named.values(named.places[name])
+        known = ids.is_in(chosen.values(chosen.places[name]).implode())
+        if 2 * known.sum() < len(ids):
+            return True
+        is_alike = 2 * len(shared) > len(named.places) or len(named.places) == len(chosen.places)
+        if ids.n_unique() < len(ids):  # Members, or a log of corrections.
+            return is_alike and len(shared) > 1 and 2 * other.layout.found > chosen.layout.found
+        return len(ids) > 0 and (is_alike or other.layout.found > 1)
+    has_own_id = not chosen.unique_columns or bool(set(named.unique_columns) - shared)
+    if len(shared) > 1 and named.body.height:
+        return has_own_id or 2 * len(shared) >= len(chosen.places) > 0 < _repeated_answers(named)
+    return _has_the_same_answers(other, chosen)
+
+
+def _repeated_answers(grid: Grid) -> int:
+    """Count the columns in which a value repeats, as none does in the lists of drop-down menus."""
+    return sum(grid.values(place).is_duplicated().any() for place in grid.places.values())
+
+
+def _is_dictionary(grid: Grid, chosen: Grid) -> bool:
+    """A data dictionary, or a form, has the names of the columns down a column of its own."""
+    down = (name_keys(column.drop_nulls().head(5_000).to_list()) for column in grid.cells[:, :5])
+    names = {name for name in chosen.places if not name.isdigit()}
+    return max(len(names & keys) for keys in down) > max(grid.layout.found, 1)
+
+
+def _has_the_same_answers(other: Grid, chosen: Grid) -> bool:
+    """Compare the rows of a table that has a translated header, or none."""
+    if other.cells.width != chosen.cells.width or len(chosen.places) < 2:
+        return False
+    rows = [*other.layout.body, other.layout.header]
+    alike = sum(chosen.layout.is_data(row, every_number=True) for row in rows)
+    has_ids = not chosen.unique_columns or other.values(0).n_unique() == other.body.height
+    return has_ids and 2 * alike >= len(rows)
+
+
+def _lacking(other: Grid, chosen: Grid) -> str:
+    theirs, ours = (
+        [one.layout.header[at] for name, at in one.places.items() if name not in another.places]
+        for one, another in ((other, chosen), (chosen, other))
+    )
+    if not ours:
+        return ""
+    instead = f", and has {examples(theirs)}" if theirs else ""
+    return f" {other.title} lacks {examples(ours)}{instead}."
