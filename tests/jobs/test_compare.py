@@ -56,7 +56,10 @@ def test_all_methods_lines_units_variants_and_the_ceiling(tmp_path, page):
         study.changed(lines={"food": 60}), tmp_path, cards={"mine": own}, ceiling=True, vary=True
     )
     national, food = result.lines
-    assert (national.cards["woe"].lines, food.cards["woe"].lines) == (("national",), ("food",))
+    assert (national.cards["woe"].lines, food.cards["woe"].lines) == (
+        ("national", "food"),
+        ("food",),
+    )
     people, households = national.tables
     assert (people.unit, households.unit, len(people.standings), len(people.variants)) == (
         "people",
@@ -76,3 +79,38 @@ def test_methods_that_need_welfare_are_named_and_left_out():
     (line,) = povcard.compare(study, methods=["woe", "pmt"], validation="split").lines
     assert list(line.cards) == ["woe"]
     assert line.notes[0].startswith("pmt is left out")
+
+
+@pytest.mark.parametrize("method", ["joint", "woe"])
+def test_a_method_has_the_card_and_the_coverage_that_build_gives(method):
+    study = study_of(random_survey(0), INDICATORS, DESIGN, questions=4, folds=3)
+    study = study.changed(lines={"food": 60})
+    built = povcard.build(study, method=method)
+    line = povcard.compare(study, methods=[method], draws=20).lines[0]
+    assert line.cards[method].fingerprint == built.card.fingerprint
+    coverage = line.tables[0].standings[0].own_coverage.value
+    assert coverage == pytest.approx(built.headline.accuracy.coverage.value)
+
+
+@pytest.mark.parametrize("dropped", [0, 15])
+def test_a_card_of_the_same_survey_is_in_sample_and_never_wins(dropped):
+    frame = random_survey(0)
+    own = povcard.build(study_of(frame, INDICATORS, DESIGN, method="woe", validation="none")).card
+    study = study_of(frame.slice(dropped), INDICATORS, DESIGN, questions=1, validation="split")
+    result = povcard.compare(study, methods=["woe"], cards={"mine": own}, draws=50)
+    table = result.lines[0].tables[0]
+    assert (table.leader, table.standings[-1].name) == ("woe", "mine")
+    assert "mine (in-sample)" in result.summary()
+    assert "reaches more" not in result.to_json()
+    alone = povcard.compare(study, methods=[], cards={"mine": own}, draws=50)
+    assert alone.verdict.startswith("There is no winner.")
+    assert "had not seen" not in alone.summary()
+
+
+def test_a_card_of_another_sample_is_not_in_sample():
+    study = study_of(random_survey(0), INDICATORS, DESIGN, method="woe", validation="none")
+    cards = {"mine": povcard.build(study).card}
+    for seed in range(1, 9):
+        other = study_of(random_survey(seed), INDICATORS, DESIGN, validation="none")
+        (line,) = povcard.compare(other, methods=[], cards=cards, draws=20).lines
+        assert line.tables[0].standings[0].role == "saved card"

@@ -137,10 +137,13 @@ def test_groups_with_few_checked_clusters_borrow_the_correction():
     assert few["drift_se"] == approx(0.015 * 2)
 
 
-def test_a_check_sample_of_the_poorest_is_called_out():
+def test_a_check_sample_of_the_poorest_is_refused():
     frame = random_survey(2, 3600)
     frame = frame.with_columns(measured=pl.when(pl.col("floor") == "Earth").then("welfare"))
-    result = povcard.estimate(card_of_kind(), frame, welfare="measured", line=100)
+    keys = {"welfare": "measured", "line": 100}
+    with pytest.raises(povcard.InputError, match=r"does not look random.*--accept-check"):
+        povcard.estimate(card_of_kind(), frame, **keys)
+    result = povcard.estimate(card_of_kind(), frame, accept_check=True, **keys)
     assert "does not look random" in " ".join(result.notes)
 
 

@@ -5,6 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from povcard.analysis.disclosure import FEWEST_HOUSEHOLDS as FEWEST_HOUSEHOLDS
+from povcard.analysis.disclosure import is_handful, is_self_weighting, pooled
 from povcard.analysis.validate import Validation
 from povcard.card.card import Unit
 from povcard.methods.groups import groups_of
@@ -13,8 +15,6 @@ from povcard.stats.arrays import Bools, Floats
 from povcard.stats.design import Design, Estimate, proportion
 from povcard.stats.roc import area_estimate, curve
 
-# A figure on fewer households is not shown: it is mostly noise, and could give one of them away.
-FEWEST_HOUSEHOLDS = 20
 CURVE_POINTS = 200
 DEPTHS = (-np.inf, 0.5, 0.75, 1, 1.25, 1.5, 2, np.inf)
 SIZES = (0, 3, 5, 7, np.inf)
@@ -72,7 +72,7 @@ def share_among(flags: Bools, rows: Bools, design: Design) -> Estimate:
 
 
 def shown_share(flags: Bools, rows: Bools, design: Design) -> Estimate | None:
-    return share_among(flags, rows, design) if rows.sum() >= FEWEST_HOUSEHOLDS else None
+    return None if is_handful(rows) else share_among(flags, rows, design)
 
 
 def accuracy(validation: Validation, unit: Unit | None = None) -> Accuracy:
@@ -172,12 +172,10 @@ def by_lines(validation: Validation) -> list[GroupAccuracy]:
 
 def _group_rows(validation: Validation, groups: list[tuple[str, Bools]]) -> list[GroupAccuracy]:
     """Small groups are pooled, so that not even their names point to a household."""
-    large = [(name, rows) for name, rows in groups if rows.sum() >= FEWEST_HOUSEHOLDS]
-    rest = np.ones(len(validation.survey), bool)
-    for _, rows in large:
-        rest &= ~rows
-    large += [("Smaller groups and blanks", rest)] if rest.any() else []
-    return [_group(validation, name, rows, validation.survey.poor) for name, rows in large]
+    survey = validation.survey
+    everyone, even = np.ones(len(survey), bool), is_self_weighting(survey.design_for().weight)
+    shown = pooled(groups, everyone, "Smaller groups and blanks", even)
+    return [_group(validation, name, rows, survey.poor) for name, rows in shown]
 
 
 def _group(validation: Validation, name: str, rows: Bools, poor: Bools) -> GroupAccuracy:

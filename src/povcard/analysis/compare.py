@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 from scipy.special import stdtr
 
-from povcard.analysis.accuracy import FEWEST_HOUSEHOLDS
-from povcard.analysis.entrants import Entrant, Lineup, Role, field_of
+from povcard.analysis.disclosure import FEWEST_HOUSEHOLDS
+from povcard.analysis.entrants import IN_SAMPLE, Entrant, Lineup, Role, field_of
 from povcard.analysis.paired import Drawings, Drawn, drawn_coverage
 from povcard.card.card import Card, Unit
 from povcard.methods.build import Built
@@ -18,6 +18,7 @@ from povcard.survey.study import CardSettings
 from povcard.survey.survey import Survey
 
 NO_DIFFERENCE = "no detectable difference"
+NO_VERDICT = "no verdict: a card is judged in-sample"
 _RANKED: tuple[Role, ...] = ("method", "saved card")
 
 
@@ -83,7 +84,9 @@ def compare_lines(
     """The cards are built anew for each line."""
     comparisons: list[LineComparison] = []
     for name, line in survey.lines.items():
-        field = field_of(replace(survey, lines={name: line}), settings, lineup)
+        # For the first line, the cards are those of `build`, with a look-up for every line.
+        lines = {name: line} if comparisons else survey.lines
+        field = field_of(replace(survey, lines=lines), settings, lineup)
         units: list[Unit] = [survey.study.unit]
         if survey.study.survey.size:
             units.append("people" if units[0] == "households" else "households")
@@ -113,13 +116,23 @@ def _table(
     ]
     standings = [each for each in standings if each.role != "variant"]
     standings.sort(key=lambda each: -each.coverage.value)
+    seen = [each.name for each in standings if each.role == IN_SAMPLE]
     differences = [
         _difference(a.name, b.name, drawn, freedom) for a, b in combinations(standings, 2)
     ]
-    ranked = [each.name for each in standings if each.role in _RANKED] or [standings[0].name]
-    return Table(
-        unit, share, standings, ranked[0], differences, variants, _verdict(ranked, differences)
-    )
+    differences = [
+        replace(each, verdict=NO_VERDICT) if {each.first, each.second} & set(seen) else each
+        for each in differences
+    ]
+    standings.sort(key=lambda each: each.role == IN_SAMPLE)
+    ranked = [each.name for each in standings if each.role in _RANKED]
+    verdict = [_verdict(ranked, differences)] if ranked else ["There is no winner."]
+    if seen:
+        verdict.append(
+            "A card that was fitted on this survey is in-sample, and is left out of the verdict."
+        )
+    leader = ranked[0] if ranked else standings[0].name
+    return Table(unit, share, standings, leader, differences, variants, " ".join(verdict))
 
 
 def _standing(entrant: Entrant, drawings: Drawings, survey: Survey, unit: Unit) -> Standing:

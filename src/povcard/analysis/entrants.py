@@ -6,18 +6,20 @@ from typing import Any, Literal
 
 import numpy as np
 
+from povcard.analysis.building import build_and_validate
 from povcard.analysis.ceiling import ceiling_verdicts
-from povcard.analysis.validate import Fold, Validation, Verdicts, built_on, folds_of, validate
+from povcard.analysis.validate import Validation, Verdicts, built_on, folds_of, validate
 from povcard.card.card import Card
 from povcard.errors import InputError
 from povcard.methods import woe
-from povcard.methods.build import Built, build_card, prepare_parts
+from povcard.methods.build import Built, prepare_parts
 from povcard.methods.calibration import with_any_cutoff
 from povcard.progress import track
-from povcard.survey.study import CardSettings, Method
+from povcard.survey.study import CardSettings, CutoffRule, Method
 from povcard.survey.survey import Survey
 
 Role = Literal["method", "variant", "saved card", "own survey's card", "ceiling"]
+IN_SAMPLE: Role = "own survey's card"
 CEILING = "all indicators"
 
 # Duong's open question: his `woe`, with one of its four choices replaced.
@@ -59,16 +61,21 @@ class Field:
 def field_of(survey: Survey, settings: CardSettings, lineup: Lineup) -> Field:
     """Everyone on the same folds, for the survey's first line."""
     folds = folds_of(survey, settings)
-    entrants, notes = _methods(survey, settings, lineup.methods, folds)
+    entrants, notes = _methods(survey, settings, lineup.methods)
+    # Variants are held against woe, so their folds aim at the share that its folds do.
+    aims = [e.built.choice.share for e in entrants if e.name == "woe" and e.built]
+    as_woe = (
+        settings.with_rule(CutoffRule(target=aims[0])) if aims and 0 < aims[0] < 1 else settings
+    )
+    as_woe = as_woe.model_copy(update={"method": "woe"})
+    woe_folds = folds_of(survey, as_woe) if lineup.variants else ()
     for choice, value in track(VARIANTS if lineup.variants else (), "Varying woe"):
         if choice != "estimator" or survey.outcome.ratio is not None:
             fit = replace(woe.RECIPE, **{choice: value}).fit
-            verdicts = validate(
-                survey, settings.model_copy(update={"method": "woe"}), folds, fit
-            ).verdicts
+            verdicts = validate(survey, as_woe, woe_folds, fit).verdicts
             entrants.append(Entrant(f"{choice}: {value}", "variant", verdicts))
     for name, card in lineup.cards.items():
-        role: Role = "own survey's card" if built_on(card, survey) else "saved card"
+        role: Role = IN_SAMPLE if built_on(card, survey) else "saved card"
         ready, _ = with_any_cutoff(card, survey, settings, lineup.accept_labels)
         cards = (ready,) * len(folds)
         judged = Validation("given survey", survey, folds, cards, (), lineup.accept_labels)
@@ -82,17 +89,16 @@ def field_of(survey: Survey, settings: CardSettings, lineup: Lineup) -> Field:
 
 
 def _methods(
-    survey: Survey, settings: CardSettings, methods: Sequence[Method], folds: tuple[Fold, ...]
+    survey: Survey, settings: CardSettings, methods: Sequence[Method]
 ) -> tuple[list[Entrant], list[str]]:
     """A method that cannot work on this survey is named, and the others go on."""
     parts, entrants, notes = prepare_parts(survey, settings), [], []
     for method in methods:
         own = settings.model_copy(update={"method": method})
         try:
-            built = build_card(survey, own, parts=parts)
-            verdicts = validate(survey, own, folds).verdicts
+            built, validation, _ = build_and_validate(survey, own, parts)
         except InputError as error:
             notes.append(f"{method} is left out: {error}")
         else:
-            entrants.append(Entrant(method, "method", verdicts, built.card, built))
+            entrants.append(Entrant(method, "method", validation.verdicts, built.card, built))
     return entrants, notes

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from textwrap import shorten
+from textwrap import fill, shorten
 from typing import Any
 
 import polars as pl
@@ -18,6 +18,12 @@ from povcard.card.scorer import evaluate
 from povcard.errors import InputError, examples
 from povcard.results import Result
 from povcard.survey.ids import code_text
+
+NOT_A_SELECTION = (
+    "This is the card's result, not a selection. Only the list from povcard select decides who is "
+    "selected: a quota or a budget can leave out a household that is eligible here, or take in one "
+    "that is not."
+)
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,7 @@ class Explanation(Result):
     eligible: bool | None
     likelihoods: dict[str, float | None]
     problem: str | None
+    note: str = NOT_A_SELECTION
 
     def summary(self) -> str:
         text = [f"Household {self.id} ({self.place}), on card {self.card}. Lower is poorer."]
@@ -64,7 +71,7 @@ class Explanation(Result):
             for line, chance in self.likelihoods.items()
             if chance is not None
         ]
-        return "\n".join([*text, "", self._verdict(), *chances])
+        return "\n".join([*text, "", self._verdict(), *chances, "", fill(self.note, 96)])
 
     def _verdict(self) -> str:
         if self.problem:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from povcard.analysis.disclosure import FEWEST_HOUSEHOLDS, is_handful
 from povcard.analysis.indicators import Accuracy, Cut, accuracies, risk_of, trade_off
 from povcard.card.model import worded
 from povcard.errors import InputError, counted, examples, suggestion
@@ -190,6 +191,9 @@ def _areas(
     for group, name in track(cells, "Indicators"):
         rows = scopes[group] & (flags[name] >= 0)
         events = flags[name][rows] > 0
+        if not rows.all() and is_handful(rows):
+            notes.append(f"{name} is known for too few in {group or 'the survey'} to give areas.")
+            continue
         if events.all() or not events.any():
             notes.append(f"{name} does not vary in {group or 'the survey'}, so it has no areas.")
             continue
@@ -211,7 +215,13 @@ def _groups(survey: Survey, column: str, notes: list[str]) -> dict[str, Bools]:
         notes.append(
             f"{column} is blank for {counted(outside, 'household')}, in none of its groups."
         )
-    return groups
+    shown = {name: rows for name, rows in groups.items() if not is_handful(rows)}
+    if small := len(groups) - len(shown):
+        notes.append(
+            f"Figures are withheld for {counted(small, 'group')} of {column} with fewer than "
+            f"{FEWEST_HOUSEHOLDS} households."
+        )
+    return shown
 
 
 def _outcome(survey: Survey, column: str, notes: list[str]) -> Ints:

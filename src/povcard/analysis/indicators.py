@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
-from povcard.analysis.accuracy import FEWEST_HOUSEHOLDS
+from povcard.analysis.disclosure import FEWEST_HOUSEHOLDS
 from povcard.card.labels import answer_label
 from povcard.methods.binning import Tally, answers_for, information
 from povcard.methods.candidates import Prepared
@@ -37,7 +38,7 @@ class Cut:
     """Targeting one more answer, with all those before it: a row of Baulch's Table 3.1."""
 
     answer: str
-    poverty_rate: float | None  # of this answer alone; hidden if few households gave it
+    poverty_rate: float | None  # of this row alone; hidden if it has few households
     targeted: float
     coverage: float  # of the poor
     inclusion: float  # of the non-poor
@@ -96,11 +97,28 @@ def trade_off(candidate: Candidate, prepared: Prepared, poorer: Poorer) -> tuple
     labels = _labels(candidate, prepared)
     shares = (curve.share_targeted, curve.sensitivity, curve.false_positive_rate)
     figures = np.array([*shares, curve.share_correct]).T[1:].tolist()
-    shown = np.bincount(candidate.codes) >= FEWEST_HOUSEHOLDS
-    return tuple(
-        Cut(labels[code], float(tally.rate[code]) if shown[code] else None, *row)
-        for code, row in zip(order, figures, strict=True)
-    )
+    counts, cuts = np.bincount(candidate.codes)[order], []
+    for start, end in _runs(counts):
+        codes = order[start:end]
+        poor, others = tally.poor[codes].sum(), tally.others[codes].sum()
+        rate = poor / (poor + others) if counts[start:end].sum() >= FEWEST_HOUSEHOLDS else None
+        label = "; ".join(labels[code] for code in codes)
+        cuts.append(Cut(label, None if rate is None else float(rate), *figures[end - 1]))
+    return tuple(cuts)
+
+
+def _runs(counts: Ints) -> list[tuple[int, int]]:
+    """Join rare answers to their neighbours, as the step between two rows gives their poverty.
+
+    A table of a few weighted rows, such as one typed from a paper, stays as it is.
+    """
+    if counts.sum() < FEWEST_HOUSEHOLDS:
+        return list(pairwise(range(len(counts) + 1)))
+    ends = [0]
+    for end in range(1, len(counts)):
+        if min(counts[ends[-1] : end].sum(), counts[end:].sum()) >= FEWEST_HOUSEHOLDS:
+            ends.append(end)
+    return list(pairwise([*ends, len(counts)]))
 
 
 def _labels(candidate: Candidate, prepared: Prepared) -> list[str]:

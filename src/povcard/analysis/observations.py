@@ -12,6 +12,7 @@ from povcard.errors import InputError, counted, examples
 from povcard.limits import MOST_DISTINCT_ANSWERS, MOST_REGRESSION_CELLS
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.design import Design
+from povcard.survey.ids import id_text
 from povcard.survey.sources import Data, Source, open_source
 
 
@@ -204,8 +205,7 @@ def _repeated(source: Source, frame: pl.DataFrame, name: str) -> pl.DataFrame:
 
 def _design(source: Source, frame: pl.DataFrame, sampling: Sampling) -> Design:
     def labels(names: Sequence[str]) -> pl.Series:
-        parts = [pl.col(name).cast(pl.String).str.strip_chars() for name in names]
-        return frame.select(pl.concat_str(parts, separator="/")).to_series()
+        return id_text(frame[name] for name in names)
 
     return Design.of(
         _amounts(source, frame[sampling.weight]) if sampling.weight else np.ones(frame.height),

@@ -5,12 +5,14 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from scipy.special import chdtr
 
 from povcard.card.card import Card
 from povcard.card.rules import likelihood_columns
+from povcard.card.scorer import answers_given
 from povcard.errors import InputError
 from povcard.methods.build import Built, Part, build_card, prepare_parts
-from povcard.methods.scored import full_totals
+from povcard.methods.scored import Totals, full_totals
 from povcard.methods.table import Fit
 from povcard.parallel import side_by_side
 from povcard.stats.arrays import Bools, Floats, Ints
@@ -19,6 +21,7 @@ from povcard.survey.study import CardSettings
 from povcard.survey.survey import Survey
 
 TEST_SHARE = 0.3
+COINCIDENCE = 0.001  # the chance of taking a new sample for a card's own survey
 Basis = Literal["folds", "split", "same survey", "given survey"]
 
 
@@ -167,5 +170,27 @@ def judged_on_all(card: Card, survey: Survey, basis: Basis, accept_labels: bool)
 
 
 def built_on(card: Card, survey: Survey) -> bool:
+    """Tell whether this is the card's own survey, even with a few households more or fewer."""
     # Codes suffice to tell: a file whose labels differ is refused where it is scored.
-    return card.survey.fingerprint == full_totals(card, survey, accept_labels=True).fingerprint
+    totals = full_totals(card, survey, accept_labels=True)
+    return card.survey.fingerprint == totals.fingerprint or _shares_coincide(card, survey, totals)
+
+
+def _shares_coincide(card: Card, survey: Survey, totals: Totals) -> bool:
+    """Tell whether the answers' shares are closer to the card's than a new sample's could be."""
+    if card.monitoring is None or not card.survey.fingerprint:
+        return False
+    weight, chi_square, freedom = survey.design_for(card.unit).weight, 0.0, 0
+    for index, sheet in enumerate(card.sheets):
+        rows = totals.sheet == index
+        for question in sheet.questions if rows.any() else ():
+            then = np.array([answer.share or 0 for answer in question.answers])
+            if (given := then > 0).sum() < 2:
+                continue
+            codes = answers_given(question, totals.answers)[rows]
+            now = np.bincount(codes, weight[rows], len(then))[: len(then)] / weight[rows].sum()
+            # Clusters and the card's own sample only add to the variance of independent draws.
+            size = weight[rows].sum() ** 2 / (weight[rows] @ weight[rows])
+            chi_square += size * float(((now - then)[given] ** 2 / then[given]).sum())
+            freedom += int(given.sum()) - 1
+    return freedom >= 5 and bool(chdtr(freedom, chi_square) < COINCIDENCE)

@@ -7,7 +7,7 @@ from textwrap import fill
 from typing import Any, get_args
 
 from povcard.analysis.compare import LineComparison, Table, compare_lines
-from povcard.analysis.entrants import CEILING, Lineup
+from povcard.analysis.entrants import CEILING, IN_SAMPLE, Lineup
 from povcard.analysis.paired import DRAWS
 from povcard.api.cards import survey_with_poverty
 from povcard.api.folders import REPORT, RESULTS, Folder
@@ -23,10 +23,13 @@ from povcard.survey.study import Method, Study, as_study
 
 Given = Card | str | Path
 _BASES = {
-    "folds": "All are judged on the same households, held out in turn while the cards are built.",
-    "split": "Every card is built on the same 70% of the survey, and judged on the rest.",
+    "folds": "All are judged on the same households, which each method's cards had not seen.",
+    "split": "Each method's card is built on the same 70% of the survey, and judged on the rest.",
     "none": "These figures are not validated: each card is judged on the households that built it.",
 }
+_ROLES = {"method": "", IN_SAMPLE: " (in-sample)"}
+_OWN = "An in-sample card has seen these households, which flatters it."
+_SAVED = "A saved card is judged as it is: if some of these households built it, they flatter it."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,10 +44,19 @@ class Comparison(Result):
         """For the first line, in the study's unit."""
         return self.lines[0].tables[0].verdict
 
+    @property
+    def basis(self) -> str:
+        """Say which households the cards were judged on. Only methods can be built in folds."""
+        roles = {each.role for each in self.lines[0].tables[0].standings}
+        sentences = [_BASES[self.validation]] if roles & {"method", "ceiling"} else []
+        sentences += [_SAVED] if "saved card" in roles else []
+        sentences += [_OWN] if IN_SAMPLE in roles else []
+        return " ".join(sentences)
+
     def report(self) -> str:
         from povcard.outputs.comparison import comparison_page
 
-        return comparison_page(self.lines, _BASES[self.validation], self.draws)
+        return comparison_page(self.lines, self.basis, self.draws)
 
     def to_dict(self) -> dict[str, Any]:
         lines = [
@@ -59,7 +71,7 @@ class Comparison(Result):
         parts = [_table_text(line.line, table) for line in self.lines for table in line.tables]
         parts += [fill(f"Note: {note}", 96) for line in self.lines for note in line.notes]
         written = [f"Wrote {', '.join(map(str, self.files))}."] if self.files else []
-        return "\n\n".join([*parts, _BASES[self.validation], *written])
+        return "\n\n".join([*parts, fill(self.basis, 96), *written])
 
 
 def compare(
@@ -110,16 +122,19 @@ def _named(cards: Given | Sequence[Given]) -> dict[str, Given]:
 def _table_text(line: str, table: Table) -> str:
     rows = [
         [
-            each.name if each.role == "method" else f"{each.name} ({each.role})",
+            each.name + _ROLES.get(each.role, f" ({each.role})"),
             f"{each.mean_asked:.1f}",
             f"{each.roc_area:.3f}",
             *map(percent, (each.coverage.value, each.coverage.low, each.coverage.high)),
+            f"{each.own_coverage.value:.1%} with {each.own_share.value:.1%} eligible",
         ]
         for each in table.standings
     ]
     parts = [
         f"Poor {table.unit} reached, line {line}, with {table.share:.1%} eligible",
-        text_table(["", "Asked", "ROC area", "Coverage", "Low", "High"], rows),
+        text_table(
+            ["", "Asked", "ROC area", "Coverage", "Low", "High", "At its own cut-off"], rows
+        ),
         fill(table.verdict, 96),
     ]
     changes = [

@@ -13,6 +13,7 @@ from povcard.analysis.monitoring.notes import notes_on
 from povcard.analysis.monitoring.rates import Assessed, assess
 from povcard.analysis.monitoring.reading import Reading, read_round, read_years
 from povcard.analysis.monitoring.refresh import refreshed
+from povcard.analysis.monitoring.refusals import refuse_faulty_check, refuse_handful
 from povcard.analysis.monitoring.rounds import Round
 from povcard.api.estimated import RATES, PovertyEstimate
 from povcard.api.folders import REPORT, RESULTS, Folder
@@ -56,6 +57,7 @@ def estimate(
     sheet: Names | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
+    accept_check: bool = False,
     force: bool = False,
 ) -> PovertyEstimate:
     """The poverty rate in a file or frame, or in a list of them with a year for each.
@@ -63,7 +65,8 @@ def estimate(
     `welfare` and `line` correct it by the rows that have welfare; `line` is a column, a number,
     or either of them by the name of each of the card's lines. `local` says whether the survey
     covers only a part of the card's population; by default its answers decide. With `output`,
-    write report.html, results.json and rates.csv there.
+    write report.html, results.json and rates.csv there. `accept_check` goes on with a check sample
+    that looks faulty, and `force` replaces files that hold other work.
     """
     files = list(data) if isinstance(data, list | tuple) else [data]
     given, inputs = _with_lookup(as_card(card), card_year), input_paths(card, *files)
@@ -80,7 +83,7 @@ def estimate(
         {"id": id, "size": size, "weight": weight, "strata": strata, "cluster": cluster},
         {name: value for name, value in file.items() if value is not None},
         where,
-        _check_of(given, welfare, line, poor, check_weight),
+        replace(_check_of(given, welfare, line, poor, check_weight), accepted=accept_check),
         listed(by),
         accept_labels,
         even_weights,
@@ -95,12 +98,16 @@ def estimate(
             "there is no check sample. Name the right column, or drop it."
         )
     assessed = assess(given, rounds, local)
+    for now in () if accept_check else assessed:
+        refuse_faulty_check(now)
     changes = _changes(assessed, panel)
     notes = notes_on(assessed, changes, bool(reading.check.lines), local is not None)
     result = PovertyEstimate(as_card(card), assessed, changes, notes)
     texts = {}
     if new_card:
         texts[new_card.files[0]] = refreshed(assessed[-1]).to_json()
+    for each in rounds:
+        refuse_handful(each, is_part=bool(where), is_written=bool(output))
     if folder:
         texts |= {folder.path / name: text for name, text in result.texts().items()}
     write_outputs(texts, inputs, force)

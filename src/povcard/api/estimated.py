@@ -64,7 +64,7 @@ class PovertyEstimate(Result):
                 | {"answer": answer, "before": before, "now": now, "moved": shift.moved}
                 | {"effect": shift.effects.get(self.card.lines[0])}
                 for each in self.rounds
-                for shift in each.shifts
+                for shift in each.shown_shifts
                 for answer, before, now in zip(shift.answers, shift.before, shift.now, strict=True)
             ]
         )

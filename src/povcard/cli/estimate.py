@@ -47,6 +47,9 @@ def estimate(
     ] = None,
     poor: Annotated[str | None, _column("A ready 0/1 outcome, in place of those two.")] = None,
     check_weight: Annotated[str | None, _column("The check sample's own weight.")] = None,
+    accept_check: Annotated[
+        bool, typer.Option("--accept-check", help="Go on with a check sample that looks faulty.")
+    ] = False,
     even_weights: Annotated[
         bool, typer.Option(help="Even out the weights in the correction, for a smaller error.")
     ] = True,
@@ -91,6 +94,7 @@ def estimate(
         line=_levels(line, card) if line else None,
         poor=poor,
         check_weight=check_weight,
+        accept_check=accept_check,
         even_weights=even_weights,
         refresh=refresh,
         id=id,

@@ -27,7 +27,7 @@ def opening(rounds: list[Assessed], changes: list[Change]) -> list[str]:
 
 def by_effect(now: Assessed) -> list[Shift]:
     line = now.headline_key.line
-    return sorted(now.shifts, key=lambda shift: -abs(shift.effects.get(line, 0)))
+    return sorted(now.shown_shifts, key=lambda shift: -abs(shift.effects.get(line, 0)))
 
 
 def estimate_text(rounds: list[Assessed], changes: list[Change], notes: list[str]) -> str:
@@ -125,7 +125,7 @@ def _change_table(changes: list[Change]) -> str:
 
 
 def _shift_table(now: Assessed, moved: list[Shift]) -> str:
-    title = f"Answers moved for {len(moved)} of {counted(len(now.shifts), 'question')}"
+    title = f"Answers moved for {len(moved)} of {counted(len(now.shown_shifts), 'question')}"
     rows = []
     for shift in moved[:MOST_SHIFTS]:
         at, effect = shift.most_moved, shift.effects.get(now.headline_key.line, float("nan"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from math import nan
 from typing import Literal
 
@@ -11,7 +12,7 @@ from povcard.errors import InputError, counted, examples
 from povcard.progress import track
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.design import Design
-from povcard.stats.fits import Link, fit_binary, fit_ols
+from povcard.stats.fits import BinaryFit, Link, OlsFit, fit_binary, fit_ols
 from povcard.stats.inference import Inference, sandwich
 from povcard.stats.linear import independent_columns, invert_symmetric, weighted_gram
 from povcard.stats.quantile import fit_quantile
@@ -113,24 +114,31 @@ def solve(problem: Problem) -> Solution:
     basis = replace(problem, x=centred @ back)
     back[0] -= centre @ back
     found = _ols(basis) if problem.model == "ols" else _binary(basis, problem.model)
-    return replace(found, coef=back @ found.coef, infer=lambda: found.infer().transformed(back))
+    return replace(found, coef=back @ found.coef, infer=partial(_transformed, found, back))
+
+
+def _transformed(solution: Solution, matrix: Floats) -> Inference:
+    return solution.infer().transformed(matrix)
 
 
 def _ols(problem: Problem) -> Solution:
     x, y, design = problem.x, problem.y, problem.design
-    fit, spare = fit_ols(x, y, design.weight), len(y) - x.shape[1]
+    fit = fit_ols(x, y, design.weight)
     total = float(design.weight @ (y - np.average(y, weights=design.weight)) ** 2)
+    r_squared = 1 - fit.residual_sum_of_squares / (total or nan)
+    return Solution(fit.coef, partial(_ols_inference, problem, fit), r_squared)
 
-    def infer() -> Inference:
-        if problem.errors == "classical":
-            variance = fit.residual_sum_of_squares / (spare or nan)
-            return Inference(fit.coef, variance * invert_symmetric(fit.information), spare)
-        covariance = sandwich(fit.information, x, fit.residuals, design)
-        if problem.errors == "robust":
-            return Inference(fit.coef, covariance * (len(y) - 1) / (spare or nan), spare)
-        return Inference(fit.coef, covariance, design.degrees_of_freedom, survey=True)
 
-    return Solution(fit.coef, infer, 1 - fit.residual_sum_of_squares / (total or nan))
+def _ols_inference(problem: Problem, fit: OlsFit) -> Inference:
+    x, design = problem.x, problem.design
+    spare = len(x) - x.shape[1]
+    if problem.errors == "classical":
+        variance = fit.residual_sum_of_squares / (spare or nan)
+        return Inference(fit.coef, variance * invert_symmetric(fit.information), spare)
+    covariance = sandwich(fit.information, x, fit.residuals, design)
+    if problem.errors == "robust":
+        return Inference(fit.coef, covariance * (len(x) - 1) / (spare or nan), spare)
+    return Inference(fit.coef, covariance, design.degrees_of_freedom, survey=True)
 
 
 def _binary(problem: Problem, link: Link) -> Solution:
@@ -138,18 +146,19 @@ def _binary(problem: Problem, link: Link) -> Solution:
     fit = fit_binary(x, y, design.weight, link)
     if fit.converged:  # once more, for the information at the very maximum
         fit = fit_binary(x, y, design.weight, link, start=fit.coef)
-
-    def infer() -> Inference:
-        if problem.errors == "classical":
-            return Inference(fit.coef, invert_symmetric(fit.information))
-        covariance = sandwich(fit.information, x, fit.residuals, design)
-        if problem.errors == "robust":
-            return Inference(fit.coef, covariance)
-        return Inference(fit.coef, covariance, design.degrees_of_freedom, survey=True)
-
+    infer = partial(_binary_inference, problem, fit)
     r_squared = 1 - fit.log_likelihood / null_log_likelihood(y, design.weight)
     perfect = fit.perfect if fit.separated else None
     return Solution(fit.coef, infer, r_squared, fit.log_likelihood, fit.converged, perfect)
+
+
+def _binary_inference(problem: Problem, fit: BinaryFit) -> Inference:
+    if problem.errors == "classical":
+        return Inference(fit.coef, invert_symmetric(fit.information))
+    covariance = sandwich(fit.information, problem.x, fit.residuals, problem.design)
+    if problem.errors == "robust":
+        return Inference(fit.coef, covariance)
+    return Inference(fit.coef, covariance, problem.design.degrees_of_freedom, survey=True)
 
 
 def null_log_likelihood(y: Floats | Bools, weight: Floats) -> float:
@@ -162,13 +171,14 @@ def _quantile(problem: Problem) -> Solution:
     x, y, design = problem.x, problem.y, problem.design
     fit = fit_quantile(x, y, design.weight, problem.tau)
     null = fit_quantile(x[:, :1], y, design.weight, problem.tau)
-
-    def infer() -> Inference:
-        survey = problem.errors == "survey"
-        freedom = design.degrees_of_freedom if survey else len(y) - x.shape[1]
-        return Inference(fit.coef, _bootstrap_covariance(problem), freedom, survey)
-
+    infer = partial(_quantile_inference, problem, fit.coef)
     return Solution(fit.coef, infer, 1 - fit.loss / (null.loss or nan), converged=fit.converged)
+
+
+def _quantile_inference(problem: Problem, coef: Floats) -> Inference:
+    survey = problem.errors == "survey"
+    freedom = problem.design.degrees_of_freedom if survey else len(problem.y) - len(coef)
+    return Inference(coef, _bootstrap_covariance(problem), freedom, survey)
 
 
 def _bootstrap_covariance(problem: Problem) -> Floats:

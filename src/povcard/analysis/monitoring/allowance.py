@@ -28,6 +28,11 @@ def shared_drift(years: int, rate: float, movement: float) -> float:
     return years * (YEARLY * taper(rate)) ** 2 + (DOUBTED * movement) ** 2
 
 
+def unscored_variance(share: float) -> float:
+    """The variance that this share of unscored adds, if their rate may be anything from 0 to 1."""
+    return share**2 / 12
+
+
 def place_drift(years: int, rate: float) -> float:
     """The variance of one place's drift around that of the whole."""
     return years * (YEARLY_BY_PLACE * taper(rate)) ** 2

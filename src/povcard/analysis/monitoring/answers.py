@@ -6,6 +6,7 @@ from math import sqrt
 import numpy as np
 from scipy.special import logit, ndtri
 
+from povcard.analysis.disclosure import FEWEST_HOUSEHOLDS
 from povcard.analysis.monitoring.asked import Asked, asked_of_everyone
 from povcard.analysis.monitoring.rounds import Round
 from povcard.card.card import Card
@@ -32,6 +33,7 @@ class Shift:
     moved: bool  # by more than chance explains
     absent: bool  # common answers that nobody gives, as when a file covers one region
     effects: dict[str, float]  # on the rate, by line; a first-order figure
+    handful: bool  # whether too few households were asked for their shares to be shown
 
     @property
     def most_moved(self) -> int:
@@ -109,6 +111,7 @@ def _shift(
         moved=bool(clusters > 1 and (np.abs(now - before) > limit * se + 1e-4).any()),
         absent=lacking >= LEAST_ABSENT and max(1 - lacking, 0) ** clusters < FALSE_ALARMS / tests,
         effects=_effects(card, round, asked, now - before),
+        handful=len(codes) < FEWEST_HOUSEHOLDS,
     )
 
 

@@ -8,6 +8,8 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
+from povcard.analysis.disclosure import FEWEST_HOUSEHOLDS
+from povcard.analysis.monitoring.allowance import unscored_variance
 from povcard.analysis.monitoring.answers import movement
 from povcard.analysis.monitoring.rates import Assessed, Key, Rate, domains, margin
 from povcard.analysis.monitoring.rounds import Round
@@ -63,12 +65,17 @@ def between(first: Assessed, second: Assessed, panel: bool) -> Iterator[Change]:
         )
         paired = _paired_errors(*rounds)
     for key, late in after.items():
-        if early := before.get(key):
+        if (early := before.get(key)) and (panel or not _is_pool(key, first, second)):
             se = paired.get(key, nan) if panel else hypot(early.sample_se, late.sample_se)
             sample = se, min(early.freedom, late.freedom)
             variances = _lasting_errors(first, second, early, late)
             kind: Kind = "panel" if panel else "independent"
             yield _change(kind, early.year, early.rate, late, sample, *variances)
+
+
+def _is_pool(key: Key, *rounds: Assessed) -> bool:
+    """Tell whether the key is of pooled small groups, which need not be the same in each round."""
+    return any(key.by and each.round.partitions[key.by].pool == key.group for each in rounds)
 
 
 def matched(first: Round, second: Round) -> tuple[Round, Round]:
@@ -84,6 +91,11 @@ def matched(first: Round, second: Round) -> tuple[Round, Round]:
         raise InputError(
             f"None of the ids of {second.name} ({examples(second.ids.head(3))}) is in {first.name} "
             f"({examples(first.ids.head(3))}). Check --id, or drop --panel if the samples differ."
+        )
+    if pairs.height < FEWEST_HOUSEHOLDS <= len(second):
+        raise InputError(
+            f"Only {pairs.height} of the scored households of {second.name} are in {first.name}, "
+            f"and a change needs {FEWEST_HOUSEHOLDS}. Check --id, or drop --panel."
         )
     one, two = first.take(pairs["early"].to_numpy()), second.take(pairs["late"].to_numpy())
     _refuse_strangers(one, two)
@@ -124,7 +136,9 @@ def _lasting_errors(
         return early.card_se**2 + late.card_se**2, early.drift_se**2 + late.drift_se**2
     years = 0 if early.year is None or late.year is None else abs(late.year - early.year)
     moved = movement(second.shifts, late.key.line, first.shifts)
-    return 0, second.drift(late.key, late.basis, years, (early.rate + late.rate) / 2, moved)
+    shares = [each.if_unscored_poor - each.if_unscored_not_poor for each in (early, late)]
+    unscored = 0 if late.basis == "check" else sum(map(unscored_variance, shares))
+    return unscored, second.drift(late.key, late.basis, years, (early.rate + late.rate) / 2, moved)
 
 
 def _change(

@@ -11,12 +11,15 @@ from povcard.card.headers import find_column
 from povcard.errors import InputError, counted
 from povcard.stats.arrays import Bools, Floats
 from povcard.survey.answers import read_indicator
+from povcard.survey.ids import code_text
 from povcard.survey.judgement import Judgement
 from povcard.survey.study import Line
 from povcard.survey.survey import Survey
 
 NOT_MEASURED = ("na", "n/a", "#n/a", "nan", ".")  # as R, Excel, Python and Stata write a blank
 MOST_WITHOUT_WELFARE = 0.25  # past this share, zeros and negative codes stand for "not measured"
+FEW_WITHOUT_WELFARE = 0.02  # up to this share, or in one household, they may well be true
+CODES = r"^(-(9+|9+[78]|88+|77+)|9{5,}[78]?)$"  # such as -99, -98 and 999999
 
 
 @dataclass(frozen=True)
@@ -25,12 +28,13 @@ class Check:
 
     lines: Mapping[str, Line] = field(default_factory=dict)
     weight: str | None = None
+    accepted: bool = False  # whether the user vouches for a check sample that looks faulty
 
     def held_by(self, headers: Sequence[str]) -> "Check":
         """One round of several may have no check sample, and so none of its columns."""
         lines = self.lines.items()
         held = {k: v for k, v in lines if find_column(v.poor or v.welfare or "", headers)}
-        return Check(held, self.weight if held else None)
+        return Check(held, self.weight if held else None, self.accepted)
 
     @property
     def numbers(self) -> list[str]:
@@ -41,7 +45,9 @@ class Check:
 def read_check(survey: Survey, check: Check) -> tuple[dict[str, Floats], Floats, list[str]]:
     """Poverty by each line, NaN where not measured; the check sample's weights; and notes."""
     notes: list[str] = []
-    poor = {name: _poverty(survey, line, notes) for name, line in check.lines.items()}
+    poor = {
+        name: _poverty(survey, line, check.accepted, notes) for name, line in check.lines.items()
+    }
     poor = {name: each for name, each in poor.items() if np.isfinite(each).any()}
     for each in poor.values():
         if survey.design.clusters_in(np.isfinite(each)) < 2:
@@ -56,7 +62,7 @@ def read_check(survey: Survey, check: Check) -> tuple[dict[str, Floats], Floats,
     return poor, weight, list(dict.fromkeys(notes))
 
 
-def _poverty(survey: Survey, line: Line, notes: list[str]) -> Floats:
+def _poverty(survey: Survey, line: Line, accepted: bool, notes: list[str]) -> Floats:
     if line.poor:
         flag = Judgement(kind="yes_no", missing_codes=NOT_MEASURED)
         remedy = "Write 1 for poor, 0 for not, and a blank where it was not measured."
@@ -70,6 +76,12 @@ def _poverty(survey: Survey, line: Line, notes: list[str]) -> Floats:
     if nothing > MOST_WITHOUT_WELFARE * measured.sum():
         remedy = "Leave it blank where welfare was not measured."
         raise _fault(survey, line.welfare or "", welfare <= 0, "is zero or less", remedy)
+    suspect = code_text(pl.Series(welfare)).str.contains(CODES).fill_null(False).to_numpy()
+    if nothing > max(FEW_WITHOUT_WELFARE * measured.sum(), 1):
+        suspect = suspect | (welfare <= 0)
+    if suspect.any() and not accepted:
+        remedy = "Leave it blank where it was not measured. If these are true, give --accept-check."
+        raise _fault(survey, line.welfare or "", suspect, "looks like a missing code", remedy)
     if nothing:
         notes.append(
             f"{line.welfare!r} is zero or less for {counted(nothing, 'household')}, counted as "

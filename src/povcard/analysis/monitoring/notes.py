@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from povcard.analysis.disclosure import FEWEST_HOUSEHOLDS
 from povcard.analysis.monitoring.change import Change
-from povcard.analysis.monitoring.means import FEWEST_CHECKED, Means
+from povcard.analysis.monitoring.means import FEWEST_CHECKED
 from povcard.analysis.monitoring.rates import Assessed
+from povcard.analysis.monitoring.refusals import doubts_about_check
 from povcard.errors import counted, examples
 
-CHANCE = 3.5  # standard errors
-WILD_CORRECTION = 0.25
 TESTED_YEARS = 4
 
 
@@ -27,10 +27,11 @@ def notes_on(
 def _unpaired(rounds: list[Assessed]) -> Iterator[str]:
     for column in rounds[0].round.partitions:
         names = [{key.group or "" for key in e.rates if key.by == column} for e in rounds]
-        if lone := sorted(set.union(*names) - set.intersection(*names)):
+        pools = {each.round.partitions[column].pool for each in rounds}
+        if lone := sorted(set.union(*names) - set.intersection(*names) - pools):
             yield (
-                f"Some groups of {column!r} are not in every round, so not all their changes are "
-                f"given: {examples(lone)}. Each file must name a group in the same way."
+                f"Some groups of {column!r} are absent or too small in a round, so not all their "
+                f"changes are given: {examples(lone)}. Each file must name a group in the same way."
             )
 
 
@@ -51,11 +52,23 @@ def _panel(rounds: list[Assessed], changes: list[Change]) -> Iterator[str]:
 def _of_round(now: Assessed, checks_asked: bool, reach_given: bool) -> list[str]:
     headline = now.rates[now.headline_key]
     notes = [*_unscored(now), *now.round.notes, *_checks(now, checks_asked), *_thin(now)]
+    notes += _small_groups(now)
     if any(rate.basis != "check" for rate in now.rates.values()):
         notes += [*_lacking(now), *_population(now, reach_given)]
     if headline.key.unit != now.card.unit:
         notes.append("Without household sizes, rates are of households, and answers not compared.")
     return notes
+
+
+def _small_groups(now: Assessed) -> Iterator[str]:
+    for column, groups in now.round.partitions.items():
+        if groups.hidden:
+            fate = f"are pooled as {groups.pool!r}" if groups.pool else "count only in the whole"
+            yield (
+                f"Figures are withheld for groups of {column!r} with fewer than "
+                f"{FEWEST_HOUSEHOLDS} scored households. Those groups, with "
+                f"{counted(groups.hidden, 'household')} in all, {fate}."
+            )
 
 
 def _unscored(now: Assessed) -> Iterator[str]:
@@ -64,7 +77,7 @@ def _unscored(now: Assessed) -> Iterator[str]:
         taken = (
             "The check sample corrects for them too."
             if rate.checked
-            else "They are taken to be like the rest, and the interval does not question that."
+            else "They are taken to be like the rest, and the interval allows that they are not."
         )
         yield (
             f"{rate.unscored:,} of {counted(rate.households, 'household')} have no score. {taken} "
@@ -80,20 +93,7 @@ def _checks(now: Assessed, asked: bool) -> Iterator[str]:
             f"Poverty is not measured here for {examples(others)}, so those rates are not "
             "corrected." + (f" Give --line {others[0]}=VALUE." if round.poor else "")
         )
-    for line in round.poor:
-        means = Means(round, line, now.headline_key.unit)
-        gap = means.imbalance()
-        if abs(gap.value) > CHANCE * means.se(gap) + 1e-6:
-            yield (
-                f"The check sample does not look random: its mean likelihood is "
-                f"{100 * gap.value:+.1f} points from the whole's, so the correction may be biased. "
-                "If its households had unequal chances, give --check-weight COLUMN."
-            )
-        if abs(shift := means.whole_correction.value) > WILD_CORRECTION:
-            yield (
-                f"The check sample moves the rate for {line!r} by {100 * shift:+.0f} points. See "
-                "that welfare and the line are per person, for one period, and in the same prices."
-            )
+    yield from (doubt for doubt, _ in doubts_about_check(now))
     if any(rate.basis == "pooled" for rate in now.rates.values()):
         yield (
             f"Groups with fewer than {FEWEST_CHECKED} checked clusters take the correction of the "

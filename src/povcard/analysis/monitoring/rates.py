@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import asin, hypot, inf, isnan, nan, pi, sin, sqrt
 
-from povcard.analysis.monitoring.allowance import place_drift, shared_drift, taper
+from povcard.analysis.monitoring.allowance import (
+    place_drift,
+    shared_drift,
+    taper,
+    unscored_variance,
+)
 from povcard.analysis.monitoring.answers import Shift, is_another_population, movement, shifts_of
 from povcard.analysis.monitoring.means import Basis, Means
 from povcard.analysis.monitoring.rounds import Round
@@ -39,7 +44,7 @@ class Rate:
     sampling_high: float
     basis: Basis
     sample_se: float
-    card_se: float  # the card's own error, with its error by place
+    card_se: float  # the card's own error, with its error by place and that for the unscored
     drift_se: float
     freedom: int
     by_card: float  # before any correction
@@ -66,6 +71,11 @@ class Assessed:
     def headline_key(self) -> Key:
         unit = self.card.unit if self.card.unit in self.round.units else "households"
         return Key(self.card.lines[0], unit)
+
+    @property
+    def shown_shifts(self) -> list[Shift]:
+        """The shifts, without those of a group of the card that has a handful of households."""
+        return [each for each in self.shifts if each.group is None or not each.handful]
 
     @cached_property
     def rates(self) -> dict[Key, Rate]:
@@ -96,9 +106,10 @@ class Assessed:
     def _rate(self, key: Key, means: Means, rows: Bools) -> Rate:
         mean, by_card = means.best(rows), means.by_card(rows).value
         rate, se, unscored = mean.value, means.se(mean), rows & ~self.round.scored
-        card = self._card_variance(key, mean.basis, rate)
         drift = self.drift(key, mean.basis, self.age or 0, rate, movement(self.shifts, key.line))
         missing = float(means.weight[unscored].sum() / means.weight[rows].sum())
+        card = self._card_variance(key, mean.basis, rate)
+        card += 0 if mean.basis == "check" else unscored_variance(missing)
         least = 0 if isnan(by_card) else means.among_scored(rows, mean) * (1 - missing)
         checked = int((rows & means.checked).sum())
         # The rule of three: a check sample in which all are poor, or none, shows no variance.
@@ -125,7 +136,7 @@ class Assessed:
 
 def assess(card: Card, rounds: list[Round], local: bool | None) -> list[Assessed]:
     """Rounds follow one population, so if any shows that it is a part, all are taken so."""
-    compared = [(each, shifts_of(card, each)) for each in rounds]
+    compared = [(each.with_small_groups_pooled(), shifts_of(card, each)) for each in rounds]
     if local is None:
         local = any(is_another_population(shifts, _age(card, each)) for each, shifts in compared)
     return [Assessed(card, each, shifts, local) for each, shifts in compared]
@@ -138,13 +149,16 @@ def _age(card: Card, round: Round) -> int | None:
 
 def domains(round: Round) -> Iterator[tuple[Key, Means, Bools]]:
     """Everyone and each group, for each line and unit."""
+    known = round.known
     for line in round.likelihoods:
         for unit in round.units:
             means = Means(round, line, unit)
             yield Key(line, unit), means, means.everyone
             for column, partition in round.partitions.items():
                 for index, name in enumerate(partition.names):
-                    if (rows := partition.codes == index).any():
+                    # A panel's matched households may be fewer than those of either round.
+                    rows = partition.codes == index
+                    if rows.any() and (rows & known).sum() >= partition.fewest:
                         yield Key(line, unit, column, name), means, rows
 
 

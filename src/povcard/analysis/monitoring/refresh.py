@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
+from povcard.analysis.disclosure import is_handful
 from povcard.analysis.monitoring.allowance import place_drift, taper
 from povcard.analysis.monitoring.asked import asked_of_everyone, rounded
 from povcard.analysis.monitoring.means import FEWEST_CHECKED, Means
@@ -108,7 +109,7 @@ def _lookups(lookups: tuple[Lookup, ...], tilts: Mapping[str, Tilt]) -> tuple[Lo
 def _new_shares(card: Card, round: Round, weight: Floats) -> dict[int, dict[str, Floats]]:
     found: dict[int, dict[str, Floats]] = {}
     for asked in asked_of_everyone(card):
-        if asked.sheet is not None and (rows := round.sheet == asked.sheet).any():
+        if asked.sheet is not None and not is_handful(rows := round.sheet == asked.sheet):
             shares = asked.shares(asked.codes(round.answers)[rows], weight[rows])
             found.setdefault(asked.sheet, {})[asked.question.column] = shares
     return found

@@ -5,9 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from povcard.analysis.disclosure import FEWEST_HOUSEHOLDS, is_handful, is_self_weighting, pooled
 from povcard.card.monitoring import Unit
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.design import Design
+
+SMALL_GROUPS = "Smaller groups"
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +18,24 @@ class Partition:
     """The groups that a column makes."""
 
     names: tuple[str, ...]
-    codes: Ints
+    codes: Ints  # negative for a household in no group that is shown
+    pool: str | None = None  # the group that holds the small ones
+    hidden: int = 0  # the households whose own group is not shown
+    fewest: int = 0  # the scored households that a group needs to have a rate
+
+    def pooled(self, known: Bools, subtractable: bool) -> "Partition":
+        groups = [(name, self.codes == index) for index, name in enumerate(self.names)]
+        hidden = sum(int(rows.sum()) for _, rows in groups if is_handful(rows & known))
+        if not hidden:
+            return replace(self, fewest=FEWEST_HOUSEHOLDS)
+        shown = pooled(groups, known, SMALL_GROUPS, subtractable)
+        pool: str | None = shown[-1][0]
+        if is_handful(shown[-1][1] & known):
+            shown, pool = shown[:-1], None
+        codes = np.full(len(known), -1)
+        for index, (_, rows) in enumerate(shown):
+            codes[rows] = index
+        return Partition(tuple(name for name, _ in shown), codes, pool, hidden, FEWEST_HOUSEHOLDS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +60,31 @@ class Round:
     @property
     def scored(self) -> Bools:
         return self.sheet >= 0
+
+    @property
+    def measured(self) -> list[Bools]:
+        """The check sample of each line that has one."""
+        return [np.isfinite(each) for each in self.poor.values()]
+
+    @property
+    def known(self) -> Bools:
+        """The households on which every rate rests: those with a score, or measured in full."""
+        lines = self.measured if len(self.poor) == len(self.likelihoods) else []
+        return self.scored | np.all(lines, axis=0) if lines else self.scored
+
+    def with_small_groups_pooled(self) -> "Round":
+        """Return the round with no group of a handful of households.
+
+        A file that is itself a handful, with no measured poverty, is a worked example and stays.
+        """
+        if len(self) < FEWEST_HOUSEHOLDS and not self.poor:
+            return self
+        subtractable = bool(self.poor) and is_self_weighting(self.design.weight)
+        partitions = {
+            column: each.pooled(self.known, subtractable)
+            for column, each in self.partitions.items()
+        }
+        return replace(self, partitions=partitions)
 
     @property
     def units(self) -> tuple[Unit, ...]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from povcard.analysis.disclosure import FEWEST_HOUSEHOLDS, is_handful
 from povcard.analysis.transfers import optimal
 from povcard.analysis.transfers.optimal import NOBODY
 from povcard.analysis.transfers.population import Population
@@ -69,9 +70,21 @@ def _geographic(population: Population, trials: Trials, column: str, notes: list
     )
     plan = learnt(optimal.by_group, population, trials.whole, area, len(groups))
 
+    # An area's optimal transfer tells how poor its households are.
+    small = {group.name for group in groups if is_handful(group.rows)}
+    if small:
+        notes.append(
+            f"The transfers of {counted(len(small), 'area')} of {column} with fewer than "
+            f"{FEWEST_HOUSEHOLDS} surveyed households count in the results, but are not listed."
+        )
+
     def rule(money: float) -> dict[str, float]:
         paid = zip(groups, plan(money).tolist(), strict=True)
-        return {group.name: transfer for group, transfer in paid if transfer > 0}
+        return {
+            group.name: transfer
+            for group, transfer in paid
+            if transfer > 0 and group.name not in small
+        }
 
     return Scheme("geographic", f"Geographic: optimal by {column}", shares, rule=rule)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from povcard.analysis.accuracy import FEWEST_HOUSEHOLDS
+from povcard.analysis.disclosure import FEWEST_HOUSEHOLDS
 from povcard.analysis.transfers.bands import Ranking
 from povcard.analysis.transfers.optimal import Plan, under_best_cutoff
 from povcard.analysis.transfers.population import Population

@@ -13,12 +13,13 @@ from povcard.analysis.transfers.schemes import Scheme, card_schemes, perfect, un
 from povcard.analysis.transfers.terms import Terms
 from povcard.analysis.transfers.trials import Basis, trials_of
 from povcard.card.card import Card, Unit
-from povcard.errors import counted
+from povcard.errors import InputError, counted
 from povcard.progress import track
-from povcard.survey.survey import Survey
+from povcard.survey.survey import LEAST_EXPANDING_WEIGHT, Survey
 
 CURVE_STEPS = 12
 TINY_BUDGET = 1e-4  # of the total gap; under it, the budget's unit is likely mistaken
+HUGE_BUDGET = 5  # times the total gap
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ def findings_of(
     people = float(population.people.sum())
     scale = {"total": 1, "per-person": people, "gap": population.total_gap}[terms.budget_unit]
     budgets = [amount * scale for amount in amounts]
+    _refuse_budget_of_a_country(max(budgets), population, terms)
     trials = trials_of(card, survey, accept_labels)
     whole = ranking_of(trials.whole.card, survey, terms.bands, accept_labels)
     rankings = [
@@ -99,6 +101,19 @@ def findings_of(
         _curves(budgets, schemes, population, terms),
         (*notes, *_budget_notes(tables[-1], terms)),
     )
+
+
+def _refuse_budget_of_a_country(budget: float, population: Population, terms: Terms) -> None:
+    """Spread over a survey's own households, a country's budget would seem to end poverty."""
+    survey = population.survey
+    expands = terms.population or survey.weight_scale >= LEAST_EXPANDING_WEIGHT
+    if terms.budget_unit == "total" and not expands and budget > HUGE_BUDGET * population.total_gap:
+        raise InputError(
+            f"{survey.study.name}: its weights do not expand the survey to a population, and the "
+            f"budget is {budget / population.total_gap:,.0f} times the poverty gap of its own "
+            f"{len(survey):,} households. Give the number of people that the budget is for, as "
+            "--population N."
+        )
 
 
 def _at_budget(

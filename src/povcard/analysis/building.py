@@ -1,0 +1,23 @@
+"""Build a card and validate it, in the one way that `build` and `compare` share."""
+
+from dataclasses import replace
+
+from povcard.analysis.monitoring.stored import with_errors
+from povcard.analysis.validate import Validation, judged_on_all, validate
+from povcard.methods.build import Built, Part, build_card
+from povcard.survey.study import CardSettings, CutoffRule
+from povcard.survey.survey import Survey
+
+
+def build_and_validate(
+    survey: Survey, settings: CardSettings, parts: tuple[Part, ...] | None = None
+) -> tuple[Built, Validation, CardSettings]:
+    """Return the card with its stored errors, its validation, and the settings of its folds."""
+    built = build_card(survey, settings, parts=parts)
+    # Folds' points have other scales, so each fold aims at the share that this card targets.
+    share = min(max(built.choice.share, 1e-9), 1 - 1e-9)
+    in_folds = settings.with_rule(CutoffRule(target=share))
+    held_out = None if settings.validation == "none" else validate(survey, in_folds)
+    built = replace(built, card=with_errors(built.card, survey, built.totals, held_out))
+    validation = held_out or judged_on_all(built.card, survey, "same survey", accept_labels=False)
+    return built, validation, in_folds
