@@ -16,10 +16,10 @@ def examples(values: Iterable[object], most: int = 5) -> str:
     return ", ".join(shown) + (", ..." if len(first) > most else "")
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
+def suggestion(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A sentence, with a leading space, that offers the nearest known name; else nothing."""
     by_lower = {each.lower(): each for each in known}
-    nearest = get_close_matches(name.lower()[:200], by_lower, n=1)
+    nearest = get_close_matches(name.lower()[:200], by_lower, n=1, cutoff=cutoff)
     return f" Did you mean {by_lower[nearest[0]]!r}?" if nearest else ""
 
 

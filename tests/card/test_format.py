@@ -47,7 +47,8 @@ def test_a_format_1_card_opens_whole():
     """Later releases must pass this without a change to the file."""
     path = Path(__file__).with_name("format_1.json")
     card = Card.load(path)
-    assert json.loads(card.to_json()) == json.loads(path.read_text("utf-8"))
+    added = {"format": 2, "checksum": card.checksum}
+    assert json.loads(card.to_json()) == json.loads(path.read_text("utf-8")) | added
     frame = pl.DataFrame(
         {"area": [1, 1, 2], "floor": ["Tile", "Terre", None], "kids": [None, 3, None]}
     ).with_columns(rooms=pl.Series([None, None, 4]), people=2)
@@ -71,7 +72,7 @@ def ranges(*bounds):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        ({"format": 2, "questions": []}, "newer version"),
+        ({"format": 3, "questions": []}, "newer version"),
         ({"questions": [TV], "cutof": 3}, "Did you mean 'cutoff'"),
         ({"questions": [TV, TV]}, "'tv' is listed twice"),
         ({"questions": [ranges((0, 3), (2, 5))]}, r"questions\[x\].*overlap from 2"),

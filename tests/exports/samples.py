@@ -27,7 +27,7 @@ BUILT = {
 }
 NAMES = [*FILES, "long", *BUILT]
 CASE_31 = ["=1+1", "<script>alert(1)</script>", "O'Brien", "${x}", "`x'"]
-UNKNOWN = ["", "Thatch?", " ", 9876, "1-2", "50%", "1,5"]
+UNKNOWN = ["", "Thatch?", " ", 9876, "1-2", "50%", "1,5,"]
 
 
 @cache

@@ -75,8 +75,8 @@ def test_a_short_interview_needs_and_compares_only_what_was_asked():
 def test_questions_with_points_per_unit_are_compared_too():
     card = card_of_kind("per unit")
     column = next(each.column for each in card.questions if each.per_unit)
-    frame = random_survey(2, 3600).with_columns(pl.col(column) * 2)
-    answers = povcard.estimate(card, frame, year=2021, size="weight").answers
+    frame = random_survey(2, 3600).with_columns(pl.col(column) * 2, people=pl.col("size"))
+    answers = povcard.estimate(card, frame, year=2021, size="people").answers
     assert answers.filter(column=column)["moved"].all()
 
 

@@ -83,11 +83,12 @@ def test_a_survey_with_numbers_hidden_in_labels_is_refused(save):
         povcard.build(povcard.Study(survey=survey, indicators=indicators))
 
 
-def test_a_labelled_code_that_is_read_as_a_number_is_counted(save):
+def test_a_labelled_code_is_not_read_as_a_number(save):
     labels = {"x": {0: "None", 20: "20 or more", 98: "Unknown", 99: "Refused"}}
     frame = pl.DataFrame({"household_id": range(4), "x": [0, 20, 98, 98]})
-    [note] = povcard.score(COUNTS, save(frame, "a.sav", variable_value_labels=labels)).notes
-    assert note.startswith("'x' is 98 (Unknown) in 2 rows")
+    result = povcard.score(COUNTS, save(frame, "a.sav", variable_value_labels=labels))
+    assert result.frame["score"].is_null().to_list() == [False, False, True, True]
+    assert result.reasons[0].values == ["98 (Unknown)"]
 
 
 def test_where_1_is_no_a_true_is_still_yes_and_0_is_no_answer():

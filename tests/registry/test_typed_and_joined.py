@@ -21,7 +21,7 @@ def test_a_look_up_upside_down_or_by_its_bands_ends_is_refused(scores, likelihoo
 
 
 @pytest.mark.parametrize(
-    ("expression", "noted"),
+    ("expression", "unscored"),
     [
         ("x = 'Tile'", True),
         ("x IN ('Tile', 'Iron') AND kids > 0", True),
@@ -29,15 +29,14 @@ def test_a_look_up_upside_down_or_by_its_bands_ends_is_refused(scores, likelihoo
         ("x = '2' OR x = 'Yes'", False),
     ],
 )
-def test_codes_that_a_derived_question_compares_with_words_are_counted(expression, noted):
+def test_codes_that_a_derived_question_compares_with_words_are_unscored(expression, unscored):
     question = {**BY_X, "column": "tiled", "expression": expression}
-    notes = povcard.score(Card(questions=[question]), HOMES, id="id").notes
-    assert ["'x' with words, and that is a number in 3 rows" in n for n in notes] == [True] * noted
+    assert povcard.score(Card(questions=[question]), HOMES, id="id").unscored == 3 * unscored
     labelled = [
         {"code": code, "label": label} for code, label in enumerate(["Mud", "Iron", "Tile"])
     ]
     card = Card(questions=[{**question, "sources": {"x": labelled}}])
-    assert not povcard.score(card, HOMES, id="id").notes
+    assert not povcard.score(card, HOMES, id="id").unscored
 
 
 def test_a_column_of_lists_is_refused():

@@ -74,13 +74,16 @@ def test_a_ready_outcome_is_not_replaced_or_misread():
         load_survey(povcard.Study(survey={"file": HOMES, "poor": "size"}))
 
 
-def test_a_misspelt_answer_is_noted():
+def test_a_misspelt_answer_is_refused_unless_another_spelling_is_tested_too():
     members = pl.DataFrame({"id": [1, 2, 3, 4], "sex": ["Female", "Male"] * 2})
     women = {"women": {"kind": "number", "members": "sex IN ('female', 'Femal')"}}
     settings = {"id": "id", "members": members, "where": "floor <> 'Erth'"}
-    first, second = load_survey(study_of(HOMES, women, settings)).notes
-    assert "'Femal', which 'sex' never is" in first
-    assert "'Erth', which 'floor' never is" in second
+    with pytest.raises(InputError, match=r"'Erth', which 'floor' never is. Did you mean 'Earth'"):
+        load_survey(study_of(HOMES, women, settings))
+    with pytest.raises(InputError, match="It has the codes 1, 2, 4, 9"):
+        load_survey(study_of(HOMES, {}, {"where": "size <> 'Large'"}))
+    (note,) = load_survey(study_of(HOMES, women, settings | {"where": None})).notes
+    assert "'Femal', which 'sex' never is" in note
 
 
 def test_a_later_survey_with_other_codes():
@@ -91,7 +94,7 @@ def test_a_later_survey_with_other_codes():
         frame.with_columns(bill), {"bill": number | {"missing_codes": [999_999]}}, DESIGN
     )
     renewed = povcard.cutoff(card, later, share=0.2)
-    assert "cannot score 2 of the 400" in " ".join(renewed.notes)
+    assert "cannot score 5 of the 400" in " ".join(renewed.notes)
     compared = povcard.compare(later, methods="woe", cards=card, draws=20)
     for notes in (
         renewed.notes,
@@ -127,8 +130,8 @@ def test_welfare_at_the_line_as_a_32_bit_float_is_not_poor():
 def test_codes_in_welfare_and_size_are_named(tmp_path):
     frame, path = HOMES.to_pandas(), tmp_path / "homes.sav"
     pyreadstat.write_sav(frame, path, variable_value_labels={"size": {9: "Don't know"}})
-    (note,) = load_survey(study_of(path, {}, {"size": "size"})).notes
-    assert "9 (Don't know) is used as a number" in note
+    with pytest.raises(InputError, match=r"labelled \"Don't know\".*size <> 9"):
+        load_survey(study_of(path, {}, {"size": "size"}))
     pyreadstat.write_sav(frame, path, missing_ranges={"welfare": [60]})
     with pytest.raises(InputError, match=r"1 row \('missing'\)"):
         load_survey(study_of(path, {}))

@@ -15,12 +15,13 @@ from povcard.card.binding import Binding, labels_of
 from povcard.card.card import Card
 from povcard.card.cells import MISSING
 from povcard.card.headers import require_column
-from povcard.card.scorer import Scorer
+from povcard.card.scorer import Scorer, scorer_for
 from povcard.errors import InputError
 from povcard.names import Names, listed
 from povcard.progress import track
 from povcard.survey.ids import blanked
 from povcard.survey.readers.base import batch_rows
+from povcard.survey.review import rejected, review_column
 from povcard.survey.sources import Source
 
 _MOST_WORKERS = 4
@@ -36,6 +37,8 @@ class Chunk:
     """The ids, the results, and the columns to keep."""
     sheets: pl.Series | None
     """The index of each household's group, on a card that has groups."""
+    rejected: pl.Series | None = None
+    """Which rows are submissions that were rejected on the server, if any is."""
 
 
 class Registry:
@@ -49,8 +52,8 @@ class Registry:
     ) -> None:
         self.card, self.source = card, source
         with self._naming_the_file():
-            self.binding = Binding(card, source.columns, source.value_labels, id, accept_labels)
-            self.scorer = Scorer(card, self.binding)
+            self.scorer = _scorer(card, source, listed(id), accept_labels)
+        self.binding, self._review = self.scorer.binding, review_column(source.columns)
         kept = map(self.header, listed(keep))
         self.kept = [each for each in dict.fromkeys(kept) if each not in self.binding.ids.values()]
         self.check_free([output.name for output in self.scorer.rules.outputs])
@@ -81,8 +84,7 @@ class Registry:
         self, also: Sequence[str] = (), numbers: Sequence[str] = ()
     ) -> Iterator[tuple[int, pl.DataFrame]]:
         """Each batch of the columns needed, after the position of its first row."""
-        columns = list(dict.fromkeys([*self.binding.columns, *self.kept, *also, *numbers]))
-        numeric = {*self.binding.numbers, *numbers} - set(self.binding.ids.values())
+        columns, numeric = self._needed(also, numbers)
         height, start = self.source.height, 0
         total = None if height is None else ceil(height / batch_rows(columns))
         for cells in track(self.source.batches(columns, numeric), "Scoring", total):
@@ -90,6 +92,23 @@ class Registry:
             start += cells.height
         if not start:
             raise InputError(f"{self.source.name} has a header but no households.")
+
+    def read_whole(self) -> pl.DataFrame:
+        """Return all the rows of the columns needed."""
+        return pl.concat(self.source.batches(*self._needed()), how="vertical_relaxed")
+
+    def _needed(
+        self, also: Sequence[str] = (), numbers: Sequence[str] = ()
+    ) -> tuple[list[str], set[str]]:
+        """Return the columns to read, and those of them that hold numbers."""
+        named = [*self.binding.columns, *self.kept, *also, *numbers, self._review]
+        numeric = {*self.binding.numbers, *numbers} - set(self.binding.ids.values())
+        return list(dict.fromkeys(filter(None, named))), numeric
+
+    def rejected(self, cells: pl.DataFrame) -> pl.Series | None:
+        """Return which rows were rejected on the server, or None if none was."""
+        found = rejected(cells[self._review]) if self._review else None
+        return found if found is not None and found.any() else None
 
     def chunks(
         self, also: Sequence[str] = (), numbers: Sequence[str] = (), batches: int = 1
@@ -110,8 +129,13 @@ class Registry:
     def scored(self, start: int, cells: pl.DataFrame) -> Chunk:
         with self._naming_the_file():
             results, sheets = self.scorer.results(cells)
+        if (refused := self.rejected(cells)) is not None:
+            problem = results["problem"].set(refused, f"{self._review}: rejected")
+            results = results.with_columns(pl.when(~pl.lit(refused)).then(pl.all()))
+            results = results.with_columns(problem)
         kept = (_without_missing_codes(cells[header]) for header in self.kept)
-        return Chunk(start, cells, pl.DataFrame([*self.ids(cells), *results, *kept]), sheets)
+        scored = pl.DataFrame([*self.ids(cells), *results, *kept])
+        return Chunk(start, cells, scored, sheets, refused)
 
     def ids(self, cells: pl.DataFrame) -> list[pl.Series]:
         named = self.binding.ids.items()
@@ -134,6 +158,12 @@ class Registry:
             yield
         except InputError as error:
             raise InputError(f"{self.source.name}: {error}") from None
+
+
+def _scorer(card: Card, source: Source, ids: tuple[str, ...], accept_labels: bool) -> Scorer:
+    if not source.value_labels:
+        return scorer_for(card, tuple(source.columns), ids, accept_labels)
+    return Scorer(card, Binding(card, source.columns, source.value_labels, ids, accept_labels))
 
 
 def _number_text(number: float) -> str:

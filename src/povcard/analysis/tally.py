@@ -10,6 +10,7 @@ from povcard.analysis.cautions import Cautions
 from povcard.analysis.registry import Chunk, Registry
 from povcard.errors import counted, examples
 from povcard.results import Result, plain
+from povcard.survey.free_text import is_phrase
 
 _EXAMPLES = 3
 
@@ -57,7 +58,10 @@ class Tally:
         header = self._header_of.get(column)
         if header and cause != "blank" and len(reason.values) < _EXAMPLES:
             values = chunk.cells[header][rows].unique(maintain_order=True).head(_EXAMPLES)
-            shown = [self._registry.shown(header, value) for value in values]
+            shown = [
+                "(free text)" if is_phrase(value) else self._registry.shown(header, value)
+                for value in values
+            ]
             reason.values = list(dict.fromkeys(reason.values + shown))[:_EXAMPLES]
 
 

@@ -21,6 +21,7 @@ from povcard.methods.candidates import refuse_blank_musts
 from povcard.methods.cutoffs import Choice
 from povcard.methods.interview.shorten import with_exact_stops
 from povcard.methods.interview.stops import never_asked
+from povcard.methods.questions import with_known_values
 from povcard.methods.scored import full_totals
 from povcard.outputs.sentences import cutoff_sentence
 from povcard.results import Result, plain
@@ -46,7 +47,8 @@ def build(
     share = min(max(built.choice.share, 1e-9), 1 - 1e-9)
     in_folds = settings.with_rule(CutoffRule(target=share))
     held_out = None if settings.validation == "none" else validate(survey, in_folds)
-    built = replace(built, card=with_errors(built.card, survey, built.totals, held_out))
+    finished = with_errors(built.card, survey, built.totals, held_out).with_checksum()
+    built = replace(built, card=finished)
     validation = held_out or judged_on_all(built.card, survey, "same survey", accept_labels=False)
     gather = partial(evidence_of_build, built, validation, in_folds)
     files = folder.files if folder else ()
@@ -120,8 +122,9 @@ def cutoff(
     """Keep a card's points; renew its cut-off and stop rules. With no rule, the study's holds.
 
     With `stops="exact"` and no rule, the card's own cut-off stays, so that no decision changes.
+    A card whose points were changed gets new look-ups too.
     """
-    study, old = as_study(study), as_card(card)
+    study, old = as_study(study), as_card(card, to_refit=True)
     asked = {
         "target": share,
         "coverage": coverage,
@@ -136,6 +139,7 @@ def cutoff(
     survey = survey_with_poverty(study, old)
     settings = _with_stops(old, settings, average_questions, stops)
     new, notes = old.without_stops().model_copy(update={"unit": study.unit}), [*survey.notes]
+    new = with_known_values(new, survey) if old.method and old.checksum else new
     totals = full_totals(new, survey, accept_labels)
     if unscored := int((~totals.scored).sum()):
         _refuse_unscored(["no answer on the card"] * unscored, survey)
@@ -143,16 +147,18 @@ def cutoff(
             f"The card cannot score {unscored:,} of the {len(survey):,} households. They count as "
             "not eligible, which leaves their places to others. povcard evaluate gives the reasons."
         )
-    if not old.lines:
+    refit = old.needs_refit or not old.lines
+    if refit:
         new = calibrated(new, survey, totals).model_copy(update={"monitoring": None})
         notes.append("Its likelihoods are now from this survey.")
     cutoffs = tuple(sheet.cutoff for sheet in old.sheets if sheet.cutoff is not None)
-    if stops == "exact" and cutoffs and new_rule == CutoffRule():
+    if stops == "exact" and cutoffs and new_rule == CutoffRule() and not old.needs_refit:
         new, choice = with_exact_stops(new, survey, totals, Choice("it was", cutoffs, share=0))
     else:
         new, choice = finish(new, survey, totals, settings)
     notes += _interview_notes(old, new, survey, accept_labels)
     new = with_renewed_errors(new, old.has_stops, survey, totals, accept_labels)
+    new = new.with_checksum() if refit or old.checksum else new
     if folder:
         folder.write({folder.files[0].name: new.to_json()})
     return NewCutoff(new, choice, (*notes, *_line_notes(new, survey)))

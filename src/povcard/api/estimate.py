@@ -105,7 +105,7 @@ def estimate(
     result = PovertyEstimate(as_card(card), assessed, changes, notes)
     texts = {}
     if new_card:
-        texts[new_card.files[0]] = refreshed(assessed[-1]).to_json()
+        texts[new_card.files[0]] = refreshed(assessed[-1]).with_checksum().to_json()
     for each in rounds:
         refuse_handful(each, is_part=bool(where), is_written=bool(output))
     if folder:

@@ -95,11 +95,16 @@ def open_registry(
     if not is_study(data):
         expect = expected_headers(card)
         source = open_source(data, expect, sheet=sheet, encoding=encoding, decimal=decimal)
+        if source.repeats:
+            from povcard.survey.joined import with_members  # SQLGlot is slow to import
+
+            source = with_members(source, card, accept_labels)
         return Registry(card, source, id, keep, accept_labels)
     from povcard.survey.joined import JoinedSource  # SQLGlot is slow to import
 
     study = as_study(data).with_survey(sheet=sheet, encoding=encoding, decimal=decimal)
-    return Registry(card, JoinedSource(study, card), id or study.survey.id, keep, accept_labels)
+    source = JoinedSource(study, card, accept_labels=accept_labels)
+    return Registry(card, source, id or study.survey.id, keep, accept_labels)
 
 
 def guard_notes(*writers: TableWriter | None) -> list[str]:

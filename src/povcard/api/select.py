@@ -59,7 +59,11 @@ def select(
     """
     given = as_card(card)
     amounts = dict(zip(KINDS, (share, households, people, budget), strict=True))
-    table = None if quotas is None else open_source(quotas, [by or "", *KINDS], decimal=decimal)
+    table = (
+        None
+        if quotas is None
+        else open_source(quotas, [by or "", *KINDS], encoding=encoding, decimal=decimal)
+    )
     rule = rule_of(amounts, table, by, transfer, unit, given.unit)
     unused = [_UNUSED_SIZE] if size and rule.unit != "people" else []
     used = given.without_stops() if ignore_stops else given

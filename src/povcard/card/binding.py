@@ -5,14 +5,20 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from povcard.card.card import Card
-from povcard.card.cells import key
+from povcard.card.cells import as_missing, as_text, is_blank, key
+from povcard.card.codes import labelled_codes
 from povcard.card.forms import FORM_ID
 from povcard.card.headers import absent, find_column, require_column
 from povcard.card.matching import ValueLabels, recoding
 from povcard.card.model import wordings
-from povcard.card.question import Answer, Question
+from povcard.card.polars_tree import cell, to_polars
+from povcard.card.question import Answer, Question, Range, Sources
+from povcard.card.rules import answer_rule
+from povcard.card.submissions import fingerprint_column, group_copies
 from povcard.errors import InputError
 from povcard.names import Names, listed
+
+OTHER_FORM = "(blank on another card's form)"
 
 
 class Binding:
@@ -25,28 +31,41 @@ class Binding:
         value_labels: Mapping[str, ValueLabels] | None = None,
         id: Names | None = None,
         accept_labels: bool = False,
+        with_ids: bool = True,
     ) -> None:
         self.header_of: dict[str, str] = {}
         self.derived: dict[str, Question] = {}
-        self.ids = _ids(card, headers, id)
-        self._headers, self._value_labels = headers, value_labels or {}
+        self.ids = _ids(card, headers, id) if with_ids else {}
+        self._card, self._headers, self._value_labels = card, headers, value_labels or {}
         self._by_label: dict[str, dict[int | float | str, str]] = {}
+        self._codes: dict[str, list[float]] = {}
+        self._copies: dict[str, dict[int, str]] = {}
         self._numeric: set[str] = set()
         self._absent: list[str] = []
         self._of_members = {question.column for question in card.inputs if question.members}
         for question in card.inputs:
             self._bind(question, accept_labels)
         self._check()
+        self._take_blanks = {each.column for each in card.inputs if each.blank_answer}
+        self._form = fingerprint_column(headers) if self._take_blanks else None
+        self._fingerprint = self._form and card.fingerprint
 
     @property
     def columns(self) -> list[str]:
         """The only columns that scoring reads."""
-        return list(dict.fromkeys([*self.ids.values(), *self.header_of.values()]))
+        copies = [header for each in self._copies.values() for header in each.values()]
+        read = [*self.ids.values(), *self.header_of.values(), *copies, self._form]
+        return list(dict.fromkeys(filter(None, read)))
 
     @property
     def numbers(self) -> list[str]:
         """Those of them that hold numbers."""
-        return [header for name, header in self.header_of.items() if name in self._numeric]
+        return [
+            header
+            for name, own in self.header_of.items()
+            if name in self._numeric
+            for header in (own, *self._copies.get(name, {}).values())
+        ]
 
     def answers(self, frame: pl.DataFrame) -> pl.DataFrame:
         """The answers, under the card's names."""
@@ -57,23 +76,40 @@ class Binding:
                     f"the column {self.header_of[name]!r} is of type {dtype}. Each cell must hold "
                     "one answer, as a number or as text."
                 )
+        found = self._from_copies(found, frame)
         derived = [self._derive(each, found).alias(name) for name, each in self.derived.items()]
         relabelled = [_relabel(found[name], labels) for name, labels in self._by_label.items()]
-        return found.with_columns(*derived, *relabelled)
+        coded = [as_missing(found[name], codes) for name, codes in self._codes.items()]
+        found = found.with_columns(*self._if_interviewed(derived, found), *relabelled, *coded)
+        return self._if_asked(found, frame[self._form]) if self._form else found
 
     def _bind(self, question: Question, accept_labels: bool) -> None:
         name = question.column
-        header = find_column(name, self._headers, wordings(question.label))
-        if header is None and question.expression:
+        copies = group_copies(self._card, name, self._headers)
+        others = [header for header in self._headers if header not in copies.values()]
+        header = find_column(name, others, wordings(question.label))
+        header = header or next(iter(copies.values()), None)
+        if question.expression and (header is None or self._needs_choices(question)):
             self._bind_sources(question, question.expression, accept_labels)
         elif header is None:
             self._absent.append(name)
         else:
-            self.header_of[name] = header
+            self.header_of[name], labels = header, self._value_labels.get(header, {})
+            self._copies |= {name: copies} if copies else {}
             if all(isinstance(key(option.code), float) for option in question.options):
                 self._numeric.add(name)
-            if by_label := recoding(question, self._value_labels.get(header, {}), accept_labels):
+            if by_label := recoding(question, labels, accept_labels):
                 self._by_label.setdefault(name, {}).update(by_label)
+            meant = (*(question.allowed or Range()).also, *map(key, question.missing_codes))
+            codes = [code for code in labelled_codes(labels) if code not in meant]
+            if question.kind == "number" and codes:
+                self._codes[name] = codes
+
+    def _needs_choices(self, question: Question) -> bool:
+        """A choice's own column says "no" for "don't know", which only the whole answer shows."""
+        whole, _, _ = question.column.rpartition("/")
+        known = whole in question.sources and find_column(whole, self._headers)
+        return bool(known and question.missing_codes)
 
     def _bind_sources(self, question: Question, expression: str, accept_labels: bool) -> None:
         from povcard.card.formula import parse
@@ -86,11 +122,9 @@ class Binding:
                 continue
             self.header_of[name] = header
             values = question.sources.get(name, ())
-            if not values:
+            if all(isinstance(key(option.code), float) for option in values):
                 self._numeric.add(name)
-            known = Answer(values=values, start=None if values else 0, points=0)
-            source = Question(column=name, answers=(known,))
-            recoding(source, self._value_labels.get(header, {}), accept_labels)
+            check_labels(name, question, self._value_labels.get(header, {}), accept_labels)
 
     def _derive(self, question: Question, found: pl.DataFrame) -> pl.Series:
         from povcard.card.deriving import derive
@@ -98,8 +132,49 @@ class Binding:
 
         labels = {name: self._value_labels.get(each, {}) for name, each in self.header_of.items()}
         formula = parse(question.expression or "")
-        codes = question.missing_codes, question.source_missing_codes
-        return derive(formula, found, labels, question.sources, *codes)
+        return derive(formula, found, labels, question, question.missing_codes)
+
+    def _from_copies(self, found: pl.DataFrame, frame: pl.DataFrame) -> pl.DataFrame:
+        """Take each shared question from the copy that the household's own group was asked."""
+        groups = self._card.group_question
+        if groups is None or not self._copies:
+            return found
+        group = pl.lit(found.select(to_polars(answer_rule(groups), found.schema)).to_series())
+        chosen = {
+            name: pl.coalesce(
+                pl.when(group == at).then(pl.lit(frame[header].cast(pl.String)))
+                for at, header in copies.items()
+            )
+            for name, copies in self._copies.items()
+        }
+        return found.with_columns(**chosen)
+
+    def _if_interviewed(self, derived: list[pl.Series], found: pl.DataFrame) -> list[pl.Series]:
+        """Blank what an expression such as COALESCE made from a row that has no answers."""
+        if not derived:
+            return derived
+        from povcard.card.derived_tree import interview_columns
+
+        read = interview_columns(self._card, list(self.derived.values()))
+        if not read:
+            return derived
+        blank = (is_blank(cell(name), found.schema[name]) for name in read)
+        empty = found.select(pl.all_horizontal(blank)).to_series()
+        return [each.set(empty, None) if self.derived[each.name].cost else each for each in derived]
+
+    def _if_asked(self, found: pl.DataFrame, forms: pl.Series) -> pl.DataFrame:
+        """A blank is no answer on another card's form, which may not have had the question."""
+        form = as_text(pl.lit(forms), forms.dtype)
+        other = pl.select(((form != self._fingerprint) & (form != "")).fill_null(False)).to_series()
+        if not other.any():
+            return found
+        return found.with_columns(
+            pl.when(pl.lit(other) & is_blank(cell(name), found.schema[name]))
+            .then(pl.lit(OTHER_FORM))
+            .otherwise(cell(name).cast(pl.String))
+            .alias(name)
+            for name in self._take_blanks
+        )
 
     def _check(self) -> None:
         if self._absent:
@@ -122,6 +197,13 @@ class Binding:
                     f"the column {header!r} could be {claimed[header]!r} or {name!r}. "
                     "Give each its own column, under that name."
                 )
+
+
+def check_labels(name: str, known: Sources, labels: ValueLabels, accept_labels: bool) -> None:
+    """Refuse a column of an expression whose value labels contradict the card's."""
+    values = known.sources.get(name, ())
+    answer = Answer(values=values, start=None if values else 0, points=0)
+    recoding(Question(column=name, answers=(answer,)), labels, accept_labels)
 
 
 def _ids(card: Card, headers: Sequence[str], id: Names | None) -> dict[str, str]:

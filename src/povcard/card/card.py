@@ -9,15 +9,16 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from povcard.card import storage
+from povcard.card.checksum import checksum_of
 from povcard.card.matching import languages_of
 from povcard.card.model import Document, Model, NameList, Sql, Wording, checked
 from povcard.card.monitoring import Monitoring
 from povcard.card.monitoring import Unit as Unit
 from povcard.card.printing import card_text
-from povcard.card.question import Answer, Lookup, MissingCodes, Options, Question
+from povcard.card.question import Answer, Column, Lookup, MemberColumns, Options, Question, Sources
 from povcard.errors import InputError
 from povcard.files import write_texts
-from povcard.limits import MOST_GROUPS, MOST_QUESTIONS
+from povcard.limits import MOST_GROUPS, MOST_MEMBERS, MOST_QUESTIONS
 
 
 class Sheet(Model):
@@ -58,8 +59,6 @@ class Sheet(Model):
             repeated = [name for name, count in Counter(names).items() if count > 1]
             if repeated:
                 raise ValueError(f"{repeated[0]!r} is listed twice.")
-        if self.questions[-1].stop:
-            raise ValueError("the last question takes no stop rule: the cut-off decides there.")
         if self.has_stops and (self.cutoff is None or self.stops_made_for != self.cutoff):
             raise ValueError(
                 'stop rules belong to one cut-off, so "stops_made_for" must equal "cutoff". '
@@ -70,8 +69,10 @@ class Sheet(Model):
                 raise ValueError(f"the stop after {question.column!r} needs a look-up a line.")
         return self
 
-    @model_validator(mode="after")
-    def _check_lookups(self) -> Self:
+    def check_fit(self) -> None:
+        """Refuse look-ups and stop rules that cannot belong to these questions."""
+        if self.questions[-1].stop:
+            raise ValueError("the last question takes no stop rule: the cut-off decides there.")
         for lookup in self.lookup:
             if lookup.likelihoods[0] < lookup.likelihoods[-1]:
                 raise ValueError(
@@ -83,17 +84,12 @@ class Sheet(Model):
                     f"the look-up for {lookup.line!r} starts at {lookup.scores[0]}, but totals "
                     f"start at {least}. Give the score at which each band starts, not its last."
                 )
-        return self
 
 
-class Grouping(Model):
+class Grouping(Sources, Column):
     """The column that says which group's questions a household is asked."""
 
-    column: str = Field(min_length=1)
-    label: Wording | None = None
     expression: Sql | None = None
-    sources: dict[str, Options] = Field({})
-    source_missing_codes: MissingCodes = Field({})
 
 
 class Origin(Model):
@@ -102,16 +98,23 @@ class Origin(Model):
     year: int | None = None
     id: NameList = ()
     size: str | None = None
+    most_size: int | None = Field(None, ge=1, description="The greatest credible household size.")
     weight: str | None = None
     strata: NameList = ()
     cluster: str | None = None
     fingerprint: str | None = Field(None, description="Tells that survey from any other.")
 
+    @property
+    def size_limit(self) -> int:
+        """The most members that a household may have, for it to be counted in people."""
+        return self.most_size or MOST_MEMBERS
+
 
 class Card(Document):
     """A poverty scorecard. Lower scores are poorer."""
 
-    format: Literal[1] = storage.FORMAT
+    format: Literal[1, 2] = storage.FORMAT
+    checksum: str | None = Field(None, description="Ties the points to their look-ups.")
     name: Wording | None = None
     method: str | None = None
     unit: Unit = "households"
@@ -123,6 +126,7 @@ class Card(Document):
     by: Grouping | None = None
     groups: tuple[Sheet, ...] = Field((), max_length=MOST_GROUPS)
     average_questions: float | None = Field(None, description="What the stop rules aim at.")
+    member_columns: MemberColumns | None = None
     monitoring: Monitoring | None = None
 
     @property
@@ -152,6 +156,10 @@ class Card(Document):
         return (*filter(None, [self.group_question]), *self.questions)
 
     @property
+    def reads_members(self) -> bool:
+        return self.member_columns is not None or any(each.members for each in self.questions)
+
+    @property
     def lines(self) -> tuple[str, ...]:
         return self.sheets[0].lines
 
@@ -169,6 +177,25 @@ class Card(Document):
         """Changes with anything on the card."""
         return sha256(storage.canonical(self._contents()).encode()).hexdigest()[:16]
 
+    @property
+    def needs_refit(self) -> bool:
+        """Whether its points have changed since its look-ups and cut-off were fitted."""
+        return self.checksum is not None and self.checksum != checksum_of(self._contents())
+
+    def with_checksum(self) -> "Card":
+        """Return the card, marked as one whose look-ups were fitted to its present points."""
+        return self.model_copy(update={"checksum": checksum_of(self._contents())})
+
+    def require_fit(self, name: str = "The card") -> None:
+        """Refuse a card that needs a refit."""
+        if self.needs_refit:
+            raise InputError(
+                f"{name} was changed after its look-up and cut-off were fitted, so they no longer "
+                "belong to its questions and points, and would admit the wrong households. Undo "
+                "the change, or refit them: povcard cutoff CARD STUDY -o NEW.json. Rewording "
+                "needs no refit."
+            )
+
     def with_sheets(self, sheets: tuple[Sheet, ...]) -> "Card":
         """The same card with other questions, look-ups or cut-offs."""
         parts = dict(sheets[0]) if self.by is None else {"groups": sheets}
@@ -180,19 +207,23 @@ class Card(Document):
         if not self.has_stops and not self.average_questions:
             return self
         sheets = tuple(sheet.without_stops() for sheet in self.sheets)
-        return self.with_sheets(sheets).model_copy(update={"average_questions": None})
+        full = self.with_sheets(sheets).model_copy(update={"average_questions": None})
+        return full.with_checksum() if self.checksum and not self.needs_refit else full
 
-    def score(self, frame: Any, *, id: Any = None, accept_labels: bool = False) -> Any:
+    def score(
+        self, frame: Any, *, id: Any = None, accept_labels: bool = False, decimal: str | None = None
+    ) -> Any:
         """Score a Polars or pandas frame: a Polars row for each of its rows, in order.
 
         A Spark DataFrame gives a Spark DataFrame.
         """
-        from povcard.card.scorer import score_frame
+        from povcard.analysis.frames import score_frame
 
-        return score_frame(self, frame, id, accept_labels)
+        return score_frame(self, frame, id, accept_labels, decimal)
 
     def to_json(self) -> str:
-        head = {"format": self.format, "fingerprint": self.fingerprint}
+        head = {"format": storage.FORMAT, "fingerprint": self.fingerprint}
+        head |= {"checksum": self.checksum} if self.checksum else {}
         return storage.readable(head | self._contents()) + "\n"
 
     def save(self, path: str | Path) -> None:
@@ -200,7 +231,9 @@ class Card(Document):
 
     @classmethod
     def load(cls, path: str | Path) -> "Card":
-        return checked(cls, storage.read(Path(path)), str(path))
+        data, saved_fingerprint = storage.read(Path(path))
+        card = checked(cls, data, str(path))
+        return card._from_format_1(saved_fingerprint) if card.format == 1 else card
 
     @classmethod
     def schema_of_file(cls) -> dict[str, Any]:
@@ -216,7 +249,18 @@ class Card(Document):
 
     def _contents(self) -> dict[str, Any]:
         # Without defaults, a key that a later release adds leaves old fingerprints as they are.
-        return self.model_dump(mode="json", exclude_defaults=True)
+        return self.model_dump(mode="json", exclude_defaults=True, exclude={"format", "checksum"})
+
+    def _from_format_1(self, saved_fingerprint: object) -> "Card":
+        """Give a built card the checksum that format 1 lacked. Its fingerprint stays the same."""
+        card = self.model_copy(update={"format": storage.FORMAT})
+        if card.checksum or not card.survey.fingerprint:
+            return card
+        # An edit may be mere rewording, unless a look-up now runs past the highest total.
+        overrun = any(e.scores[-1] > s.score_range[1] for s in card.sheets for e in s.lookup)
+        if overrun and saved_fingerprint != card.fingerprint:
+            return card.model_copy(update={"checksum": "changed"})
+        return card.with_checksum()
 
     def _sole_sheet(self) -> dict[str, Any]:
         shared = {name: getattr(self, name) for name in ("cutoff", "stops_made_for", "lookup")}
@@ -236,10 +280,17 @@ class Card(Document):
             raise ValueError("all groups need the same lines, and a cut-off if one has it.")
         else:
             assert self.group_question  # building it refuses a value that two groups list
+        if not self.needs_refit:  # A changed card must open, for povcard cutoff to refit it.
+            for sheet in self.sheets:
+                sheet.check_fit()
         return self
 
 
-def as_card(card: Card | str | Path) -> Card:
+def as_card(card: Card | str | Path, to_refit: bool = False) -> Card:
+    """Return the card or load it. One that needs a refit is refused, unless it is to get one."""
     if not isinstance(card, Card | str | PathLike):
         raise InputError(f"Expected a card or its path, not {type(card).__name__}. Try its .card.")
-    return card if isinstance(card, Card) else Card.load(card)
+    loaded = card if isinstance(card, Card) else Card.load(card)
+    if not to_refit:
+        loaded.require_fit("The card" if card is loaded else str(card))
+    return loaded

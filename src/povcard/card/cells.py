@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
 from decimal import ROUND_FLOOR, Context
 
 import numpy as np
@@ -33,6 +34,12 @@ def tidy(value: Scalar) -> Scalar:
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return value.strip() if isinstance(value, str) else value
+
+
+def stored_forms(number: float) -> tuple[float, ...]:
+    """Return a code, and the 32-bit float that Stata would store for it, if that differs."""
+    narrowed = float(np.float32(number)) if number % 1 else number
+    return (number,) if narrowed == number else (number, narrowed)
 
 
 def edge(cut: float) -> float:
@@ -68,6 +75,14 @@ def as_number(cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:
 
 def numbers_of(column: pl.Series) -> pl.Series:
     return pl.select(as_number(pl.lit(column), column.dtype)).to_series()
+
+
+def as_missing(column: pl.Series, codes: Iterable[float]) -> pl.Series:
+    """Return a column of numbers, or of numerals, with these codes replaced by MISSING."""
+    coded = numbers_of(column).is_in([form for code in codes for form in stored_forms(code)])
+    if column.dtype.is_numeric():
+        return column.cast(pl.Float64).set(coded.fill_null(False), MISSING)
+    return column.cast(pl.String).set(coded.fill_null(False), str(MISSING))
 
 
 def is_blank(cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:

@@ -4,21 +4,36 @@ Unlike in SQL, a test of a blank is a blank: ELSE would give it a plausible valu
 """
 
 import math
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
 from sqlglot import exp
 
 from povcard.card import formula as sql
-from povcard.card.cells import MISSING, NO_WORDS, YES_WORDS, Scalar, key
+from povcard.card.card import Card
+from povcard.card.cells import MISSING, NO_WORDS, YES_WORDS, Scalar, key, tidy
+from povcard.card.codes import UNANSWERED
 from povcard.card.formula import Wanted, branches_of, common_kind, equals, natural_kind, outcomes_of
 from povcard.card.matching import Key
 from povcard.card.model import wordings
 from povcard.card.plan import Cell
-from povcard.card.question import MissingCodes, Option, Question
-from povcard.card.rules import Branches, Named, Type, among
-from povcard.card.tree import NULL, AnyOf, Call, Cases, Compare, Const, IsNull, Node, OneOf, Ref
+from povcard.card.question import Option, Question, Range, Sources
+from povcard.card.rules import Branches, Named, Type, among, within
+from povcard.card.tree import (
+    NULL,
+    AnyOf,
+    Call,
+    Cases,
+    Compare,
+    Const,
+    IsNull,
+    Node,
+    OneOf,
+    Ref,
+    Without,
+)
 
 Known = Mapping[str, tuple[Option, ...]]
 # A number (a truth is 1 or 0), then a text if that is wanted. The last is null for a blank.
@@ -28,6 +43,7 @@ _ZERO, _ONE = Const(0.0), Const(1.0)
 # Neither is the text of any answer: that is trimmed, and a numeral is matched as a number.
 _EMPTY, _NUMERAL = Const(" "), Const("0")
 _TYPES: tuple[Type, Type] = ("fraction", "text")
+_CHOICES_IN_A_STEP = 6  # SQLite's parser has a short stack.
 _TOTAL: dict[type, str] = {
     exp.Add: "+",
     exp.Sub: "-",
@@ -43,12 +59,30 @@ def sources_of(questions: Iterable[Question]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for formula in formulas for name in formula.columns))
 
 
-def derivation(question: Question, cells: Mapping[str, Cell]) -> tuple[Named, ...]:
-    """Steps that end in the question's own cell, from the cells of its sources."""
+def interview_columns(card: Card, derived: Sequence[Question]) -> tuple[str, ...]:
+    """Return the stored columns that are all blank where no interview took place.
+
+    There are none to test unless one of the `derived` questions can make a value of blanks.
+    """
+    asked = [each for each in card.questions if each.cost > 0]
+    formulas = (sql.parse(each.expression or "") for each in derived)
+    if len(asked) < 2 or not any(each.tree.find(exp.Coalesce, exp.Is) for each in formulas):
+        return ()
+    made = {each.column for each in derived}
+    stored = [each.column for each in asked if each.column not in made]
+    return tuple(dict.fromkeys([*stored, *sources_of(e for e in asked if e.column in made)]))
+
+
+def derivation(
+    question: Question, cells: Mapping[str, Cell], interview: Sequence[str] = ()
+) -> tuple[Named, ...]:
+    """Steps that end in the question's own cell, from the cells of its sources.
+
+    It is blank where all the columns of the `interview` are.
+    """
     formula, own = sql.parse(question.expression or ""), cells[question.column]
-    return Lowering(formula, cells, question.sources, own).steps(
-        question.sources, question.missing_codes, question.source_missing_codes
-    )
+    lowering = Lowering(formula, cells, question.sources, own)
+    return lowering.steps(question, question.missing_codes, interview if question.cost else ())
 
 
 def _literal(value: Scalar) -> Value:
@@ -56,6 +90,10 @@ def _literal(value: Scalar) -> Value:
     if isinstance(found, float):
         return Const(found), _NUMERAL
     return NULL, Const(found) if found else _EMPTY
+
+
+def _spelled(choice: Key) -> str:
+    return " ".join(re.split(r"[\s,;]+", str(tidy(choice)))).strip()
 
 
 def _call(function: Any, *arguments: Node) -> Node:
@@ -82,17 +120,24 @@ class Lowering:
         self.kind = natural_kind(formula.tree) or ("text" if worded else "number")
 
     def steps(
-        self, closed: Iterable[str], missing_codes: Iterable[Scalar], by_column: MissingCodes
+        self,
+        sources: Sources | None,
+        missing_codes: Iterable[Scalar],
+        interview: Sequence[str] = (),
     ) -> tuple[Named, ...]:
-        """The result is MISSING where a cell is unreadable, or new to a `closed` column."""
+        """The result is MISSING where a cell is unreadable, or not one that `sources` allows."""
         value = self.translate(self.formula.tree, self.kind)
         number, text = value if self.kind == "text" else self._as_text(value[0])
-        unusable = (*missing_codes, MISSING)
+        if interview:
+            given = [self._neither(IsNull(self.cells[name].text)) for name in interview]
+            number, text = self._pick_value([(self._neither(*given), (NULL, NULL))], (number, text))
+        unusable = (*missing_codes, MISSING, *UNANSWERED)
+        by_column = sources.source_missing_codes if sources else {}
         faults = [
             among(self.cells[name].value, map(key, (*unusable, *by_column.get(name, ()))))
             for name in self.formula.columns
         ]
-        faults += [*map(self._unlisted, closed), *dict.fromkeys(self.faults)]
+        faults += [*(self._unknown(sources) if sources else ()), *dict.fromkeys(self.faults)]
         spoiled = self.keep(AnyOf(tuple(faults)), "truth") if faults else Const(False)
         marked = ((spoiled, Const(str(MISSING))), (OneOf(text, (" ",)), NULL))
         return (
@@ -108,9 +153,47 @@ class Lowering:
         fresh = Named(f"{self.own.number.name}_{len(self.named) + 1}", type, node)
         return Ref(self.named.setdefault((node, type), fresh).name)
 
-    def _unlisted(self, name: str) -> Node:
-        cell = self.cells[name]
-        return self._neither(IsNull(cell.text), among(cell.value, self._codes(name)))
+    def _unknown(self, sources: Sources) -> Iterator[Node]:
+        """Yield a test for each column that may hold a value that the card does not know."""
+        worded = self.formula.worded_columns
+        for name in self.formula.columns:
+            cell, listed = self.cells[name], among(self.cells[name].value, self._codes(name))
+            if name in sources.sources and name in self.formula.multiple_columns:
+                rest = self._without(cell.text, self._choices(name))
+                by_text = Cases(((IsNull(cell.number), IsNull(rest)),), listed)
+                yield self._neither(self.keep(by_text, "truth"))
+            elif name in sources.sources:
+                yield self._neither(IsNull(cell.text), listed)
+            elif name in sources.source_ranges:
+                yield self._outside(cell, sources.source_ranges[name])
+            elif name in worded:  # A code without a label would pass for "none of these words".
+                yield self._neither(IsNull(cell.number), *([listed] if name in self.known else []))
+
+    def _outside(self, cell: Cell, allowed: Range) -> Node:
+        is_number = self._neither(IsNull(cell.number))
+        inside = self.keep(within(cell.number, allowed, is_number, Const(False)), "truth")
+        others = among(cell.value, [*map(key, allowed.also), *YES_WORDS, *NO_WORDS])
+        return self._neither(IsNull(cell.text), inside, others)
+
+    def _choices(self, name: str) -> list[str]:
+        """Return the choices of a select_multiple column as a cell spells them, longest first."""
+        return sorted(map(_spelled, self._codes(name)), key=lambda each: (-len(each), each))
+
+    def _without(self, text: Node, choices: list[str]) -> Node:
+        for start in range(0, len(choices), _CHOICES_IN_A_STEP):
+            part = tuple(choices[start : start + _CHOICES_IN_A_STEP])
+            text = self.keep(Without(text, part), "text")
+        return text
+
+    def _selected(self, name: str, choice: str) -> Node:
+        cell, word = self.cells[name], _spelled(key(choice))
+        # "Phone" is not among the choices of a cell that holds "Mobile phone".
+        longer = [each for each in self._choices(name) if f" {word} " in f" {each} " != f" {word} "]
+        before = self._without(cell.text, longer) if longer else cell.text
+        kept, rest = (self.keep(Without(before, each), "text") for each in ((), (word,)))
+        by_text = self._pick([(AnyOf((IsNull(kept), Compare(kept, "=", rest))), _ZERO)], _ONE)
+        by_number = self._truth(among(cell.value, [key(choice)]), [])
+        return self._pick([(IsNull(cell.number), by_text)], by_number, [cell.text])
 
     def translate(self, node: exp.Expr, wanted: Wanted) -> Value:
         if isinstance(node, (*sql.CHOICES, exp.Paren, exp.Lower, exp.Upper, exp.Trim)):
@@ -250,6 +333,8 @@ class Lowering:
         return self._pick([(whole, number)], self._rounded(number, scale))
 
     def _test(self, node: exp.Expr) -> Node:
+        if sql.is_selected(node):
+            return self._selected(*(each.name for each in node.expressions))
         match node:
             case exp.And() | exp.Or():
                 sides = [self.translate(each, "truth")[0] for each in node.iter_expressions()]

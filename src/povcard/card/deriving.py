@@ -9,12 +9,13 @@ import polars as pl
 from sqlglot import exp
 
 from povcard.card.cells import MISSING, Scalar, as_number, as_text, is_blank, key
-from povcard.card.derived_tree import Known, Lowering
+from povcard.card.codes import labelled_codes
+from povcard.card.derived_tree import Lowering
 from povcard.card.formula import Formula
 from povcard.card.matching import ValueLabels
 from povcard.card.plan import Cell, cells_for
 from povcard.card.polars_tree import DTYPES, cell, step_column, to_polars
-from povcard.card.question import MissingCodes, Option
+from povcard.card.question import Option, Range, Sources
 from povcard.card.tree import Ref
 
 _RESULT = Cell(Ref("value"), Ref("wording"))
@@ -24,24 +25,24 @@ def derive(
     formula: Formula,
     frame: pl.DataFrame,
     labels: Mapping[str, ValueLabels] | None = None,
-    known: Known | None = None,
+    sources: Sources | None = None,
     missing_codes: tuple[Scalar, ...] = (),
-    by_column: MissingCodes | None = None,
 ) -> pl.Series:
     """The expression's value for each row; MISSING where a cell that it needs is unreadable.
 
-    `labels` are the file's value labels. A column in `known` may hold only the values listed.
-    `missing_codes` hold for every column, and those of `by_column` for one.
+    `labels` are the file's value labels. `sources` says what each column may hold, and
+    `missing_codes` hold for every column.
     """
     labelled = {
         name: tuple(Option(code=code, label=label) for code, label in labels[name].items())
         for name in formula.columns
-        if labels and name in labels
+        if labels and labels.get(name)
     }
     cells = cells_for(formula.columns)
-    lowering = Lowering(formula, cells, {**labelled, **(known or {})}, _RESULT)
+    sources = sources and _with_labelled_codes(formula, sources, labels or {})
+    lowering = Lowering(formula, cells, labelled | (sources.sources if sources else {}), _RESULT)
     table = frame.lazy().with_columns(_readings(cells, frame.schema))
-    for step in lowering.steps(known or (), missing_codes, by_column or {}):
+    for step in lowering.steps(sources, missing_codes):
         value = to_polars(step.node, {}).cast(DTYPES[step.type])
         table = table.with_columns(value.alias(step_column(step.name)))
     number, text = (to_polars(each, {}) for each in _RESULT.value)
@@ -50,6 +51,20 @@ def derive(
     else:
         value = pl.when(text == str(MISSING)).then(MISSING).otherwise(number)
     return table.select(value=value).collect().to_series()
+
+
+def _with_labelled_codes(
+    formula: Formula, sources: Sources, labels: Mapping[str, ValueLabels]
+) -> Sources:
+    """Count as missing the codes that a file labels, such as 98 for "Don't know" in an age."""
+    codes = dict(sources.source_missing_codes)
+    for name in formula.columns:
+        if labels.get(name) and name not in sources.sources and formula.is_amount(name):
+            also = sources.source_ranges.get(name, Range()).also
+            meant = {*also, *map(key, formula.tested(name))}
+            found = (code for code in labelled_codes(labels[name]) if code not in meant)
+            codes[name] = (*codes.get(name, ()), *found)
+    return sources.model_copy(update={"source_missing_codes": codes})
 
 
 def _readings(cells: Mapping[str, Cell], schema: pl.Schema) -> Iterator[pl.Expr]:

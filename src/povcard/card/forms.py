@@ -15,6 +15,8 @@ BLANK_LABELS = {
     "pt": "Em branco ou não se aplica",
 }
 
+BLANK_SPELLINGS = tuple(BLANK_LABELS.values())
+
 _STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 _MARKUP = re.compile(r"(?<=\$)(?=\{)|(?<=<)(?=[\w/!])|(?<=\])(?=\()|(?<=&)(?=#?\w+;)")
 

@@ -1,5 +1,6 @@
 """SQL expressions from a study or a card, checked so that they can only compute on columns."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -19,6 +20,7 @@ _ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE)
 COMPARISONS = (exp.EQ, exp.NEQ, *_ORDERINGS)
 TESTS = (*COMPARISONS, exp.And, exp.Or, exp.Not, exp.In, exp.Between, exp.Is, exp.Boolean)
 CHOICES = (exp.Case, exp.If, exp.Coalesce, exp.Nullif)
+_MATCHES = (exp.EQ, exp.NEQ, exp.In, exp.Nullif)
 _LEAVES = (exp.Column, exp.Identifier, exp.Literal, exp.Null, exp.DataType)
 _WRAPPERS = (exp.Paren, exp.Cast, exp.Lower, exp.Upper, exp.Trim)
 _ALLOWED = frozenset((*ARITHMETIC, *FUNCTIONS, *TESTS, *CHOICES, *_LEAVES, *_WRAPPERS))
@@ -35,18 +37,61 @@ class Formula:
 
     @property
     def worded_columns(self) -> list[str]:
-        """Those compared with a word that only a label can tie to a code: not a yes or a no."""
-        tests: list[exp.Expr] = list(self.tree.find_all(exp.EQ, exp.NEQ, exp.In))
-        tests += [t for each in self.tree.find_all(exp.Case) for t, _ in branches_of(each)[0]]
-        sides = ([*test.iter_expressions()] for test in tests)
-        worded = (side for each in sides if any(map(_is_word, each)) for side in each)
-        names = (column.name for side in worded for column in side.find_all(exp.Column))
-        return list(dict.fromkeys(names))
+        """Those compared only with words, which only a label can tie to a code."""
+        tested = {name: self.tested(name) for name in self.columns}
+        return [
+            name
+            for name, values in tested.items()
+            if any(map(is_word, values))
+            and not any(isinstance(key(value), float) for value in values)
+            and not self.is_amount(name)
+        ]
+
+    @property
+    def multiple_columns(self) -> set[str]:
+        """Those that hold several choices in a cell."""
+        return {each.expressions[0].name for each in self.tree.walk() if is_selected(each)}
+
+    def tested(self, name: str) -> list[str]:
+        """Return the values against which a column is matched, as in `roof IN (1, 2)`."""
+        return [value for column, values in self._matches() if column == name for value in values]
+
+    def is_amount(self, name: str) -> bool:
+        """Return whether a column is used as a number, and not only matched against values."""
+        columns = (each for each in self.tree.find_all(exp.Column) if each.name == name)
+        return not all(map(_is_matched, columns))
+
+    def _matches(self) -> Iterator[tuple[str, list[str]]]:
+        tests: list[exp.Expr] = list(self.tree.find_all(*_MATCHES))
+        cases = (each for each in self.tree.find_all(exp.Case) if each.this)
+        for test in tests + [test for each in cases for test, _ in branches_of(each)[0]]:
+            names = {each.name for each in test.find_all(exp.Column)}
+            values = [each for each in test.iter_expressions() if each.is_string or each.is_number]
+            if len(names) == 1 and isinstance(test, _MATCHES):
+                yield min(names), [str(each.to_py()) for each in values]
 
 
-def _is_word(node: exp.Expr) -> bool:
-    word = key(node.name)
-    return node.is_string and isinstance(word, str) and word not in ("", *YES_WORDS, *NO_WORDS)
+def _is_matched(column: exp.Expr) -> bool:
+    use = column
+    while isinstance(use.parent, (*_WRAPPERS, exp.Coalesce, exp.Nullif)):
+        use = use.parent
+    is_subject = isinstance(use.parent, exp.Case) and use.arg_key == "this"
+    return (
+        is_subject or is_selected(use.parent) or isinstance(use.parent, exp.EQ | exp.NEQ | exp.In)
+    )
+
+
+def is_selected(node: exp.Expr | None) -> bool:
+    """Return whether a part is `SELECTED(column, 'choice')`, the test of a select_multiple."""
+    if not isinstance(node, exp.Anonymous) or node.name.upper() != "SELECTED":
+        return False
+    return [type(each) for each in node.expressions] == [exp.Column, exp.Literal]
+
+
+def is_word(value: str) -> bool:
+    """Return whether a value is text other than a yes or a no."""
+    word = key(value)
+    return isinstance(word, str) and word not in ("", *YES_WORDS, *NO_WORDS)
 
 
 @lru_cache(maxsize=1024)
@@ -75,13 +120,15 @@ def checked_formula(text: str, tree: exp.Expr) -> Formula:
             raise refusal(text, "comparisons cannot be chained. Write a < x AND x < b")
         if node.depth > MOST_FORMULA_DEPTH:
             raise refusal(text, f"it is nested more than {MOST_FORMULA_DEPTH} deep")
+        if is_selected(node):
+            continue
         if type(node) not in _ALLOWED or (isinstance(node, exp.Column) and node.table):
             name = node.name if isinstance(node, exp.Anonymous) else node.key
             raise refusal(
                 text,
                 f"{name!r} is not allowed. Use columns, arithmetic, comparisons, AND, OR, NOT, "
                 "IN, BETWEEN, IS NULL, CASE, COALESCE, NULLIF, GREATEST, LEAST, ABS, ROUND, "
-                "FLOOR, CEIL, LN, SQRT, POWER and CAST",
+                "FLOOR, CEIL, LN, SQRT, POWER, CAST and SELECTED",
             )
     return Formula(text, tree)
 
@@ -92,7 +139,7 @@ def refusal(text: str, reason: str) -> InputError:
 
 def natural_kind(node: exp.Expr) -> Wanted | None:
     """The type that a part has of itself. A bare column has none: it takes its neighbour's."""
-    if isinstance(node, TESTS):
+    if isinstance(node, TESTS) or is_selected(node):
         return "truth"
     if isinstance(node, exp.Literal):
         return "text" if node.is_string else "number"

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from povcard.card.cells import MISSING
+from povcard.card.codes import UNANSWERED_NUMBER as UNANSWERED_NUMBER
+from povcard.card.codes import UNANSWERED_TEXT
 from povcard.errors import InputError
 
-# What Survey Solutions writes for a question that was asked and not answered.
-UNANSWERED_NUMBER = -999_999_999
-_UNANSWERED_TEXTS = ("##N/A##", str(UNANSWERED_NUMBER), f"{UNANSWERED_NUMBER}.0")
+_UNANSWERED_TEXTS = (UNANSWERED_TEXT, str(UNANSWERED_NUMBER), f"{UNANSWERED_NUMBER}.0")
 _WIDE_NUMBERS = (pl.Int32, pl.Int64, pl.Float32, pl.Float64)
 
 

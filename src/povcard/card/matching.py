@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from povcard.card.cells import NO_WORDS, YES_WORDS, Scalar, key
-from povcard.card.forms import BLANK_LABELS, form_text
+from povcard.card.codes import unnumbered
+from povcard.card.forms import BLANK_SPELLINGS, form_text
 from povcard.card.labels import BLANK_NAME, answer_label, option_labels, option_name
 from povcard.card.model import wordings
 from povcard.card.question import Option, Question
@@ -47,6 +48,7 @@ def _labels(question: Question) -> Iterable[tuple[Scalar, int]]:
     for index, answer in enumerate(question.answers):
         for option in answer.values:
             texts = [option_name(option), *wordings(option.label)]
+            texts += [unnumbered(text)[1] for text in wordings(option.label)]
             texts += [labels[key(option.code)] for labels in by_language]
             yield from ((text, index) for text in (*texts, *map(form_text, texts)))
         printed = [answer_label(question, answer, language) for language in languages]
@@ -56,8 +58,7 @@ def _labels(question: Question) -> Iterable[tuple[Scalar, int]]:
         )
         if answer.blank:
             yield BLANK_NAME, index
-        if answer.blank and not answer.values and question.kind != "number":
-            yield from ((text, index) for text in BLANK_LABELS.values())
+            yield from ((text, index) for text in BLANK_SPELLINGS)
 
 
 def _yes_and_no(found: dict[Key, set[int]], declared: bool) -> list[tuple[Scalar, int]]:
@@ -112,9 +113,9 @@ def recoding(
     for code, label in file_labels.items():
         option = known.get(key(code))
         if option is not None and option.label is not None:
-            if key(label) not in said_as(option):
+            if not _keys(label) & said_as(option):
                 _check_label(question, option, label, accept_labels)
-        elif isinstance(key(label), str) and (option is None or key(label) in accepted):
+        elif isinstance(key(label), str) and (option is None or _keys(label) & accepted.keys()):
             by_label[code] = label
     return by_label
 
@@ -131,10 +132,38 @@ def numbers_in_labels(labels: ValueLabels) -> str | None:
 
 
 def said_as(option: Option) -> set[Key]:
-    keys = set(map(key, wordings(option.label) + wordings(option.printed)))
+    keys = {
+        each for text in wordings(option.label) + wordings(option.printed) for each in _keys(text)
+    }
     for words in (YES_WORDS, NO_WORDS):
         keys |= set(words) if keys & set(words) else set()
     return keys
+
+
+def _keys(label: str) -> set[Key]:
+    """Return the keys of a label with and without a leading number, as in "1. Thatch"."""
+    return {key(label), key(unnumbered(label)[1])}
+
+
+def without_numbering(question: Question, texts: Iterable[str]) -> dict[str, str]:
+    """Return the card's spelling of each text, such as "1. Thatch", that has a leading number.
+
+    The words decide. The number does only where the card has no label for that code, and a text
+    whose number and words are different answers is left as it is.
+    """
+    accepted, found = spellings(question), {}
+    unlabelled = {key(each.code) for each in question.options if not each.label}
+    for text in texts:
+        number, words = unnumbered(text)
+        if number is None or key(text) in accepted:
+            continue
+        if key(words) in accepted:
+            is_code = any(key(each.code) == number and each.label for each in question.options)
+            if not is_code or accepted.get(number) == accepted[key(words)]:
+                found[text] = words
+        elif number in unlabelled and not any(each.label for each in question.answers):
+            found[text] = f"{number:g}"
+    return found
 
 
 def _check_label(question: Question, option: Option, label: str, accept_labels: bool) -> None:
@@ -143,7 +172,7 @@ def _check_label(question: Question, option: Option, label: str, accept_labels: 
         f"but {wordings(option.label)[0]!r} on the card"
     )
     for other in (*question.options, *question.not_accepted):
-        if key(label) in said_as(other):
+        if _keys(label) & said_as(other):
             raise InputError(
                 f"{fault}, where {label!r} is code {other.code}. The codes have changed their "
                 "meaning: recode the column to match the card, or save its labels as text."

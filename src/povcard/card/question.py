@@ -21,6 +21,7 @@ Kind = Literal["number", "ordered", "choice", "yes_no"]
 Points = Annotated[int, Field(ge=-MOST_POINTS, le=MOST_POINTS)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Number = int | float
+MAX_COUNT = 130  # Whole numbers that run higher are amounts, which others may give with cents.
 MissingCodes = dict[str, tuple[Scalar, ...]]
 
 
@@ -48,6 +49,47 @@ Options = tuple[
     ],
     ...,
 ]
+
+
+class Range(Model):
+    """The numbers that a column may hold. Both ends are included."""
+
+    least: Number | None = None
+    most: Number | None = None
+    whole: bool = Field(False, description="Whether a fraction is refused.")
+    also: tuple[Number, ...] = Field((), description="Accepted, though they look like codes.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.least is not None and self.most is not None and self.least > self.most:
+            raise ValueError('"least" may not be more than "most".')
+        return self
+
+
+class Sources(Model):
+    """What the columns of an expression may hold. Any other value leaves a household unscored."""
+
+    sources: dict[str, Options] = Field({}, description="The values of columns of categories.")
+    source_ranges: dict[str, Range] = Field({}, description="The ranges of columns of numbers.")
+    source_missing_codes: MissingCodes = Field({}, description="Further missing codes, by column.")
+
+    @property
+    def source_keys(self) -> dict[str, Any]:
+        """These keys alone, to be given to another model that has them."""
+        return {name: getattr(self, name) for name in Sources.model_fields}
+
+
+class Summary(Model):
+    """A figure for a household that is worked out from its members."""
+
+    members: str = Field(description="SQL that sums up a file of members.")
+    skip_blanks: bool = Field(False, description="Whether a member with a blank is passed over.")
+
+
+class MemberColumns(Sources):
+    """What the columns of the members' file may hold, and the figures that rest on them."""
+
+    summaries: dict[str, Summary] = Field({})
 
 
 class Answer(Model):
@@ -144,21 +186,25 @@ class Stop(Model):
         return self
 
 
-class Question(Model):
-    """One column of a file, and the points that its answers earn."""
+class Column(Model):
+    """A column of a file, and the wording under which it is asked."""
 
     column: str = Field(min_length=1)
     label: Wording | None = None
+
+
+class Question(Sources, Column):
+    """One column of a file, and the points that its answers earn."""
+
     kind: Kind = Field("choice", description='If absent: "number" where there are ranges.')
     whole: bool = Field(False, description="A number that is a count or a whole amount.")
     answers: tuple[Answer, ...] = ()
     per_unit: PerUnit | None = None
+    allowed: Range | None = Field(None, description="Other numbers leave a household unscored.")
     missing_codes: tuple[Scalar, ...] = Field((), description="These leave a household unscored.")
     not_accepted: Options = Field((), description="Labelled codes that no household gave.")
     expression: Sql | None = Field(None, description="SQL, used where the column is absent.")
     members: str | None = Field(None, description="SQL that sums up a file of members.")
-    sources: dict[str, Options] = Field({}, description="The known values of its columns.")
-    source_missing_codes: MissingCodes = Field({}, description="Further ones, by column.")
     cost: float = Field(1, ge=0, description="0 for what is known without asking.")
     concealable: bool = False
     stop: Stop | None = None
@@ -174,8 +220,23 @@ class Question(Model):
         return min(points), max(points)
 
     @property
+    def is_count(self) -> bool:
+        """Whether the answer is a count, so that a fraction leaves a household unscored."""
+        if self.allowed:
+            return self.allowed.whole
+        ends = [end for each in self.answers for end in each.bounds if math.isfinite(end)]
+        ends += [self.per_unit.high] if self.per_unit else []
+        return self.whole and bool(ends) and max(ends) <= MAX_COUNT
+
+    @property
     def blank_answer(self) -> Answer | None:
         return next((answer for answer in self.answers if answer.blank), None)
+
+    @property
+    def own_blank(self) -> Answer | None:
+        """The answer that only a blank can give, which is "Does not apply"."""
+        blank = self.blank_answer
+        return blank if blank and not blank.values and not blank.is_range else None
 
     @property
     def options(self) -> list[Option]:
@@ -197,8 +258,8 @@ class Question(Model):
         if sum(answer.blank for answer in self.answers) > 1:
             raise ValueError("only one answer may take blanks.")
         ranges = sorted(answer.bounds for answer in self.answers if answer.is_range)
-        if self.kind != "number" and (ranges or self.per_unit):
-            raise ValueError('ranges and "per_unit" need "kind": "number".')
+        if self.kind != "number" and (ranges or self.per_unit or self.allowed):
+            raise ValueError('ranges, "per_unit" and "allowed" need "kind": "number".')
         if self.kind == "number" and self.options:
             raise ValueError('a number takes ranges, not "values": for 0, write from 0, below 1.')
         if ranges and self.per_unit:

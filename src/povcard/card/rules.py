@@ -7,12 +7,14 @@ from itertools import accumulate
 from typing import Literal
 
 from povcard.card.card import Card, Sheet
-from povcard.card.cells import edge, key
+from povcard.card.cells import edge, key, stored_forms
+from povcard.card.codes import UNANSWERED
 from povcard.card.matching import Key, spellings
-from povcard.card.question import Lookup, Question, Stop
+from povcard.card.question import Lookup, Question, Range, Stop
 from povcard.card.tree import (
     NULL,
     AnyOf,
+    Call,
     Cases,
     Compare,
     Const,
@@ -47,13 +49,18 @@ class Rules:
     outputs: tuple[Named, ...]
 
 
-def rules_of(card: Card) -> Rules:
+def rules_of(card: Card, empty_cells: bool = True) -> Rules:
+    """Return the rules of a card.
+
+    In a data file an empty cell counts as "Does not apply", where the question has that answer and
+    the interview took place. A form offers the answer itself, so it passes `empty_cells=False`.
+    """
     steps: list[Named] = []
     by_sheet = []
     for index, sheet in enumerate(card.sheets):
         prefix = sheet_prefix(card, index)
-        steps += _sheet_steps(sheet, prefix)
-        by_sheet.append(_sheet_outputs(sheet, prefix))
+        steps += _sheet_steps(sheet, prefix, empty_cells)
+        by_sheet.append(_sheet_outputs(sheet, prefix, empty_cells))
     groups = card.group_question
     if groups is None:
         return Rules(tuple(steps), tuple(by_sheet[0]))
@@ -66,6 +73,16 @@ def sheet_prefix(card: Card, index: int) -> str:
     return f"g{index + 1}_" if card.by else ""
 
 
+def questions_by_step(card: Card) -> dict[str, Question]:
+    """Return each question under the name of the step that holds its points."""
+    groups = {"group": card.group_question} if card.group_question else {}
+    return groups | {
+        f"{sheet_prefix(card, index)}points_{number}": question
+        for index, sheet in enumerate(card.sheets)
+        for number, question in enumerate(sheet.questions, 1)
+    }
+
+
 def likelihood_columns(lines: Iterable[str]) -> list[str]:
     return ["likelihood", *(f"likelihood_{line}" for line in list(lines)[1:])]
 
@@ -76,9 +93,10 @@ def check_ids(card: Card, ids: Iterable[str]) -> None:
         raise InputError(f"the id column may not be called {min(clashes)!r}: rename it.")
 
 
-def points_rule(question: Question) -> Node:
+def points_rule(question: Question, empty_cells: bool = True) -> Node:
     """A question's points; null where the card does not list the answer."""
-    return _by_answer(question, [answer.points for answer in question.answers], per_unit=True)
+    points = [answer.points for answer in question.answers]
+    return _by_answer(question, points, per_unit=True, empty_cells=empty_cells)
 
 
 def answer_rule(question: Question) -> Node:
@@ -94,20 +112,43 @@ def reason_rule(question: Question) -> Node:
     return Cases(tuple(branches), Const(f"{column}: answer not on the card"))
 
 
-def _by_answer(question: Question, values: list[int], per_unit: bool) -> Node:
+def _by_answer(
+    question: Question, values: list[int], per_unit: bool, empty_cells: bool = True
+) -> Node:
     column, accepted = question.column, spellings(question)
-    branches = _matches(column, map(key, question.missing_codes), None)
+    rungs = _unit_rungs(question) if per_unit else {}
+    rungs = rungs or _range_rungs(question, values)
+    unanswered = [
+        code
+        for code in map(key, UNANSWERED)
+        if code in accepted or (isinstance(code, float) and rungs[-math.inf] is not None)
+    ]
+    branches = _matches(column, [*map(key, question.missing_codes), *unanswered], None)
     # A true is also the number 1, which on some cards is the code of No.
     for word, number in (("true", 1.0), ("false", 0.0)):
         if word in accepted and accepted.get(number, accepted[word]) != accepted[word]:
             branches += _matches(column, [word], values[accepted[word]])
     for index, (answer, value) in enumerate(zip(question.answers, values, strict=True)):
-        branches += [(IsBlank(column), Const(value))] if answer.blank else []
+        branches += [(IsBlank(column), Const(value))] if answer.blank and empty_cells else []
         branches += _matches(column, (each for each in accepted if accepted[each] == index), value)
-    rungs = _unit_rungs(question) if per_unit else {}
-    rungs = rungs or _range_rungs(question, values)
-    otherwise = _ladder(NumberOf(column), rungs) if len(rungs) > 1 else NULL
-    return Cases(tuple(branches), otherwise) if branches else otherwise
+    if len(rungs) == 1:
+        return _first(branches, NULL)
+    allowed = question.allowed or Range(whole=question.is_count)
+    return _first(branches, within(NumberOf(column), allowed, _ladder(NumberOf(column), rungs)))
+
+
+def within(number: Node, allowed: Range, value: Node, otherwise: Node = NULL) -> Node:
+    """Return `value` where the number is in the range, and `otherwise` elsewhere."""
+    tests: list[Node] = []
+    if allowed.whole:
+        tests.append(Compare(number, "=", Call("floor", (number,))))
+    if allowed.most is not None:
+        tests.append(Compare(number, "<=", Const(-edge(-allowed.most))))
+    if allowed.least is not None:
+        tests.append(Compare(number, ">=", Const(edge(allowed.least))))
+    for test in tests:
+        value = Cases(((test, value),), otherwise)
+    return value
 
 
 def _matches(column: str, keys: Iterable[Key], value: int | str | None) -> Branches:
@@ -118,7 +159,7 @@ def _matches(column: str, keys: Iterable[Key], value: int | str | None) -> Branc
 def among(cell: tuple[Node, ...], keys: Iterable[Key]) -> Node:
     """Whether a cell, given as its number and its text, is one of the keys."""
     listed = list(keys)
-    numbers = tuple(each for each in listed if isinstance(each, float))
+    numbers = tuple(form for e in listed if isinstance(e, float) for form in stored_forms(e))
     texts = tuple(each for each in listed if isinstance(each, str))
     used = tuple(test for test in (OneOf(cell[0], numbers), OneOf(cell[1], texts)) if test.among)
     return AnyOf(used) if len(used) > 1 else used[0] if used else Const(False)
@@ -146,19 +187,54 @@ def _ladder(number: Node, rungs: dict[float, int | None]) -> Ladder:
     return Ladder(number, tuple(map(edge, starts[1:])), tuple(rungs[start] for start in starts))
 
 
-def _sheet_steps(sheet: Sheet, prefix: str) -> list[Named]:
-    steps = []
+def _only_blanks(sheet: Sheet, count: int, empty_cells: bool) -> list[int]:
+    """Return the numbers of the questions asked among the first `count`, if all take blanks.
+
+    Empty cells there would give a total to an interview that never took place. A card of one
+    question is the exception, since a file has no other way to show its blank answer.
+    """
+    asked = {at: each for at, each in enumerate(sheet.questions[:count], 1) if each.cost > 0}
+    possible = empty_cells and sheet.length > 1 and all(e.blank_answer for e in asked.values())
+    return list(asked) if possible else []
+
+
+def _sheet_steps(sheet: Sheet, prefix: str, empty_cells: bool) -> list[Named]:
+    steps: list[Named] = []
+
+    def add(name: str, type: Type, node: Node) -> Ref:
+        steps.append(Named(prefix + name, type, node))
+        return Ref(prefix + name)
+
+    def given(count: int) -> tuple[Node, ...]:
+        return tuple(Ref(f"{prefix}given_{at}") for at in _only_blanks(sheet, count, empty_cells))
+
+    last, totals = len(sheet.questions), {}
+    ends = [at for at, each in enumerate(sheet.questions, 1) if each.stop or at == last]
+    watched = {at for end in ends for at in _only_blanks(sheet, end, empty_cells)}
     addends: list[Node] = []
     for number, question in enumerate(sheet.questions, 1):
-        steps.append(Named(f"{prefix}points_{number}", "whole", points_rule(question)))
-        addends.append(Ref(steps[-1].name))
-        if question.stop or number == len(sheet.questions):
-            steps.append(Named(f"{prefix}total_{number}", "whole", Sum(tuple(addends))))
-            addends = [Ref(steps[-1].name)]
+        addends.append(add(f"points_{number}", "whole", points_rule(question, empty_cells)))
+        if number in watched:
+            add(f"given_{number}", "truth", _not(IsBlank(question.column)))
+        if number in ends:
+            total: Node = Sum(tuple(addends))
+            if number == last and given(last):
+                total = Cases(((AnyOf(given(last)), add("sum", "whole", total)),), NULL)
+            totals[number] = add(f"total_{number}", "whole", total)
+            addends = [totals[number]]
+    # A stop on empty cells alone holds only if the rest of the interview shows that it took place.
+    finished = [add("finished", "truth", _not(IsNull(totals[last])))] if watched else []
+    for number, question in enumerate(sheet.questions, 1):
         if question.stop:
-            tests = tuple(test for test, _ in _decisions(question.stop, addends[0]))
-            steps.append(Named(f"{prefix}stop_{number}", "truth", AnyOf(tests)))
+            met: Node = AnyOf(tuple(test for test, _ in _decisions(question.stop, totals[number])))
+            if given(number):
+                met = Cases(((AnyOf((*given(number), *finished)), met),), Const(False))
+            add(f"stop_{number}", "truth", met)
     return steps
+
+
+def _not(test: Node) -> Node:
+    return Cases(((test, Const(False)),), Const(True))
 
 
 def _decisions(stop: Stop, total: Node) -> Branches:
@@ -170,7 +246,7 @@ def _decisions(stop: Stop, total: Node) -> Branches:
     return branches
 
 
-def _sheet_outputs(sheet: Sheet, prefix: str) -> list[Named]:
+def _sheet_outputs(sheet: Sheet, prefix: str, empty_cells: bool) -> list[Named]:
     """A null total passes every later stop, so an answer is read only until a stop is met."""
     total = Ref(f"{prefix}total_{len(sheet.questions)}")
     asked = list(accumulate(int(question.cost > 0) for question in sheet.questions))
@@ -179,7 +255,7 @@ def _sheet_outputs(sheet: Sheet, prefix: str) -> list[Named]:
         for number, (question, count) in enumerate(zip(sheet.questions, asked, strict=True), 1)
         if question.stop
     ]
-    decisions = [branch for _, so_far, stop, _ in stops for branch in _decisions(stop, so_far)]
+    decisions: Branches = [(met, _verdict(stop, so_far)) for met, so_far, stop, _ in stops]
     if sheet.cutoff is not None:
         last = Stop(eligible_up_to=sheet.cutoff, not_eligible_from=sheet.cutoff + 1)
         decisions += _decisions(last, total)
@@ -201,15 +277,24 @@ def _sheet_outputs(sheet: Sheet, prefix: str) -> list[Named]:
         ),
         Named("eligible", "truth", _first(decisions, NULL)),
         Named("asked", "whole", _first([*counts, (IsNull(total), NULL)], Const(asked[-1]))),
-        Named("problem", "text", _first(_problems(sheet, prefix), NULL)),
+        Named("problem", "text", _first(_problems(sheet, prefix, empty_cells), NULL)),
     ]
 
 
-def _problems(sheet: Sheet, prefix: str) -> Branches:
+def _verdict(stop: Stop, total: Node) -> Node:
+    """Return whether an interview that has met this stop is eligible."""
+    *earlier, (_, last) = _decisions(stop, total)
+    return _first(earlier, last)
+
+
+def _problems(sheet: Sheet, prefix: str, empty_cells: bool) -> Branches:
     branches: Branches = []
     for number, question in enumerate(sheet.questions, 1):
         branches.append((IsNull(Ref(f"{prefix}points_{number}")), reason_rule(question)))
         branches += [(Ref(f"{prefix}stop_{number}"), NULL)] if question.stop else []
+    if asked := _only_blanks(sheet, last := len(sheet.questions), empty_cells):
+        reason = Const(f"{sheet.questions[asked[0] - 1].column}: blank")
+        branches.append((IsNull(Ref(f"{prefix}total_{last}")), reason))
     return branches
 
 

@@ -3,20 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import polars as pl
 
 from povcard.card.binding import Binding
 from povcard.card.card import Card
 from povcard.card.dictionary import dictionary_of
-from povcard.card.frames import column_of, with_index_as_columns
-from povcard.card.polars_tree import DTYPES, cell, step_column, to_polars
+from povcard.card.matching import without_numbering
+from povcard.card.polars_tree import DTYPES, step_column, to_polars
 from povcard.card.question import Question
-from povcard.card.rules import Named, answer_rule, check_ids, rules_of
+from povcard.card.rules import Named, answer_rule, check_ids, questions_by_step, rules_of
 from povcard.card.tree import columns_read
-from povcard.errors import InputError
-from povcard.names import Names, listed
 from povcard.stats.arrays import Ints
 
 
@@ -27,6 +24,9 @@ class Scorer:
         self.rules, self.binding = rules_of(card), binding
         self._matchers = {
             step.name: Matcher(step) for step in self.rules.steps if columns_read(step.node)
+        }
+        self._listed = {
+            name: each for name, each in questions_by_step(card).items() if each.options
         }
         # What follows reads only steps, so it is the same for every file.
         self._sums = [_typed(s, {}) for s in self.rules.steps if s.name not in self._matchers]
@@ -54,10 +54,27 @@ class Scorer:
 
     def steps(self, answers: pl.DataFrame) -> pl.DataFrame:
         """The answers, and each step of the rules under its `step_column`."""
-        table = answers.with_columns(each.match(answers) for each in self._matchers.values())
+        table = self._matched(answers)
+        if respelled := self._without_numbering(table):
+            table = self._matched(answers.with_columns(respelled))
         for step in self._sums:
             table = table.with_columns(step)
         return table
+
+    def _matched(self, answers: pl.DataFrame) -> pl.DataFrame:
+        return answers.with_columns(each.match(answers) for each in self._matchers.values())
+
+    def _without_numbering(self, table: pl.DataFrame) -> list[pl.Series]:
+        """Respell answers such as "1. Thatch". Only cells that found no answer are looked at."""
+        columns: dict[str, pl.Series] = {}
+        for step, question in self._listed.items():
+            column, unread = table[question.column], table[step_column(step)]
+            if column.dtype == pl.String and unread.has_nulls():
+                texts = column.filter(unread.is_null()).drop_nulls().unique()
+                texts = texts.filter(texts.str.contains(r"^\s*[0-9]"))
+                if len(texts) and (found := without_numbering(question, texts)):
+                    columns[column.name] = columns.get(column.name, column).replace(found)
+        return list(columns.values())
 
 
 class Matcher:
@@ -97,20 +114,14 @@ def _typed(step: Named, schema: Mapping[str, pl.DataType]) -> pl.Expr:
     return to_polars(step.node, schema).cast(DTYPES[step.type]).alias(step_column(step.name))
 
 
-def score_frame(card: Card, frame: Any, id: Names | None, accept_labels: bool) -> Any:
-    if type(frame).__module__.startswith("pyspark.sql"):
-        from povcard.card.spark import score_spark
+def scorer_for(
+    card: Card, headers: tuple[str, ...], ids: tuple[str, ...], accept_labels: bool
+) -> Scorer:
+    """Return the scorer for a table without value labels.
 
-        return score_spark(card, frame, id)
-    ids = listed(id)
-    if isinstance(frame, pl.LazyFrame):
-        scorer = _scorer(_Same(card), tuple(frame.collect_schema()), ids, accept_labels)
-        return scorer.score(frame.select(map(cell, scorer.binding.columns)).collect())
-    if not hasattr(frame, "columns"):
-        raise InputError("card.score takes a frame. For a file, use povcard.score(card, path).")
-    frame = with_index_as_columns(frame)
-    scorer = _scorer(_Same(card), tuple(map(str, frame.columns)), ids, accept_labels)
-    return scorer.score(pl.DataFrame([column_of(frame, name) for name in scorer.binding.columns]))
+    It is kept, since making the rules is most of the work of scoring one household.
+    """
+    return _scorer(_Same(card), headers, ids, accept_labels)
 
 
 @dataclass(frozen=True)
@@ -125,5 +136,5 @@ class _Same:
 
 @lru_cache(maxsize=16)
 def _scorer(same: _Same, headers: tuple[str, ...], ids: tuple[str, ...], accept: bool) -> Scorer:
-    """For a service that scores a household at a time, making the rules is most of the work."""
+    same.card.require_fit()
     return Scorer(same.card, Binding(same.card, headers, None, ids, accept))

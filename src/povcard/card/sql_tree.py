@@ -12,7 +12,7 @@ from sqlglot import exp
 
 from povcard.card import tree
 from povcard.card.card import Card
-from povcard.card.derived_tree import derivation, sources_of
+from povcard.card.derived_tree import derivation, interview_columns, sources_of
 from povcard.card.plan import DOTTED_I, Cell, plan_of, variants
 from povcard.card.question import Question
 from povcard.card.rules import Named, Type
@@ -48,7 +48,8 @@ class Query:
 def query_of(card: Card, dialect: str, derived: Sequence[Question] = ()) -> Query:
     sources = sources_of(derived)
     plan = plan_of(card, sources)
-    made = {each.column: derivation(each, plan.cells) for each in derived}
+    interview = interview_columns(card, derived)
+    made = {each.column: derivation(each, plan.cells, interview) for each in derived}
     steps = [*(step for each in made.values() for step in each), *_side_by_side(plan.steps)]
     lists = [
         each for step in steps for each in tree.walk(step.node) if isinstance(each, tree.OneOf)
@@ -104,6 +105,14 @@ class _Writer:
                 return _UNARY[function](this=sql(value))
             case tree.Call(function, (left, right)):
                 return exp.Paren(this=_BINARY[function](this=sql(left), expression=sql(right)))
+            case tree.Without(text, choices):
+                space = _constant(" ")
+                rest: exp.Expr = exp.DPipe(this=space, expression=sql(text))
+                rest = exp.DPipe(this=rest, expression=space.copy())
+                for part in (",", ";", "  ", *(f" {each} " for each in choices)):
+                    arguments = [rest, _constant(part), space.copy()]
+                    rest = exp.Anonymous(this="REPLACE", expressions=arguments)
+                return exp.Nullif(this=exp.Trim(this=rest), expression=_constant(""))
         raise TypeError(f"a plan reads its cells before {node}")
 
 

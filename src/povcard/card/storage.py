@@ -9,13 +9,14 @@ from povcard.errors import InputError
 from povcard.files import read_text
 from povcard.limits import MOST_CARD_BYTES
 
-FORMAT: Final = 1
+FORMAT: Final = 2
 # The fingerprint is always worked out anew, so that an edited card cannot keep the old one.
 IGNORED_KEYS = ("fingerprint", "$schema")
 _WIDTH = 100
 
 
-def read(path: Path) -> dict[str, Any]:
+def read(path: Path) -> tuple[dict[str, Any], object]:
+    """Return a card's keys, and the fingerprint that it had when it was saved."""
     text = read_text(path, MOST_CARD_BYTES)
     try:
         data = json.loads(text, object_pairs_hook=_without_repeats)
@@ -36,7 +37,8 @@ def read(path: Path) -> dict[str, Any]:
             f"{path}: this card has format {version}, from a newer version of povcard; "
             f"this one reads format {FORMAT}. Upgrade povcard."
         )
-    return {name: value for name, value in data.items() if name not in IGNORED_KEYS}
+    keys = {name: value for name, value in data.items() if name not in IGNORED_KEYS}
+    return keys, data.get("fingerprint")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

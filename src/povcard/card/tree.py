@@ -94,6 +94,14 @@ class Call:
     arguments: tuple["Node", ...]
 
 
+@dataclass(frozen=True)
+class Without:
+    """A list of choices, with spaces between them, less these. Null once nothing is left."""
+
+    text: "Node"
+    choices: tuple[str, ...]
+
+
 Node = (
     Const
     | Ref
@@ -108,6 +116,7 @@ Node = (
     | Cases
     | Ladder
     | Call
+    | Without
 )
 NULL = Const(None)
 

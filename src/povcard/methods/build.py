@@ -15,7 +15,7 @@ from povcard.methods.interview.shorten import (
     with_likely_stops,
 )
 from povcard.methods.interview.stops import never_asked
-from povcard.methods.questions import question_of
+from povcard.methods.questions import member_columns, question_of
 from povcard.methods.remarks import remarks_on
 from povcard.methods.scored import Totals, full_totals
 from povcard.methods.table import Fit, method_named
@@ -144,4 +144,10 @@ def _card_of(survey: Survey, settings: CardSettings, sheets: tuple[Sheet, ...]) 
         else {"questions": sheets[0].questions}
     )
     head = {"name": settings.name, "method": settings.method, "unit": survey.study.unit}
-    return Card.model_validate({**head, **body})
+    read = {
+        settings.by,
+        survey.study.survey.size,
+        *(question.column for sheet in sheets for question in sheet.questions),
+    }
+    members = member_columns(survey, read)
+    return Card.model_validate({**head, **body, "member_columns": members})

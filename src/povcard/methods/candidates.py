@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import betainc
+from scipy.special import betainc, chdtrc
 
 from povcard.card.labels import number_label
 from povcard.card.model import worded
@@ -18,6 +18,9 @@ from povcard.survey.survey import Survey
 MOST_BLANK = 0.10
 SKIP_PATTERN_LEVEL = 0.01
 SKIP_PATTERN_GAP = 0.05
+MANY_ANSWERS = 15
+MIN_SIGNAL = 2  # times chance: under this, the answers' poverty rates are mostly noise
+SIGNAL_LEVEL = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +71,9 @@ def prepare(survey: Survey, target: float, skip_patterns: frozenset[str] = froze
         if candidate.width < 2:
             set_aside[name] = "every household gives the same answer"
             continue
+        if reason := _too_fine(candidate, survey.poor):
+            set_aside[name] = reason
+            continue
         candidates.append(candidate)
         layouts[name] = layout
         gaps += _gaps(indicator, candidate)
@@ -115,6 +121,23 @@ def _too_blank(indicator: Indicator) -> str | None:
     if share > MOST_BLANK and judgement.blank is None and not judgement.always:
         return f"{share:.0%} of it is blank or missing, over the limit of 10%"
     return None
+
+
+def _too_fine(candidate: Candidate, poor: Bools) -> str | None:
+    """Say why a choice of many answers is unusable: grouped by poverty, any such would fit well."""
+    if candidate.ordered or candidate.fixed or candidate.always or candidate.levels <= MANY_ANSWERS:
+        return None
+    counts = np.bincount(candidate.codes)
+    rate, seen = poor.mean(), counts > 0
+    deviations = (sums_by(candidate.codes, poor * 1.0) - rate * counts)[seen]
+    chi_square = (deviations**2 / counts[seen]).sum() / max(rate * (1 - rate), 1e-12)
+    freedom = seen.sum() - 1
+    if chi_square >= MIN_SIGNAL * freedom and chdtrc(freedom, chi_square) < SIGNAL_LEVEL:
+        return None
+    return (
+        f"its {candidate.levels:,} answers have too few households each, or differ too little in "
+        "poverty, for their points to be more than chance. Merge them with `groups`"
+    )
 
 
 def _levels(indicator: Indicator, weight: Floats, own_blank: bool) -> tuple[Candidate, Layout]:

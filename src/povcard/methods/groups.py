@@ -45,8 +45,7 @@ def grouping_of(indicator: Indicator) -> Grouping:
         column=indicator.column,
         label=indicator.label,
         expression=derivation.expression,
-        sources=derivation.sources,
-        source_missing_codes=derivation.source_missing_codes,
+        **derivation.sources.source_keys,
     )
 
 

@@ -1,17 +1,21 @@
 """From a method's terms to the questions that are printed."""
 
+from collections.abc import Collection
 from itertools import groupby
 from typing import Any
 
 import numpy as np
 
+from povcard.card.card import Card
 from povcard.card.cells import tidy
 from povcard.card.model import Wording
-from povcard.card.question import Answer, PerUnit, Question
+from povcard.card.question import Answer, MemberColumns, PerUnit, Question
 from povcard.methods.candidates import Layout
 from povcard.methods.cuts import range_of
 from povcard.methods.draft import Term, UnitTerm
 from povcard.survey.indicator import Indicator
+from povcard.survey.known_values import merged, merged_members
+from povcard.survey.survey import Survey
 
 _NO_AND_YES = {"en": ("No", "Yes"), "fr": ("Non", "Oui"), "es": ("No", "Sí"), "pt": ("Não", "Sim")}
 
@@ -35,15 +39,45 @@ def question_of(term: Term | UnitTerm, layout: Layout) -> Question:
         whole=layout.whole,
         answers=tuple(answers),
         per_unit=rule,
+        allowed=indicator.allowed,
         missing_codes=indicator.missing_codes,
         not_accepted=(*(each for each in unplaced if each.label), *indicator.not_accepted),
         expression=indicator.derivation.expression,
         members=indicator.derivation.members,
-        sources=indicator.derivation.sources,
-        source_missing_codes=indicator.derivation.source_missing_codes,
+        **indicator.derivation.sources.source_keys,
         cost=judgement.cost,
         concealable=judgement.concealable,
     )
+
+
+def member_columns(survey: Survey, read: Collection[str | None]) -> MemberColumns | None:
+    """Return what the members' columns may hold that these indicators rest on."""
+    used = (each.derivation for name, each in survey.indicators.items() if name in read)
+    return merged_members([record for each in used for record in each.member_columns])
+
+
+def with_known_values(card: Card, survey: Survey) -> Card:
+    """Give a built card of format 1, which has no ranges, those that its survey shows."""
+
+    def completed(question: Question) -> Question:
+        indicator = survey.indicators.get(question.column)
+        if indicator is None or indicator.judgement.kind != question.kind:
+            return question
+        changes: dict[str, Any] = {"allowed": question.allowed or indicator.allowed}
+        if question.expression == indicator.derivation.expression and not question.source_ranges:
+            changes |= merged([indicator.derivation.sources, question]).source_keys
+        return question.model_copy(update=changes)
+
+    sheets = (
+        sheet.model_copy(update={"questions": tuple(map(completed, sheet.questions))})
+        for sheet in card.sheets
+    )
+    members = card.member_columns or member_columns(survey, [e.column for e in card.inputs])
+    origin = card.survey.model_copy(
+        update={"most_size": card.survey.most_size or survey.origin.most_size}
+    )
+    changes = {"member_columns": members, "survey": origin}
+    return card.with_sheets(tuple(sheets)).model_copy(update=changes)
 
 
 def yes_no_label(indicator: Indicator, side: int) -> Wording | None:

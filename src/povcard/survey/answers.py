@@ -1,31 +1,53 @@
 """From a column and the analyst's judgement of it to a checked indicator."""
 
+import math
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from povcard.card.cells import MISSING, NO_WORDS, YES_WORDS, Scalar, key, numbers_of, tidy
+from povcard.card.cells import (
+    MISSING,
+    NO_WORDS,
+    YES_WORDS,
+    Scalar,
+    key,
+    numbers_of,
+    stored_forms,
+    tidy,
+)
 from povcard.card.dictionary import by_hash, dictionary_of
 from povcard.card.matching import Key, ValueLabels, numbers_in_labels
 from povcard.card.model import wordings
-from povcard.card.question import Option, Options
+from povcard.card.question import Option, Options, Range
 from povcard.errors import InputError, counted, examples, suggestion
 from povcard.limits import MOST_DISTINCT_ANSWERS
-from povcard.stats.arrays import Bools, Floats, Ints, narrowed
+from povcard.stats.arrays import Bools, Ints, narrowed
+from povcard.survey.free_text import free_text
 from povcard.survey.indicator import BLANK, MISSING_CODE, NO_RUNG, Indicator, seen_options
 from povcard.survey.judgement import OWN, Judgement
+from povcard.survey.multiple import refuse_combinations
+from povcard.survey.ranges import credible_range, refuse_codes
 from povcard.survey.table import Table
 
 
 def read_indicator(
-    table: Table, rows: Ints, name: str, judgement: Judgement, remedy: str = ""
+    table: Table,
+    rows: Ints,
+    name: str,
+    judgement: Judgement,
+    remedy: str = "",
+    is_question: bool = True,
 ) -> Indicator:
-    """The indicator for these rows, in their order. `remedy` is for a value that it refuses."""
+    """The indicator for these rows, in their order. `remedy` is for a value that it refuses.
+
+    A question's rare free text is read as missing, where a mere grouping keeps every value.
+    """
     header = table.headers([name])[name]
     labels = table.value_labels.get(header, {})
     reader = _Reader(table, rows, table.column(name).gather(rows), judgement, labels, remedy)
-    indicator = reader.number() if judgement.kind == "number" else reader.categories()
+    indicator = reader.number() if judgement.kind == "number" else reader.categories(is_question)
     return replace(
         indicator,
         codes=narrowed(indicator.codes),
@@ -69,24 +91,41 @@ class _Reader:
         numbers, inverse = np.unique(np.append(values[given], extra), return_inverse=True)
         codes[given] = inverse[: given.sum()]
         blank_means = int(inverse[-1]) if extra else None
-        notes = labelled_ends(name, numbers, self.labels, "add it to `missing_codes`")
+        allowed = self._allowed(np.unique(values[given]).tolist(), extra)
         return Indicator(
-            name, self.judgement, codes, numbers=numbers, blank_means=blank_means, notes=notes
+            name, self.judgement, codes, numbers=numbers, blank_means=blank_means, allowed=allowed
         )
 
-    def categories(self) -> Indicator:
+    def _allowed(self, seen: list[float], blank: list[float]) -> Range | None:
+        if not seen:
+            return None
+        judgement, where = self.judgement, f"{self.table.name}: column {self.column.name!r}"
+        # A derived number is no code: its sources were looked at for those.
+        real = seen if judgement.is_derived else judgement.real_values
+        refuse_codes(seen, self.labels, real, judgement.range, where)
+        ends = sorted({*seen, *blank, *map(math.ceil, judgement.cuts[-1:])})
+        allowed = credible_range(ends, judgement.range)
+        is_size = self.column.name == self.table.study.survey.size and seen[0] >= 1
+        least = max(allowed.least or 0, 1) if is_size else allowed.least
+        return allowed.model_copy(update={"least": least, "also": judgement.real_values})
+
+    def categories(self, is_question: bool) -> Indicator:
         if self.column.n_unique() > MOST_DISTINCT_ANSWERS:
             raise self._error(
                 f"has {self.column.n_unique():,} different answers, and the limit is "
                 f'{MOST_DISTINCT_ANSWERS:,}. If it is a count or an amount, use kind = "number".'
             )
-        found = seen_options(self.column, self.labels, self.missing)
+        withheld = self._free_text() if is_question else set()
+        found = seen_options(self.column, self.labels, self.missing | withheld)
+        if is_question and self.judgement.kind == "choice" and not self.judgement.is_derived:
+            texts = [str(each.code) for each in found if not each.label]
+            refuse_combinations(self.table, self.column.name, texts)
         if self.judgement.kind == "yes_no":
             options, index_of = self._yes_no(found)
         else:
             options = self._ordered(found) if self.judgement.kind == "ordered" else self._all(found)
             index_of = {key(option.code): index for index, option in enumerate(options)}
-        codes = self._codes(self.column, index_of)
+        codes = self._codes(self.column, index_of | dict.fromkeys(withheld, MISSING_CODE))
         self._refuse(codes >= len(options), self._unlisted())
         blank = self.judgement.blank
         return Indicator(
@@ -97,8 +136,24 @@ class _Reader:
             groups=self._groups(options, codes),
             blank_means=None if blank in (None, OWN) else self._index(blank, options, "blank"),
             not_accepted=tuple(each for each in found if key(each.code) not in index_of),
-            notes=self._respelled(codes),
+            notes=(*self._respelled(codes), *self._withheld(withheld)),
         )
+
+    def _free_text(self) -> set[Key]:
+        judgement = self.judgement
+        if judgement.kind != "choice":  # The other kinds take only the answers that are listed.
+            return set()
+        named = [*judgement.labels, *(value for group in judgement.groups for value in group)]
+        named += [*filter(None, [judgement.blank]), *self.missing]
+        words = re.findall("'([^']*)'", judgement.expression or "")
+        return free_text(self.column, self.labels, set(map(key, (*named, *words))))
+
+    def _withheld(self, texts: set[Key]) -> tuple[str, ...]:
+        note = (
+            f"{self.column.name}: {counted(len(texts), 'text')} that only a few households gave "
+            "may be their own words, and is read as missing. Name a real answer in `labels`."
+        )
+        return (note,) if texts else ()
 
     def _codes(self, column: pl.Series, index_of: dict[Key, int]) -> Ints:
         """A value that is not listed gets a code past every option."""
@@ -109,8 +164,7 @@ class _Reader:
         return codes.take(dictionary.positions)
 
     def _missing_numbers(self) -> list[float]:
-        numbers = [each for each in self.missing if isinstance(each, float)]
-        return numbers + [float(np.float32(each)) for each in numbers if each % 1]
+        return [form for e in self.missing if isinstance(e, float) for form in stored_forms(e)]
 
     def _all(self, found: Options) -> Options:
         """With an answer that the study names but nobody gave, such as what a blank means."""
@@ -218,19 +272,6 @@ class _Reader:
 
     def _error(self, problem: str) -> InputError:
         return InputError(f"{self.table.name}: column {self.column.name!r} {problem}")
-
-
-def labelled_ends(name: str, numbers: Floats, labels: ValueLabels, remedy: str) -> tuple[str, ...]:
-    """A label on one end of a number's distinct values is often a code for "don't know"."""
-    if not len(numbers) or len(labels) >= len(numbers):
-        return ()
-    ends = {numbers[0], numbers[-1]} - {0}
-    found = [f"{tidy(code)} ({text})" for code, text in labels.items() if code in ends]
-    note = (
-        f"{name}: the labelled value {' and '.join(found)} is used as a number. "
-        f"If it is not one, {remedy}."
-    )
-    return (note,) if found else ()
 
 
 def _matching(value: Scalar | None, options: Options) -> list[Option]:

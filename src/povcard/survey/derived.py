@@ -1,61 +1,76 @@
 """Columns that a study computes: by SQL on households, from a file of members, or as a ladder."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import polars as pl
 from sqlglot import exp
 
+from povcard.card.card import Card
 from povcard.card.cells import MISSING, Scalar, key
 from povcard.card.deriving import derive
 from povcard.card.formula import Formula, parse, read_sql
-from povcard.card.question import MissingCodes, Option
+from povcard.card.headers import find_column
+from povcard.card.question import MemberColumns, Option, Sources
 from povcard.errors import InputError, counted
 from povcard.limits import MOST_DISTINCT_ANSWERS
 from povcard.stats.arrays import Bools
 from povcard.survey.indicator import NO_RUNG, Derivation, seen_options
 from povcard.survey.judgement import OWN, Judgement
+from povcard.survey.known_values import SourceColumn, merged, sources_of
 from povcard.survey.members import Members, first_aggregate
-from povcard.survey.sql_checks import absent_words, untested
+from povcard.survey.sql_checks import absent_words
 from povcard.survey.table import Table
 
 
 @dataclass
 class Deriver:
+    """Adds derived columns to a table. With a `card`, the table is a registry that it scores."""
+
     table: Table
     notes: list[str] = field(default_factory=list)
-    _members: Members | None = None
-    _made: dict[str, tuple[Formula, MissingCodes]] = field(default_factory=dict)
+    card: Card | None = None
+    accept_labels: bool = False
+    _made: dict[str, Derivation] = field(default_factory=dict)
 
-    def compute(self, text: str, missing_codes: tuple[Scalar, ...] = ()) -> pl.Series:
+    def compute(
+        self, text: str, missing_codes: tuple[Scalar, ...] = (), sources: Sources | None = None
+    ) -> pl.Series:
+        """Return an expression's values. Without `sources`, only missing codes are looked for."""
         formula = parse(text)
-        headers = self.table.headers(formula.columns)
-        labels = {name: self.table.value_labels.get(each, {}) for name, each in headers.items()}
-        frame = self.table.read(formula.columns, formula.columns)
         if not formula.columns:
             raise InputError(
                 f"the expression {text!r} uses no column. Write a number without quotes."
             )
-        self._note(absent_words(formula, frame, labels))
-        return derive(formula, frame, labels, None, missing_codes, self._codes(formula)).alias(text)
+        columns = self._columns(formula)
+        frame = pl.DataFrame({name: each.values for name, each in columns.items()})
+        labels = {name: each.labels for name, each in columns.items()}
+        if self.card is None or sources is None:
+            self.notes += [e for e in absent_words(formula, frame, labels) if e not in self.notes]
+        sources = sources or _only_missing_codes(formula, columns)
+        return derive(formula, frame, labels, sources, missing_codes).alias(text)
 
-    def _codes(self, formula: Formula) -> MissingCodes:
-        """Lest a code for "don't know" count as an amount."""
-        declared = {name: self.table.missing_codes(name) for name in formula.columns}
-        found = {name: untested(formula, name, codes) for name, codes in declared.items()}
-        return {name: codes for name, codes in found.items() if codes}
-
-    def _note(self, notes: Iterable[str]) -> None:
-        self.notes += [note for note in notes if note not in self.notes]
+    def _columns(self, formula: Formula) -> dict[str, SourceColumn]:
+        table, entries = self.table, self.table.study.indicators
+        frame = table.read(formula.columns, formula.columns)
+        return {
+            name: SourceColumn(
+                frame[name],
+                table.value_labels.get(header, {}),
+                table.missing_codes(name),
+                entries.get(name) or entries.get(header),
+            )
+            for name, header in table.headers(formula.columns).items()
+        }
 
     def amount(self, text: str) -> pl.Series:
         """Welfare, a weight or the like, which may sum up the members: "SUM(income) / hhsize"."""
         tree = exp.Paren(this=read_sql(text))
-        if not (self.table.study.survey.members and first_aggregate(tree)):
+        if not (first_aggregate(tree) and self.table.member_sources):
             return self.compute(text)
         while (node := first_aggregate(tree)) is not None:
             if (name := node.sql()) not in self.table.columns:
-                self.add_members(name, name, ())
+                self.add_members(name, name)
             node.replace(exp.column(name, quoted=True))
         return self.compute(tree.sql()).alias(text)
 
@@ -67,36 +82,68 @@ class Deriver:
                 "the derived indicator of that name. Give the indicator another name."
             )
         if judgement.members:
-            self.add_members(name, judgement.members, judgement.missing_codes)
-            return Derivation(members=judgement.members)
-        text = judgement.expression or self._ladder(judgement.ladder)
-        column = self.compute(text, judgement.missing_codes)
-        self.table.add(column.alias(name))
-        formula, codes = self._on_the_files_columns(parse(text))
-        own = {each: (*codes.get(each, ()), *judgement.missing_codes) for each in formula.columns}
-        self._made[name] = formula, {each: found for each, found in own.items() if found}
-        sources = {each: self._closed_list(each) for each in formula.columns}
-        closed = {each: known for each, known in sources.items() if known}
-        return Derivation(formula.text, sources=closed, source_missing_codes=codes)
+            known = self.add_members(
+                name, judgement.members, judgement.missing_codes, judgement.real_values
+            )
+            self._made[name] = Derivation(members=judgement.members, member_columns=(known,))
+            return self._made[name]
+        formula = parse(judgement.expression or self._ladder(judgement.ladder))
+        sources = self._sources(formula, judgement)
+        self.table.add(self.compute(formula.text, judgement.missing_codes, sources).alias(name))
+        self._made[name] = self._on_the_files_columns(formula, sources)
+        return self._made[name]
 
-    def _on_the_files_columns(self, formula: Formula) -> tuple[Formula, MissingCodes]:
+    def _sources(self, formula: Formula, entry: Judgement) -> Sources:
+        """Return what the columns may hold: as a survey shows, or as a registry's card says."""
+        columns = {
+            name: replace(
+                each,
+                missing_codes=(*each.missing_codes, *entry.missing_codes),
+                real_values=(*(each.entry or entry).real_values, *entry.real_values),
+            )
+            for name, each in self._columns(formula).items()
+        }
+        if self.card is None:
+            return sources_of([formula], columns, self.table.name)
+        return merged([*self.card.inputs, _only_missing_codes(formula, columns)])
+
+    def _on_the_files_columns(self, formula: Formula, sources: Sources) -> Derivation:
         """With each derived indicator that it reads written out, as a registry will lack them."""
-        codes, tree = self._codes(formula), formula.tree.copy()
+        tree, parts = formula.tree.copy(), list[Derivation]()
         for column in list(tree.find_all(exp.Column)):
             if made := self._made.get(self.table.find(column.name) or ""):
-                written = column.replace(exp.paren(made[0].tree))
-                tree = written if column is tree else tree
-                for name, found in made[1].items():
-                    codes[name] = tuple(dict.fromkeys((*codes.get(name, ()), *found)))
-        return formula if tree == formula.tree else parse(tree.sql()), codes
+                parts.append(made)
+                if made.expression:
+                    written = column.replace(exp.paren(parse(made.expression).tree))
+                    tree = written if column is tree else tree
+        whole = formula if tree == formula.tree else parse(tree.sql())
+        known = merged([sources, *(each.sources for each in parts)]).source_keys
+        kept = {k: {c: v for c, v in e.items() if c in whole.columns} for k, e in known.items()}
+        members = tuple(each for part in parts for each in part.member_columns)
+        return Derivation(whole.text, sources=Sources(**kept), member_columns=members)
 
-    def add_members(self, name: str, text: str, missing_codes: tuple[Scalar, ...]) -> None:
-        self._members = self._members or Members(self.table)
-        column, left_out = self._members.summed_up(text, missing_codes)
+    @cached_property
+    def _members(self) -> Members:
+        known = self.card.member_columns if self.card else None
+        return Members(self.table, self.notes, known, self.card is not None, self.accept_labels)
+
+    def can_sum_up(self, text: str) -> bool:
+        """Return whether one of the members' files has all the columns of a summary."""
+        names = [each.name for each in read_sql(text).find_all(exp.Column)]
+        files = (source.columns for source in self.table.member_sources)
+        return any(all(find_column(each, headers) for each in names) for headers in files)
+
+    def add_members(
+        self,
+        name: str,
+        text: str,
+        missing_codes: tuple[Scalar, ...] = (),
+        real_values: tuple[float, ...] | None = None,
+    ) -> MemberColumns:
+        """Put a summary of members in the table, and return what its columns may hold."""
+        column, known = self._members.summed_up(name, text, missing_codes, real_values)
         self.table.add(column.alias(name))
-        self._note(self._members.notes)
-        if left_out:
-            self.notes.append(f"{name} passes over {counted(left_out, 'member')} with blanks.")
+        return known
 
     def meeting(self, where: str) -> Bools:
         met = self.compute(where).cast(pl.Float64, strict=False).replace(MISSING, None)
@@ -139,8 +186,7 @@ class Deriver:
         labels = self.table.value_labels.get(self.table.find(name) or name, {})
         return seen_options(column, labels, {key(MISSING)})
 
-    def _closed_list(self, name: str) -> tuple[Option, ...]:
-        """A column's values, unless it is a number: a registry's other values are then refused."""
-        options = self._options(name)
-        numbers = any(not each.label and isinstance(key(each.code), float) for each in options)
-        return () if numbers or self.table.column(name).dtype == pl.Boolean else options
+
+def _only_missing_codes(formula: Formula, columns: dict[str, SourceColumn]) -> Sources:
+    codes = {name: each.untested_codes(formula.tested(name)) for name, each in columns.items()}
+    return Sources(source_missing_codes=codes)

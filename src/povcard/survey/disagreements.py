@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from povcard.card.card import Card
-from povcard.card.cells import key, numbers_of
+from povcard.card.cells import key, numbers_of, tidy
 from povcard.card.question import Question
 from povcard.errors import InputError, counted
 from povcard.survey.answers import side_of
@@ -12,33 +12,26 @@ from povcard.survey.survey import Survey
 
 
 def disagreements(card: Card, survey: Survey) -> Iterator[str]:
-    """Notes of missing codes that the card takes for numbers. A swapped yes and no is refused."""
+    """Notes of missing codes that the card does not list. A swapped yes and no is refused."""
     for question in card.questions:
         indicator = survey.indicators.get(question.column)
         if indicator is None or indicator.judgement.is_derived:
             continue
         if question.kind == "number":
-            yield from _codes_as_numbers(question, indicator, survey)
+            yield from _codes_as_numbers(question, survey)
         elif question.kind == indicator.judgement.kind == "yes_no":
             _refuse_swap(question, indicator, survey)
 
 
-def _codes_as_numbers(question: Question, indicator: Indicator, survey: Survey) -> Iterator[str]:
-    for code in indicator.missing_codes:
-        if isinstance(number := key(code), float) and _earns_points(number, question):
-            values = numbers_of(survey.table.column(question.column).gather(survey.rows))
-            if count := int((values == number).sum()):
-                yield (
-                    f"{question.column} is {code} in {counted(count, 'household')}. The study "
-                    "calls that missing, but the card reads it as a number: add it to "
-                    '"missing_codes" in the question.'
-                )
-
-
-def _earns_points(number: float, question: Question) -> bool:
-    ranges = [each.bounds for each in question.answers if each.is_range]
-    inside = bool(question.per_unit) or any(start <= number < below for start, below in ranges)
-    return inside and number not in map(key, question.missing_codes)
+def _codes_as_numbers(question: Question, survey: Survey) -> Iterator[str]:
+    for code in survey.undeclared_codes(question):
+        values = numbers_of(survey.table.column(question.column).gather(survey.rows))
+        if count := int((values == code).sum()):
+            yield (
+                f"{question.column} is {tidy(code)} in {counted(count, 'household')}. The study "
+                "calls that missing, so they are unscored here. For other files, add it to "
+                '"missing_codes" in the card\'s question.'
+            )
 
 
 def _refuse_swap(question: Question, indicator: Indicator, survey: Survey) -> None:

@@ -9,7 +9,7 @@ import polars as pl
 from povcard.card.cells import Scalar, key, tidy
 from povcard.card.matching import Key, ValueLabels
 from povcard.card.model import Wording
-from povcard.card.question import MissingCodes, Option, Options
+from povcard.card.question import MemberColumns, Option, Options, Range, Sources
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.survey.judgement import OWN, Judgement
 
@@ -22,8 +22,8 @@ NO_RUNG = "None"  # a ladder's lowest answer
 class Derivation:
     expression: str | None = None
     members: str | None = None
-    sources: dict[str, Options] = field(default_factory=dict)
-    source_missing_codes: MissingCodes = field(default_factory=dict)
+    sources: Sources = field(default_factory=Sources)
+    member_columns: tuple[MemberColumns, ...] = ()  # of each summary of members that it rests on
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,7 @@ class Indicator:
     blank_means: int | None = None  # the code that a blank stands for
     missing_codes: tuple[Scalar, ...] = ()
     not_accepted: tuple[Option, ...] = ()
+    allowed: Range | None = None  # of a number
     is_size: bool = False  # the household's size, which is at least one
     derivation: Derivation = field(default_factory=Derivation)
     notes: tuple[str, ...] = ()

@@ -8,6 +8,9 @@ import polars as pl
 
 from povcard.card.binding import expected_headers
 from povcard.card.card import Card
+from povcard.card.headers import find_column
+from povcard.card.model import wordings
+from povcard.card.question import MemberColumns
 from povcard.errors import counted
 from povcard.survey.derived import Deriver
 from povcard.survey.readers.base import Source, batch_rows
@@ -18,18 +21,31 @@ from povcard.survey.table import Table
 class JoinedSource(Source):
     """Held in memory, unlike a single file."""
 
-    def __init__(self, study: Study, card: Card, apply_where: bool = True) -> None:
+    def __init__(
+        self, study: Study, card: Card, apply_where: bool = True, accept_labels: bool = False
+    ) -> None:
         self._table = table = Table(study, expected_headers(card))
-        self._deriver = Deriver(table)
-        for question in card.inputs:
-            if question.members and study.survey.members and not table.find(question.column):
-                self._deriver.add_members(question.column, question.members, question.missing_codes)
+        self._deriver = Deriver(table, card=card, accept_labels=accept_labels)
+        self._sum_up_members(card)
         for name in _to_derive(table, card):
             self._deriver.add_indicator(name, study.indicators[name])
         super().__init__(None, table.columns)
-        self.name, self.value_labels = study.name, table.value_labels
+        self.name = study.name if study.input_paths else table.name
+        self.value_labels = table.value_labels
         where = study.survey.where if apply_where else None
         self._inside = None if where is None else self._deriver.meeting(where)
+
+    def _sum_up_members(self, card: Card) -> None:
+        """Add the card's questions about members, and the figures that its expressions read."""
+        table, deriver = self._table, self._deriver
+        for each in card.questions:
+            ready = find_column(each.column, table.columns, wordings(each.label))
+            if each.members and table.member_sources and not ready:
+                deriver.add_members(each.column, each.members, each.missing_codes)
+        taken = {*table.study.indicators, *(each.column for each in card.questions)}
+        for name, summary in (card.member_columns or MemberColumns()).summaries.items():
+            if not (name in taken or table.find(name)) and deriver.can_sum_up(summary.members):
+                deriver.add_members(name, summary.members)
 
     @property
     def notes(self) -> list[str]:
@@ -65,6 +81,14 @@ class JoinedSource(Source):
         frame = self._table.read(columns, numbers)
         frame = frame if self._inside is None else frame.filter(self._inside)
         return frame.iter_slices(batch_rows(frame.columns))
+
+
+def with_members(source: Source, card: Card, accept_labels: bool = False) -> Source:
+    """Return a table with its repeats summed up, if it has any and the card asks about members."""
+    if not (source.repeats and card.reads_members):
+        return source
+    study = Study(survey={"file": source, "size": card.survey.size})
+    return JoinedSource(study, card, accept_labels=accept_labels)
 
 
 def _to_derive(table: Table, card: Card) -> list[str]:

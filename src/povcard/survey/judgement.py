@@ -20,6 +20,7 @@ Values = Annotated[
 
 _KINDS_OF_KEY: dict[str, tuple[Kind, ...]] = {
     "cuts": ("number",),
+    "range": ("number",),
     "order": ("ordered",),
     "ladder": ("ordered",),
     "groups": ("choice", "ordered"),
@@ -38,16 +39,19 @@ class Judgement(Model):
     order: Values = ()
     groups: tuple[Annotated[Values, Field(min_length=1)], ...] = ()
     cuts: tuple[Number, ...] = Field((), max_length=MOST_DISTINCT_ANSWERS)
+    range: tuple[Number, Number] | None = None
     direction: Literal["richer", "poorer"] | None = None
     yes: Scalar | None = None
     blank: Scalar | None = None
     missing_codes: Values = ()
+    real_values: tuple[Number, ...] = ()
     concealable: bool = False
     cost: float = Field(1, ge=0)
     only: Values = ()
     expression: Sql | None = None
     members: str | None = None
     ladder: tuple[str, ...] = ()
+    multiple: bool = False  # Set by kind = "multiple", which stands for several yes/no questions.
 
     @property
     def sign(self) -> int:
@@ -59,7 +63,9 @@ class Judgement(Model):
 
     @model_validator(mode="before")
     @classmethod
-    def _ladder_is_ordered(cls, data: Any) -> Any:
+    def _settle_kind(cls, data: Any) -> Any:
+        if isinstance(data, dict) and data.get("kind") == "multiple":
+            return {**data, "kind": "yes_no", "multiple": True}
         return {"kind": "ordered", **data} if isinstance(data, dict) and "ladder" in data else data
 
     @model_validator(mode="after")
@@ -69,6 +75,10 @@ class Judgement(Model):
                 raise ValueError(f"`{name}` is for the kind {' or '.join(kinds)}, not {self.kind}.")
         if sum(map(bool, (self.expression, self.members, self.ladder))) > 1:
             raise ValueError("give only one of `expression`, `members` and `ladder`.")
+        if self.multiple and (self.is_derived or self.yes is not None):
+            raise ValueError('kind = "multiple" is for a column of the file, and takes no `yes`.')
+        if self.range and self.range[0] > self.range[1]:
+            raise ValueError("`range` is the least number and then the greatest, as in [0, 40].")
         if self.ladder and self.order:
             raise ValueError("a `ladder` is its own order: drop `order`.")
         if self.direction and self.kind == "choice":

@@ -7,20 +7,25 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from povcard.card.cells import key, numbers_of
+from povcard.card.cells import key, numbers_of, tidy
+from povcard.card.codes import labelled_codes
 from povcard.errors import InputError, counted
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.design import Design
-from povcard.survey.answers import labelled_ends, read_indicator
+from povcard.survey.answers import read_indicator
 from povcard.survey.ids import id_text
 from povcard.survey.indicator import Derivation, Indicator
 from povcard.survey.judgement import Judgement
+from povcard.survey.multiple import expand
+from povcard.survey.review import rejected, review_column
 from povcard.survey.study import Line, Study
 from povcard.survey.survey import Outcome, Survey
 from povcard.survey.table import Table
 
 if TYPE_CHECKING:
     from povcard.survey.derived import Deriver
+
+MAX_LISTED = 20  # rows that a note names
 
 
 def load_survey(study: Study, expect: Collection[str] = ()) -> Survey:
@@ -34,15 +39,18 @@ class _Loader:
         self.table = Table(study, [*study.indicators, *self._amounts(), *expect])
         self.notes: list[str] = []
         self._deriver: Deriver | None = None
+        self.derivations = self._expand_multiples()
         self.height = self._read_ahead()
         # Before `where`, which may leave out the households that have no members.
-        self.derivations = {
+        self.derivations |= {
             name: self.deriver.add_indicator(name, judgement)
-            for name, judgement in study.indicators.items()
+            for name, judgement in self.study.indicators.items()
             if judgement.is_derived
         }
         where = self.settings.where
         self.inside = np.ones(self.height, bool) if where is None else self.deriver.meeting(where)
+        self.rejected = self._rejected()
+        self.inside = self.inside & ~self.rejected
 
     def survey(self) -> Survey:
         weight = self._positive(self.settings.weight, "weight")
@@ -69,6 +77,37 @@ class _Loader:
 
         self._deriver = self._deriver or Deriver(self.table, self.notes)
         return self._deriver
+
+    def _expand_multiples(self) -> dict[str, Derivation]:
+        """Put the choices of each select_multiple in its place among the study's indicators."""
+        indicators: dict[str, Judgement] = {}
+        derivations: dict[str, Derivation] = {}
+        for name, entry in self.study.indicators.items():
+            choices = expand(self.table, name, entry) if entry.multiple else {}
+            indicators |= {k: each for k, (each, _) in choices.items()} or {name: entry}
+            derivations |= {k: derivation for k, (_, derivation) in choices.items()}
+        if derivations:
+            self.study = self.table.study = self.study.model_copy(update={"indicators": indicators})
+        return derivations
+
+    def _rejected(self) -> Bools:
+        """Return which rows are submissions that were rejected on the server, and note them."""
+        header = review_column(self.table.columns)
+        if header is None:
+            return np.zeros(self.height, bool)
+        found: Bools = rejected(self.table.column(header)).to_numpy()
+        if found.all():
+            raise InputError(f"{self.table.name}: {header!r} says that every row was rejected.")
+        if len(rows := np.flatnonzero(found)):
+            places = ", ".join(
+                self.table.sources[0].row_name(int(row)) for row in rows[:MAX_LISTED]
+            )
+            more = ", ..." if len(rows) > MAX_LISTED else ""
+            self.notes.append(
+                f"Left out {counted(len(rows), 'rejected submission')}, by {header!r} "
+                f"({places}{more})."
+            )
+        return found
 
     def _amounts(self) -> list[str]:
         settings, lines = self.settings, self.study.all_lines.values()
@@ -108,12 +147,14 @@ class _Loader:
         values = numbers_of(column).to_numpy()
         problem = f"({what}) is blank or not a number"
         self._require(column, np.isfinite(values), problem, f"{text} IS NOT NULL")
-        for code in self.table.missing_codes(text):
+        for missing in self.table.missing_codes(text):
             problem = f"({what}) is one of its `missing_codes`"
-            self._require(column, values != key(code), problem, f"{text} <> {code}")
-        if labels := self.table.value_labels.get(self.table.find(text) or text):
-            remedy = "leave those households out with `where`"
-            self.notes += labelled_ends(text, np.unique(values[self.inside]), labels, remedy)
+            self._require(column, values != key(missing), problem, f"{text} <> {missing}")
+        labels = self.table.value_labels.get(self.table.find(text) or text, {})
+        real = self.study.indicators[text].real_values if text in self.study.indicators else ()
+        for code in [each for each in labelled_codes(labels) if each not in real]:
+            problem = f"({what}) is a code labelled {labels[code]!r}"
+            self._require(column, values != code, problem, f"{text} <> {tidy(code)}")
         return values
 
     def _positive(self, text: str | None, what: str) -> Floats:
@@ -176,7 +217,8 @@ class _Loader:
             names = [*self._amounts(), *self.study.indicators]
             return _by_content([self._column(name) for name in names], self.height)
         ids = self._labels(self.settings.id, "the id")
-        counted_in = ids if len(self.table.sources) > 1 else ids.set(pl.Series(~self.inside), None)
+        ignored = self.rejected if len(self.table.sources) > 1 else ~self.inside
+        counted_in = ids.set(pl.Series(ignored), None)
         repeated = (counted_in.is_duplicated() & counted_in.is_not_null()).to_numpy()
         if repeated.any():
             remedy = "Each household needs one row. If the id has several columns, list them all."

@@ -1,19 +1,25 @@
 """Household figures from files that have a row for each member, or for each item owned."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import polars as pl
 from sqlglot import exp
 
-from povcard.card.cells import MISSING, Scalar
+from povcard.card.binding import check_labels
+from povcard.card.cells import Scalar
 from povcard.card.deriving import derive
-from povcard.card.formula import TESTS, checked_formula, read_sql, refusal
+from povcard.card.formula import Formula, checked_formula, natural_kind, read_sql, refusal
 from povcard.card.headers import absent, find_column
-from povcard.errors import InputError
+from povcard.card.question import MemberColumns, Sources, Summary
+from povcard.errors import InputError, counted
+from povcard.survey.known_values import SourceColumn, sources_of
+from povcard.survey.long_file import Aggregate, LongFile
 from povcard.survey.sources import Source
 from povcard.survey.sql_checks import absent_words
 from povcard.survey.table import Table
+
+# Blanks in this share of the rows mean "does not apply". Fewer are answers that were not given.
+MIN_SKIPPED = 0.01
 
 _AGGREGATES: dict[type, Callable[[pl.Expr], pl.Expr]] = {
     exp.Count: pl.Expr.count,
@@ -30,40 +36,91 @@ def first_aggregate(tree: exp.Expr) -> exp.Expr | None:
 
 
 class Members:
-    def __init__(self, table: Table) -> None:
-        self.table = table
-        self.sources = [table.open(file, ()) for file in table.study.survey.members]
-        self.notes: list[str] = []
-        self._joined: dict[Source, _LongFile] = {}
+    """Sums up members. In a registry, `known` is what the card's survey held, if it says."""
 
-    def summed_up(self, text: str, missing_codes: tuple[Scalar, ...]) -> tuple[pl.Series, int]:
-        """The figure for each household, and how many members a blank left out of it.
+    def __init__(
+        self,
+        table: Table,
+        notes: list[str],
+        known: MemberColumns | None = None,
+        in_registry: bool = False,
+        accept_labels: bool = False,
+    ) -> None:
+        self.table, self.notes = table, notes
+        self._known, self._in_registry, self._accept_labels = known, in_registry, accept_labels
+        self._joined: dict[Source, LongFile] = {}
 
-        A bare condition counts the members who meet it. A household with no members is blank.
+    def summed_up(
+        self,
+        name: str,
+        text: str,
+        missing_codes: tuple[Scalar, ...] = (),
+        real_values: tuple[float, ...] | None = None,
+    ) -> tuple[pl.Series, MemberColumns]:
+        """Return each household's figure, and what the columns that it reads may hold.
+
+        A bare condition counts the members who meet it. A household with no members is blank, and
+        one with a member whose value is not known is MISSING. The columns' values are recorded only
+        for an indicator, which gives `real_values`.
         """
-        tree = read_sql(text)
-        file = self._holding([each.name for each in tree.find_all(exp.Column)])
-        if not tree.find(*_AGGREGATES):
-            if not isinstance(tree.unnest(), TESTS):
-                raise refusal(text, "it needs a condition, or COUNT, SUM, AVG, MIN or MAX")
-            tree = exp.Sum(this=tree)
-        tree, totals = exp.Paren(this=tree), dict[str, pl.Series]()
-        unknown = pl.repeat(False, len(file.ids), eager=True)
-        while (node := first_aggregate(tree)) is not None:
-            name = f"aggregate {len(totals)}"
-            totals[name], blank = file.aggregate(text, node, missing_codes)
-            unknown |= blank
-            node.replace(exp.column(name))
-        formula = checked_formula(text, tree)
-        if loose := set(formula.columns) - totals.keys():
-            raise refusal(text, f"{min(loose)!r} must be inside COUNT, SUM, AVG, MIN or MAX")
-        return derive(formula, pl.DataFrame(totals)), int(unknown.sum())
+        outer, aggregates = _parsed(text)
+        formulas = [formula for each in aggregates for formula in (each.condition, each.value)]
+        file = self._holding([name for formula in formulas for name in formula.columns])
+        sources = self._sources(file, formulas, missing_codes, real_values)
+        tables = [file.rows(each, sources, missing_codes) for each in aggregates]
+        gaps = pl.select(pl.any_horizontal(each["gap"] for each in tables)).to_series()
+        skips = self._skips_blanks(text, gaps)
+        if skips and gaps.any():
+            self.notes.append(
+                f"{name} passes over {counted(int(gaps.sum()), 'member')} with blanks."
+            )
+        totals = {
+            f"aggregate {at}": file.totals(each, rows, skips)
+            for at, (each, rows) in enumerate(zip(aggregates, tables, strict=True))
+        }
+        record = MemberColumns(
+            **sources.source_keys, summaries={name: Summary(members=text, skip_blanks=skips)}
+        )
+        return derive(outer, pl.DataFrame(totals)), record
 
-    def _holding(self, names: list[str]) -> "_LongFile":
+    def _skips_blanks(self, text: str, gaps: pl.Series) -> bool:
+        for summary in self._known.summaries.values() if self._known else ():
+            if summary.members == text:
+                return summary.skip_blanks
+        return int(gaps.sum()) >= max(MIN_SKIPPED * len(gaps), 1)
+
+    def _sources(
+        self,
+        file: LongFile,
+        formulas: list[Formula],
+        missing_codes: tuple[Scalar, ...],
+        real_values: tuple[float, ...] | None,
+    ) -> Sources:
+        names = dict.fromkeys(name for formula in formulas for name in formula.columns)
+        frame, labels = file.read(list(names))
+        if self._in_registry:
+            known = self._known or Sources()
+            try:
+                for name in names:
+                    check_labels(name, known, labels[name], self._accept_labels)
+            except InputError as error:
+                raise InputError(f"{file.source.name}: {error}") from None
+            return known
+        for formula in formulas:
+            self.notes.extend(absent_words(formula, frame, labels))
+        if real_values is None:
+            return Sources()
+        columns = {
+            name: SourceColumn(frame[name], labels[name], missing_codes, None, real_values)
+            for name in names
+        }
+        return sources_of(formulas, columns, file.source.name)
+
+    def _holding(self, names: list[str]) -> LongFile:
         """The first file that has all the columns."""
         lacking = {
             source: [name for name in names if not find_column(name, source.columns)]
-            for source in self.sources
+            for source in self.table.member_sources
         }
         source = min(lacking, key=lambda each: len(lacking[each]))
         if lacking[source]:
@@ -71,40 +128,36 @@ class Members:
         if source not in self._joined:
             ids, households = self.table.ids_of(source)
             self.table.count_join(source, ids, households)
-            self._joined[source] = _LongFile(source, ids, households, self.notes)
+            file = self._joined[source] = LongFile(source, ids, households)
+            self.notes.extend(file.leave_out_empty_rows(self.table.study.survey.id))
         return self._joined[source]
 
 
-@dataclass(frozen=True, eq=False)
-class _LongFile:
-    source: Source
-    ids: pl.Series
-    households: pl.Series
-    notes: list[str]
-    _read: dict[str, pl.Series] = field(default_factory=dict)
+def _parsed(text: str) -> tuple[Formula, list[Aggregate]]:
+    """Return the aggregates of a summary, and the formula that combines them."""
+    tree = read_sql(text)
+    if not tree.find(*_AGGREGATES):
+        if natural_kind(tree.unnest()) != "truth":
+            raise refusal(text, "it needs a condition, or COUNT, SUM, AVG, MIN or MAX")
+        tree = exp.Sum(this=tree)
+    tree, aggregates = exp.Paren(this=tree), list[Aggregate]()
+    while (node := first_aggregate(tree)) is not None:
+        aggregates.append(_aggregate(text, node))
+        node.replace(exp.column(f"aggregate {len(aggregates) - 1}"))
+    formula = checked_formula(text, tree)
+    if loose := set(formula.columns) - {f"aggregate {at}" for at in range(len(aggregates))}:
+        raise refusal(text, f"{min(loose)!r} must be inside COUNT, SUM, AVG, MIN or MAX")
+    return formula, aggregates
 
-    def aggregate(
-        self, text: str, node: exp.Expr, missing_codes: tuple[Scalar, ...]
-    ) -> tuple[pl.Series, pl.Series]:
-        condition = node.expression.this if isinstance(node, exp.Filter) else exp.true()
-        call = node.this if isinstance(node, exp.Filter) else node
-        if type(call) not in _AGGREGATES or call.this is None or call.expressions:
-            raise refusal(text, "COUNT, SUM, AVG, MIN and MAX each take one argument")
-        argument = exp.Literal.number(1) if isinstance(call.this, exp.Star) else call.this
-        counts, value = (self._by_row(text, each, missing_codes) for each in (condition, argument))
-        rows = pl.DataFrame({"id": self.ids, "value": value, "counts": counts != 0})
-        figure = _AGGREGATES[type(call)](pl.col("value").filter("counts")).cast(pl.Float64)
-        totals = rows.drop_nulls("id").group_by("id").agg(figure)
-        by_household = self.households.replace_strict(totals["id"], totals["value"], default=None)
-        return by_household, counts.is_null() | (value.is_null() & (counts != 0))
 
-    def _by_row(self, text: str, node: exp.Expr, missing_codes: tuple[Scalar, ...]) -> pl.Series:
-        formula = checked_formula(text, exp.Mul(this=node.copy(), expression=exp.Literal.number(1)))
-        headers = {name: find_column(name, self.source.columns) or "" for name in formula.columns}
-        if fresh := [each for each in headers.values() if each not in self._read]:
-            self._read.update(self.source.read(fresh, fresh).to_dict())
-        columns = {name: self._read[each] for name, each in headers.items()}
-        labels = {name: self.source.value_labels.get(each, {}) for name, each in headers.items()}
-        frame = pl.DataFrame({"": self.ids} | columns)
-        self.notes.extend(absent_words(formula, frame, labels))
-        return derive(formula, frame, labels, None, missing_codes).replace(MISSING, None)
+def _aggregate(text: str, node: exp.Expr) -> Aggregate:
+    condition = node.expression.this if isinstance(node, exp.Filter) else exp.true()
+    call = node.this if isinstance(node, exp.Filter) else node
+    if type(call) not in _AGGREGATES or call.this is None or call.expressions:
+        raise refusal(text, "COUNT, SUM, AVG, MIN and MAX each take one argument")
+    argument = exp.Literal.number(1) if isinstance(call.this, exp.Star) else call.this
+    value, test = (
+        checked_formula(text, exp.Mul(this=each.copy(), expression=exp.Literal.number(1)))
+        for each in (argument, condition)
+    )
+    return Aggregate(_AGGREGATES[type(call)], value, test, isinstance(call, exp.Count))

@@ -7,7 +7,8 @@ import polars as pl
 
 from povcard.card.binding import Binding
 from povcard.card.card import Card, Origin, Unit
-from povcard.card.cells import key
+from povcard.card.cells import as_missing, key
+from povcard.card.question import Question
 from povcard.card.scorer import Scorer
 from povcard.errors import InputError
 from povcard.stats.arrays import Bools, Floats, Ints
@@ -15,6 +16,7 @@ from povcard.stats.design import Design
 from povcard.survey.answers import read_indicator
 from povcard.survey.indicator import Indicator
 from povcard.survey.judgement import Judgement
+from povcard.survey.ranges import credible_range
 from povcard.survey.study import Study
 from povcard.survey.table import Table
 
@@ -75,7 +77,13 @@ class Survey:
     @property
     def origin(self) -> Origin:
         """What a card remembers of this survey."""
-        return Origin(**{k: v for k, v in self.study.survey if k in Origin.model_fields})
+        names = {k: v for k, v in self.study.survey if k in Origin.model_fields}
+        if not self.study.survey.size:
+            return Origin(**names)
+        sizes = np.unique(np.ceil(self.size)).tolist()
+        entry = self.study.indicators.get(self.study.survey.size)
+        most = credible_range(sizes, entry.range if entry else None).most
+        return Origin(**names, most_size=int(most or 1))
 
     def design_for(self, unit: Unit | None = None) -> Design:
         """With weights that count people or households; by default, the study's unit."""
@@ -105,16 +113,29 @@ class Survey:
         values = set(map(key, self.table.column(name).drop_nulls().unique().head(3)))
         yes_no = values in ({0, 1}, {"true", "false"})
         judgement = Judgement(kind="yes_no" if yes_no else "choice")
-        return read_indicator(self.table, self.rows, name, judgement)
+        return read_indicator(self.table, self.rows, name, judgement, is_question=False)
 
     def scorer(self, card: Card, accept_labels: bool = False) -> tuple[Scorer, pl.DataFrame]:
         """A card's scorer, and the columns that it reads for these households."""
-        table, anonymous = self.table, card.model_copy(update={"survey": Origin()})
+        table = self.table
         try:
-            binding = Binding(anonymous, table.columns, table.value_labels, None, accept_labels)
+            binding = Binding(card, table.columns, table.value_labels, None, accept_labels, False)
         except InputError as error:
             raise InputError(f"{table.name}: {error}") from None
-        return Scorer(card, binding), table.read(binding.columns, binding.numbers)[self.rows]
+        frame = table.read(binding.columns, binding.numbers)[self.rows]
+        for question in card.questions:
+            if codes := self.undeclared_codes(question):
+                header = binding.header_of[question.column]
+                frame = frame.with_columns(as_missing(frame[header], codes))
+        return Scorer(card, binding), frame
+
+    def undeclared_codes(self, question: Question) -> list[float]:
+        """Return the study's missing codes for a number that a card's question does not list."""
+        indicator = self.indicators.get(question.column)
+        if indicator is None or indicator.judgement.is_derived or question.kind != "number":
+            return []
+        codes = set(map(key, indicator.missing_codes)) - set(map(key, question.missing_codes))
+        return sorted(code for code in codes if isinstance(code, float))
 
     def score(self, card: Card, accept_labels: bool = False) -> pl.DataFrame:
         """The households through the real scorer, with their answers as the file has them."""

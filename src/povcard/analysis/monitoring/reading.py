@@ -25,7 +25,7 @@ from povcard.stats.arrays import Ints
 from povcard.stats.design import Design
 from povcard.survey.ids import code_text, id_text
 from povcard.survey.loading import load_survey
-from povcard.survey.sources import Data, Source, open_source
+from povcard.survey.sources import Data, Source, has_sheets, open_source
 from povcard.survey.study import Study, as_study, is_study
 from povcard.survey.survey import Survey
 
@@ -65,6 +65,7 @@ def read_round(card: Card, data: Data, year: int | None, reading: Reading) -> Ro
         raise InputError(
             re.sub(r'where = ("[^"]*") in \[survey\]', r"--where \1", str(error))
         ) from None
+    _refuse_large_sizes(card, survey, columns["size"])
     scorer, frame = survey.scorer(card, reading.accept_labels)
     survey.table.read(check.numbers, check.numbers)
     scores, group = scorer.results(frame)
@@ -84,7 +85,7 @@ def read_round(card: Card, data: Data, year: int | None, reading: Reading) -> Ro
         check_weight,
         reading.even_weights,
         sheet,
-        scorer.binding.answers(frame),
+        scorer.steps(scorer.binding.answers(frame)),
         partitions,
         id_text(survey.table.read(columns["id"]))[survey.rows] if columns["id"] else None,
         (*notes, *source.notes, *survey.notes, *check_notes),
@@ -116,15 +117,30 @@ def read_years(card: Card, data: Data, column: str, reading: Reading) -> list[Ro
 
 def _through_study(card: Card, data: Data, reading: Reading) -> tuple[Data, Reading]:
     """A study's files, joined. Its design wins over the card's, and an option over both."""
-    if not is_study(data):
+    if not (is_study(data) or (has_sheets(data) and card.reads_members)):
         return data, reading
-    from povcard.survey.joined import JoinedSource  # SQLGlot is slow to import
+    from povcard.survey.joined import JoinedSource, with_members  # SQLGlot is slow to import
 
+    if not is_study(data):
+        source = open_source(data, expected_headers(card), **reading.file)
+        return with_members(source, card, reading.accept_labels), reading
     study = as_study(data).with_survey(**reading.file)
     design = {role: given or getattr(study.survey, role) for role, given in reading.design.items()}
     where = " AND ".join(f"({each})" for each in (study.survey.where, reading.where) if each)
-    source = JoinedSource(study, card, apply_where=False)
+    source = JoinedSource(study, card, False, reading.accept_labels)
     return source, replace(reading, design=design, where=where or None)
+
+
+def _refuse_large_sizes(card: Card, survey: Survey, column: str | None) -> None:
+    """A size of 99 for "don't know" would count one household as 99 people."""
+    if column and (large := survey.size > card.survey.size_limit).any():
+        first = survey.table.sources[0].row_name(int(survey.rows[large].min()))
+        raise InputError(
+            f"{survey.table.name}: {column!r} is over {card.survey.size_limit} in "
+            f"{counted(int(large.sum()), 'row')}, first at {first}, which is no credible household "
+            f'size. Correct it, or leave those out with --where "{column} <= '
+            f'{card.survey.size_limit}".'
+        )
 
 
 def _alone(design: Design) -> Design:

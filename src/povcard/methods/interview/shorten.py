@@ -61,7 +61,19 @@ def _refuse_too_few(sheets: list[Cases], budget: float) -> None:
 
 def _ordered(sheets: list[Cases], cutoffs: tuple[int, ...], budget: float | None) -> list[Cases]:
     pairs = zip(sheets, cutoffs, strict=True)
-    return [each.in_order(asking_order(each, cutoff, budget)) for each, cutoff in pairs]
+    return [
+        each.in_order(_opened(each, asking_order(each, cutoff, budget))) for each, cutoff in pairs
+    ]
+
+
+def _opened(cases: Cases, order: list[int]) -> list[int]:
+    """Open with a question that applies to everyone, so that no interview ends on a blank."""
+    questions = cases.sheet.questions
+    asked = [at for at in order if questions[at].cost > 0]
+    first = next((at for at in asked if not questions[at].own_blank), None)
+    if first is None or first == asked[0] or asked[0] in cases.required:
+        return order
+    return [*cases.required, first, *(at for at in order[len(cases.required) :] if at != first)]
 
 
 def _delivered(card: Card, choice: Choice, sheets: list[Cases], plan: Plan) -> tuple[Card, Choice]:

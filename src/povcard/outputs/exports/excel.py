@@ -44,6 +44,8 @@ class Excel:
             case tree.Compare(left, sign, right):
                 cell = self.formula(left)
                 return f"AND(ISNUMBER({cell}),{cell}{sign}{self.formula(right)})"
+            case tree.Call("floor", (value,)):
+                return f"INT(N({self.formula(value)}))"
             case tree.AnyOf(tests):
                 return f"OR({','.join(map(self.formula, tests))})"
             case tree.Sum(terms):

@@ -21,8 +21,9 @@ def generated(step: Named, variable: str | None = None) -> Iterator[str]:
     if variable is None:
         yield f"tempvar {step.name}"
     target, null = variable or local(step.name), '""' if step.type == "text" else "."
-    if isinstance(step.node, tree.Sum | tree.Call):
-        yield f"generate {_STORAGE[step.type]} {target} = {expression(step.node)}"
+    if isinstance(step.node, tree.Sum | tree.Call | tree.Without):
+        storage = "" if step.type == "text" else f"{_STORAGE[step.type]} "
+        yield f"generate {storage}{target} = {expression(step.node)}"
         return
     yield f"generate {_STORAGE[step.type]} {target} = {null}"
     for value, tests in _assignments(step.node, []):
@@ -82,6 +83,11 @@ def expression(node: tree.Node) -> str:
             return f"{function}({expression(value)})"
         case tree.Call(function, (left, right)):
             return f"({expression(left)} {function} {expression(right)})"
+        case tree.Without(text, choices):
+            rest = f'" " + {expression(text)} + " "'
+            for part in (",", ";", "  ", *(f" {each} " for each in choices)):
+                rest = f'subinstr({rest}, {literal(part)}, " ", .)'
+            return f"strtrim({rest})"
     raise TypeError(f"{node} needs a step of its own")
 
 

@@ -28,6 +28,8 @@ class XPath:
                 return f"${{{self.steps[name]}}}"
             case tree.NumberOf(column) | tree.TextOf(column):
                 return f"${{{self.fields[column]}}}"
+            case tree.Call("floor", (value,)):  # Only compared with the number itself.
+                return f"int({self.value(value)})"
             case tree.Sum(terms):
                 blank = self.test(tree.AnyOf(tuple(map(tree.IsNull, terms))))
                 return f"if({blank}, '', {' + '.join(map(self.value, terms))})"

@@ -13,6 +13,7 @@ function evaluate(node, cells, steps) {
     case "IsBlank": return text() === "";
     case "IsNull": return of(node.value) === null;
     case "OneOf": return node.among.includes(of(node.value));
+    case "Call": return Math[node.function](of(node.arguments[0]));
     case "AnyOf": return node.tests.some(of);
     case "Compare": {
       const left = of(node.left), right = of(node.right);

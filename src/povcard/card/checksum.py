@@ -1,0 +1,40 @@
+"""The checksum that ties a card's points to the look-ups and stop rules fitted to them."""
+
+from hashlib import sha256
+from typing import Any
+
+from povcard.card.cells import key
+from povcard.card.storage import canonical
+
+# These may change without a refit. Every other key counts, those of later versions included.
+_WORDING = ("name", "label", "printed", "column", "line")
+_RECORDS = ("format", "checksum", "method", "unit", "survey", "monitoring", "share")
+_INTERVIEW = ("kind", "whole", "cost", "concealable", "average_questions", "cutoff")
+_KNOWN_VALUES = (
+    "allowed",
+    "missing_codes",
+    "not_accepted",
+    "sources",
+    "source_ranges",
+    "source_missing_codes",
+    "member_columns",
+)
+_FREE = frozenset((*_WORDING, *_RECORDS, *_INTERVIEW, *_KNOWN_VALUES))
+
+
+def checksum_of(contents: dict[str, Any]) -> str:
+    """Return the checksum of a card's JSON contents."""
+    return sha256(canonical(_scoring(contents)).encode()).hexdigest()[:16]
+
+
+def _scoring(part: Any) -> Any:
+    if isinstance(part, list):
+        return list(map(_scoring, part))
+    if not isinstance(part, dict):
+        return part if isinstance(part, bool) else key(part)
+    if "code" in part:
+        return _scoring(part["code"])
+    kept = {name: _scoring(value) for name, value in part.items() if name not in _FREE}
+    # Only stop rules depend on the order of the questions.
+    unordered = ["answers", "values"] + ([] if "stops_made_for" in part else ["questions"])
+    return kept | {name: sorted(kept[name], key=canonical) for name in unordered if name in kept}

@@ -1,0 +1,141 @@
+"""What a survey shows that a column may hold, for a card to check registries against."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from povcard.card.cells import MISSING, Scalar, key, numbers_of, tidy
+from povcard.card.codes import isolated_codes, labelled_codes
+from povcard.card.matching import Key, ValueLabels
+from povcard.card.question import MemberColumns, MissingCodes, Option, Options, Range, Sources
+from povcard.limits import MOST_DISTINCT_ANSWERS
+from povcard.survey.free_text import free_text
+from povcard.survey.indicator import seen_options
+from povcard.survey.judgement import Judgement
+from povcard.survey.multiple import choices_in
+from povcard.survey.ranges import credible_range, refuse_codes
+
+if TYPE_CHECKING:  # SQLGlot is slow to import
+    from povcard.card.formula import Formula
+
+
+@dataclass(frozen=True)
+class SourceColumn:
+    """A column that an expression reads, with the study's entry for it if there is one."""
+
+    values: pl.Series
+    labels: ValueLabels
+    missing_codes: tuple[Scalar, ...]
+    entry: Judgement | None = None
+    real_values: tuple[float, ...] = ()
+
+    def untested_codes(self, tested: Iterable[Scalar]) -> tuple[Scalar, ...]:
+        """Return the missing codes to which an expression gives no meaning of its own."""
+        meant = set(map(key, tested))
+        return tuple(code for code in dict.fromkeys(self.missing_codes) if key(code) not in meant)
+
+
+def sources_of(
+    formulas: Sequence["Formula"], columns: dict[str, SourceColumn], file: str
+) -> Sources:
+    """Return what each column of some expressions may hold: a list of values, or a range."""
+    listed: dict[str, Options] = {}
+    ranges: dict[str, Range] = {}
+    missing: MissingCodes = {}
+    for name, column in columns.items():
+        tested = {key(value) for each in formulas for value in each.tested(name)}
+        if codes := column.untested_codes(tested):
+            missing[name] = codes
+        skipped = {key(MISSING), *map(key, codes)}
+        if any(name in each.multiple_columns for each in formulas):
+            choices = (each for each in choices_in(column.values) if key(each) not in skipped)
+            listed[name] = tuple(Option(code=each) for each in choices)
+            continue
+        is_amount = any(each.is_amount(name) for each in formulas)
+        options = _options(column, skipped, tested)
+        if _is_categorical(column, options, is_amount, tested):
+            listed |= {name: options} if options else {}
+        elif allowed := _range(column, skipped, tested, f"{file}: column {name!r}"):
+            ranges[name] = allowed
+    return Sources(sources=listed, source_ranges=ranges, source_missing_codes=missing)
+
+
+def merged(records: Iterable[Sources]) -> Sources:
+    """Return one record that allows whatever any of these allows."""
+    listed: dict[str, Options] = {}
+    ranges: dict[str, Range] = {}
+    missing: MissingCodes = {}
+    for record in records:
+        for name, options in record.sources.items():
+            by_code = {key(each.code): each for each in (*listed.get(name, ()), *options)}
+            listed[name] = tuple(by_code.values())
+        for name, allowed in record.source_ranges.items():
+            ranges[name] = _widest(ranges.get(name, allowed), allowed)
+        for name, codes in record.source_missing_codes.items():
+            missing[name] = tuple(dict.fromkeys((*missing.get(name, ()), *codes)))
+    listed = {name: options for name, options in listed.items() if name not in ranges}
+    return Sources(sources=listed, source_ranges=ranges, source_missing_codes=missing)
+
+
+def merged_members(records: Sequence[MemberColumns]) -> MemberColumns | None:
+    """Return one record of the members' columns, or None where no member is summed up."""
+    summaries = {name: summary for each in records for name, summary in each.summaries.items()}
+    return MemberColumns(**merged(records).source_keys, summaries=summaries) if records else None
+
+
+def _widest(first: Range, second: Range) -> Range:
+    ends = [end for each in (first, second) for end in (each.least, each.most) if end is not None]
+    also = tuple(dict.fromkeys((*first.also, *second.also)))
+    whole = first.whole and second.whole
+    return Range(least=min(ends), most=max(ends), whole=whole, also=also)
+
+
+def _options(column: SourceColumn, skipped: set[Key], tested: Collection[Key]) -> Options:
+    values = column.values
+    if values.dtype == pl.Boolean or values.n_unique() > MOST_DISTINCT_ANSWERS:
+        return ()
+    return seen_options(values, column.labels, skipped | free_text(values, column.labels, tested))
+
+
+def _is_categorical(
+    column: SourceColumn, options: Options, is_amount: bool, tested: Collection[Key]
+) -> bool:
+    """Unlabelled numbers are categories if the study says so, or if they are only matched."""
+    numbers = {key(each.code) for each in options if not each.label}
+    if not any(isinstance(each, float) for each in numbers):
+        return bool(options)
+    if any(isinstance(each, str) for each in numbers):
+        return not is_amount
+    if numbers <= {0, 1} or (column.entry and column.entry.kind == "number"):
+        return False
+    # A test for 0, as in `children = 0`, is of a count.
+    return bool(column.entry) or not (is_amount or 0 in tested)
+
+
+def _range(
+    column: SourceColumn, skipped: set[Key], tested: Collection[Key], where: str
+) -> Range | None:
+    seen = numbers_of(column.values).drop_nulls().unique().sort().to_list()
+    seen = [number for number in seen if key(_as_typed(number)) not in skipped]
+    codes = {*isolated_codes(seen), *labelled_codes(column.labels), *map(key, column.missing_codes)}
+    also = [number for number in seen if number in codes and number in tested]
+    numbers = [number for number in seen if number not in also]
+    if not numbers:
+        return None
+    entry = column.entry
+    if set(numbers) <= {0, 1} and not (entry and entry.kind == "number"):
+        allowed = Range(least=0, most=1, whole=True)
+    else:
+        declared = entry.range if entry else None
+        refuse_codes(numbers, column.labels, column.real_values, declared, where)
+        allowed = credible_range(numbers, declared)
+    return allowed.model_copy(
+        update={"also": tuple(dict.fromkeys(map(tidy, (*column.real_values, *also))))}
+    )
+
+
+def _as_typed(number: float) -> float:
+    """Return 99.9 for the 32-bit float in which Stata stores it."""
+    return float(f"{number:.7g}") if number % 1 else number

@@ -1,0 +1,103 @@
+"""A select_multiple question, as one yes/no indicator for each of its choices."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from povcard.card.cells import MISSING, key, tidy
+from povcard.card.model import Wording, worded
+from povcard.card.question import Option, Sources
+from povcard.errors import InputError, examples
+from povcard.limits import MOST_CHOICES
+from povcard.survey.free_text import free_text
+from povcard.survey.ids import code_text
+from povcard.survey.indicator import Derivation
+from povcard.survey.judgement import Judgement
+from povcard.survey.table import Table
+
+_MIN_COMBINATIONS = 3  # "Mud brick" beside "Mud" and "Brick" is still one answer.
+
+
+def expand(table: Table, name: str, entry: Judgement) -> dict[str, tuple[Judgement, Derivation]]:
+    """Put a column for each choice in the table, and return the indicators, named `name/choice`."""
+    from sqlglot import exp  # SQLGlot is slow to import
+
+    from povcard.card.deriving import derive
+    from povcard.card.formula import parse
+
+    ready = _ready_columns(table, name)
+    joined = table.column(name) if table.find(name) or not ready else None
+    choices = list(ready) if ready or joined is None else choices_in(joined)
+    choices = [each for each in choices if key(each) not in map(key, entry.missing_codes)]
+    if not 0 < len(choices) <= MOST_CHOICES:
+        raise InputError(
+            f"{table.name}: column {name!r} has {len(choices):,} choices ({examples(choices)}), "
+            f'and kind = "multiple" takes 1 to {MOST_CHOICES}. Is it a select_multiple question?'
+        )
+    known = Sources(sources={name: tuple(Option(code=tidy(each)) for each in choices)})
+    found = {}
+    for choice in choices:
+        column = f"{name}/{choice}"
+        text = f"SELECTED({exp.column(name, quoted=True).sql()}, {exp.convert(choice).sql()})"
+        if joined is not None and (choice not in ready or entry.missing_codes):
+            values = derive(parse(text), joined.to_frame(name), None, known, entry.missing_codes)
+            table.add(values.alias(table.find(column) or column))
+        changes: dict[str, Any] = {
+            "multiple": False,
+            "label": _label(entry, name, choice),
+            "labels": {},
+        }
+        changes |= {"blank": entry.blank if entry.blank is not None else 0}  # None was ticked.
+        found[column] = entry.model_copy(update=changes), Derivation(text, sources=known)
+    return found
+
+
+def refuse_combinations(table: Table, name: str, answers: Sequence[str]) -> None:
+    """Refuse a select_multiple column as one choice, since each combination would be an answer."""
+    parts = [text.lower().split() for text in answers]
+    single = {each[0] for each in parts if len(each) == 1}
+    combined = [each for each in parts if len(each) > 1]
+    reordered = len({frozenset(each) for each in combined}) < len(set(map(tuple, combined)))
+    made_of_others = sum(set(each) <= single for each in combined)
+    if (
+        reordered
+        or made_of_others >= _MIN_COMBINATIONS
+        or (combined and _ready_columns(table, name))
+    ):
+        raise InputError(
+            f"{table.name}: column {name!r} holds several choices in a cell, such as "
+            f'{" ".join(combined[0])[:60]!r}. Use kind = "multiple", which makes a yes/no '
+            "question of each choice."
+        )
+
+
+def _ready_columns(table: Table, name: str) -> dict[str, str]:
+    """Return the header of each choice that has a column of its own, such as `assets/tv`."""
+    pattern = re.compile(rf"(?:.*[/-])?{re.escape(name)}/(.+)", re.IGNORECASE | re.DOTALL)
+    return {found[1]: header for header in table.columns if (found := pattern.fullmatch(header))}
+
+
+def choices_in(column: pl.Series) -> list[str]:
+    """Return the choices that the cells of a select_multiple column hold.
+
+    ODK and Kobo put spaces between them, and other programs commas or semicolons.
+    """
+    texts = code_text(column).drop_nulls()
+    if texts.str.contains("[,;]").any():
+        parts = texts.str.extract_all("[^,;]+").explode().str.strip_chars()
+    else:
+        parts = texts.str.extract_all(r"\S+").explode()
+    skipped = {"", key(MISSING), *free_text(parts, {})}
+    spelled = {key(each): each for each in parts.drop_nulls().unique().sort()}
+    return sorted(text for found, text in spelled.items() if found not in skipped)
+
+
+def _label(entry: Judgement, name: str, choice: str) -> Wording:
+    own = next((text for value, text in entry.labels.items() if key(value) == key(choice)), choice)
+    question = entry.label or name
+    if isinstance(question, str) and isinstance(own, str):
+        return f"{question}: {own}"
+    tags = [tag for each in (question, own) if isinstance(each, dict) for tag in each]
+    return {tag: f"{worded(question, tag)}: {worded(own, tag)}" for tag in tags}

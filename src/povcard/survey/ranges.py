@@ -1,0 +1,64 @@
+"""The range of numbers that is credible for a column, given the values that a survey holds."""
+
+import math
+from collections.abc import Collection, Sequence
+
+from povcard.card.cells import tidy
+from povcard.card.codes import isolated_codes, labelled_codes
+from povcard.card.matching import ValueLabels
+from povcard.card.question import MAX_COUNT, Range
+from povcard.errors import InputError, examples
+
+MIN_HEADROOM = 4  # above the greatest count, however small that is
+_CODE_MARGIN = 1.2  # A code is ruled out only if the survey's values stop this far short of it.
+
+
+def credible_range(numbers: Sequence[float], declared: tuple[float, float] | None = None) -> Range:
+    """Return the range for a column with these distinct values, in rising order.
+
+    It runs to twice the greatest value, so that honest households a little past the survey's are
+    scored. It stops short of the next usual codes for "don't know", such as 96 to 99.
+    """
+    low, high = float(numbers[0]), float(numbers[-1])
+    whole = high <= MAX_COUNT and all(number % 1 == 0 for number in numbers)
+    if declared:
+        return Range(least=declared[0], most=declared[1], whole=whole)
+    most = _rounded_up(max(2 * high, high + MIN_HEADROOM * whole, 0))
+    for digits in range(2, 7):
+        if _CODE_MARGIN * high < (first_code := 10**digits - 4) <= most:
+            most = first_code - 1
+    least = -_rounded_up(-2 * low) if low < 0 else 0
+    return Range.model_validate({"least": tidy(least), "most": tidy(most), "whole": whole})
+
+
+def refuse_codes(
+    numbers: Sequence[float],
+    labels: ValueLabels,
+    real_values: Collection[float],
+    declared: tuple[float, float] | None,
+    where: str,
+) -> None:
+    """Refuse values that seem to be codes for "don't know", or that the study's range rules out."""
+    low, high = declared or (-math.inf, math.inf)
+    if outside := [each for each in numbers if not low <= each <= high]:
+        raise InputError(
+            f"{where} holds {examples(map(tidy, outside))}, outside its `range`. Correct that, "
+            "list it in `missing_codes`, or widen the range."
+        )
+    suspects = {*isolated_codes(numbers), *labelled_codes(labels)} - set(real_values)
+    if codes := sorted(suspects.intersection(numbers)):
+        listed = [tidy(each) for each in codes]
+        named = [f"{tidy(c)} ({labels[c]})" if c in labels else str(tidy(c)) for c in codes]
+        raise InputError(
+            f"{where} holds {', '.join(named[:5])}, which looks like a code and would be used as "
+            f"a number. Give the indicator that reads it missing_codes = {listed}; or, if the "
+            f"number is real, real_values = {listed}."
+        )
+
+
+def _rounded_up(number: float) -> float:
+    """Return the number, raised to two significant digits."""
+    if number <= 0:
+        return 0.0
+    places = 1 - math.floor(math.log10(number))
+    return float(round(math.ceil(round(number * 10**places, 9)) / 10**places, max(places, 0)))
