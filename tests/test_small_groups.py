@@ -147,3 +147,11 @@ def test_the_budget_of_a_country_is_not_spread_over_an_unweighted_survey():
     with pytest.raises(InputError, match="--population"):
         povcard.simulate(card, study, budget=5e6)
     assert povcard.simulate(card, study, budget=5e6, population=1e6).findings.people == approx(1e6)
+
+
+def test_the_poverty_of_one_unscored_household_does_not_follow_from_the_bounds():
+    frame = villages(North=60).with_columns(floor=pl.when(pl.col("id") > 0).then("floor"))
+    result = povcard.estimate(CARD, frame, **CHECK)
+    found = result.to_dict()
+    assert (found["unscored"], found["if_unscored_not_poor"]) == (1, None)
+    assert "nan" not in result.summary()

@@ -114,3 +114,21 @@ def test_a_card_of_another_sample_is_not_in_sample():
         other = study_of(random_survey(seed), INDICATORS, DESIGN, validation="none")
         (line,) = povcard.compare(other, methods=[], cards=cards, draws=20).lines
         assert line.tables[0].standings[0].role == "saved card"
+
+
+@pytest.mark.parametrize(
+    "built, compared, role",
+    [
+        (None, "urban = 1", "own survey's card"),
+        ("urban = 1", None, "own survey's card"),
+        ("psu < 50", "psu >= 50", "saved card"),
+    ],
+)
+def test_a_card_is_in_sample_where_two_parts_of_a_survey_overlap(built, compared, role):
+    first, second = (
+        study_of(random_survey(0), INDICATORS, DESIGN | {"where": where}, method="woe")
+        for where in (built, compared)
+    )
+    cards = {"mine": povcard.build(first).card}
+    (line,) = povcard.compare(second, methods=[], cards=cards, draws=20).lines
+    assert line.tables[0].standings[0].role == role

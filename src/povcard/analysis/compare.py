@@ -126,7 +126,9 @@ def _table(
     ]
     standings.sort(key=lambda each: each.role == IN_SAMPLE)
     ranked = [each.name for each in standings if each.role in _RANKED]
-    verdict = [_verdict(ranked, differences)] if ranked else ["There is no winner."]
+    verdict = ["There is no winner."]
+    if len(ranked) > 1 or (ranked and not seen):
+        verdict = [_verdict(ranked, differences)]
     if seen:
         verdict.append(
             "A card that was fitted on this survey is in-sample, and is left out of the verdict."

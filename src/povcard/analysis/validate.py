@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import chdtr
 
+from povcard.card.binding import expected_headers
 from povcard.card.card import Card
 from povcard.card.rules import likelihood_columns
 from povcard.card.scorer import answers_given
@@ -17,6 +18,7 @@ from povcard.methods.table import Fit
 from povcard.parallel import side_by_side
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.resampling import cluster_folds, cluster_split
+from povcard.survey.loading import load_survey
 from povcard.survey.study import CardSettings
 from povcard.survey.survey import Survey
 
@@ -170,6 +172,20 @@ def judged_on_all(card: Card, survey: Survey, basis: Basis, accept_labels: bool)
 
 
 def built_on(card: Card, survey: Survey) -> bool:
+    """Tell whether households of this survey built the card, also under another `where`."""
+    if _is_own_survey(card, survey):
+        return True
+    if card.monitoring is None or card.monitoring.where == survey.study.survey.where:
+        return False
+    then = survey.study.changed(survey={"where": card.monitoring.where})
+    try:
+        part = load_survey(then, expected_headers(card))
+    except InputError:  # The card's condition does not fit this file, so the file is another.
+        return False
+    return bool(np.isin(part.rows, survey.rows).any()) and _is_own_survey(card, part)
+
+
+def _is_own_survey(card: Card, survey: Survey) -> bool:
     """Tell whether this is the card's own survey, even with a few households more or fewer."""
     # Codes suffice to tell: a file whose labels differ is refused where it is scored.
     totals = full_totals(card, survey, accept_labels=True)

@@ -41,7 +41,7 @@ def monitoring_page(
         changes=[
             each for each in changes if not each.key.by or of_headline(now, each, each.key.by)
         ],
-        groups=groups,
+        groups={column: rates for column, rates in groups.items() if rates},
         group_chart=_group_chart,
         shifts=shifts,
         effect_chart=_effect_chart([e for e in shifts if e.effects], now.headline_key.line),

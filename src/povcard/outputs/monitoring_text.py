@@ -38,8 +38,8 @@ def estimate_text(rounds: list[Assessed], changes: list[Change], notes: list[str
         names = [f"{rate.year or ''} {rate.key.line}, {rate.key.unit}".strip() for rate in overall]
         parts.append(_rate_table("Everyone", names, overall))
     for column in now.round.partitions:
-        groups = [rate for rate in now.rates.values() if of_headline(now, rate, column)]
-        parts.append(_rate_table(column, [str(rate.key.group) for rate in groups], groups))
+        if groups := [rate for rate in now.rates.values() if of_headline(now, rate, column)]:
+            parts.append(_rate_table(column, [str(rate.key.group) for rate in groups], groups))
     if len(rounds) > 1:
         parts.append(_change_table([e for e in changes if of_headline(now, e, e.key.by)]))
     if moved := [shift for shift in by_effect(now) if shift.moved]:

@@ -16,6 +16,7 @@ from povcard.card import storage
 from povcard.outputs.checksums import stated_kind, with_checksum
 
 SCORES, LIST, UNSCORED = "table of scores", "list of beneficiaries", "list of the unscored"
+_MOST_ROWS_CHECKED = 1 << 20  # as many as a spreadsheet shows
 _RESULT_COLUMN = re.compile(r"score|likelihood(_.*)?|eligible|asked|problem")
 # Texts without a checksum line, as version 0.1 wrote them, are known by these.
 _TEXTS = {
@@ -112,7 +113,7 @@ def _shows_edits(path: Path, rows: pl.LazyFrame, kind: str) -> bool:
     if kind != SCORES:
         return False
     names = [name for name in rows.collect_schema() if _RESULT_COLUMN.fullmatch(name)]
-    results = rows.select(names).unique().collect(engine="streaming")
+    results = rows.head(_MOST_ROWS_CHECKED).select(names).unique().collect(engine="streaming")
     eligible = results["eligible"].drop_nulls().cast(pl.String)
     return (
         not eligible.is_in(["true", "false"]).all()

@@ -1,6 +1,7 @@
 """What a reader must know about a round's rates, in words."""
 
 from collections.abc import Iterator
+from math import isnan
 
 from povcard.analysis.disclosure import FEWEST_HOUSEHOLDS
 from povcard.analysis.monitoring.change import Change
@@ -79,11 +80,12 @@ def _unscored(now: Assessed) -> Iterator[str]:
             if rate.checked
             else "They are taken to be like the rest, and the interval allows that they are not."
         )
-        yield (
-            f"{rate.unscored:,} of {counted(rate.households, 'household')} have no score. {taken} "
-            f"The rate would be {rate.if_unscored_not_poor:.1%} if none of them were poor, and "
+        count = f"{rate.unscored:,} of {counted(rate.households, 'household')} have no score."
+        bounds = (
+            f" The rate would be {rate.if_unscored_not_poor:.1%} if none of them were poor, and "
             f"{rate.if_unscored_poor:.1%} if all were."
         )
+        yield f"{count} {taken}{'' if isnan(rate.if_unscored_poor) else bounds}"
 
 
 def _checks(now: Assessed, asked: bool) -> Iterator[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from math import asin, hypot, inf, isnan, nan, pi, sin, sqrt
 
+from povcard.analysis.disclosure import FEWEST_HOUSEHOLDS
 from povcard.analysis.monitoring.allowance import (
     place_drift,
     shared_drift,
@@ -112,6 +113,8 @@ class Assessed:
         card += 0 if mean.basis == "check" else unscored_variance(missing)
         least = 0 if isnan(by_card) else means.among_scored(rows, mean) * (1 - missing)
         checked = int((rows & means.checked).sum())
+        if checked == rows.sum() >= FEWEST_HOUSEHOLDS > unscored.sum() > 0:
+            least = nan  # The rate less this bound is the measured poverty of the few unscored.
         # The rule of three: a check sample in which all are poor, or none, shows no variance.
         floor = 3 / checked if mean.basis == "check" else 0
         return Rate(
