@@ -17,6 +17,7 @@ from povcard.outputs.checksums import stated_kind, with_checksum
 
 SCORES, LIST, UNSCORED = "table of scores", "list of beneficiaries", "list of the unscored"
 _MOST_ROWS_CHECKED = 1 << 20  # as many as a spreadsheet shows
+_CARD_HEAD = ("format", "fingerprint", "checksum")  # the keys that a fingerprint does not cover
 _RESULT_COLUMN = re.compile(r"score|likelihood(_.*)?|eligible|asked|problem")
 # Texts without a checksum line, as version 0.1 wrote them, are known by these.
 _TEXTS = {
@@ -144,11 +145,10 @@ def _json(text: str) -> Recognised | None:
             return Recognised(kind, json.dumps(data, indent=2, ensure_ascii=False) != text.strip())
     if "fingerprint" not in data or not data.keys() & {"questions", "groups"}:
         return None
-    # The fingerprint is of the card as it was saved, so no card of an older format is migrated.
-    stated = data.pop("fingerprint")
-    forms = (data, {name: value for name, value in data.items() if name != "format"})
-    digests = [sha256(storage.canonical(form).encode()).hexdigest()[:16] for form in forms]
-    return Recognised("card", stated not in digests)
+    # The fingerprint is of the card as it was saved, so it is checked before any migration.
+    contents = {name: value for name, value in data.items() if name not in _CARD_HEAD}
+    digest = sha256(storage.canonical(contents).encode()).hexdigest()[:16]
+    return Recognised("card", data["fingerprint"] != digest)
 
 
 def _export_workbook(content: bytes) -> Recognised | None:
