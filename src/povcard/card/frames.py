@@ -40,10 +40,19 @@ def _unanswered_texts(column: pl.Series) -> pl.Series | None:
     return marked.fill_null(False) if marked.any() else None
 
 
+def is_arrow(frame: Any) -> bool:
+    """Return whether it is a pyarrow Table or RecordBatch, without importing pyarrow."""
+    return hasattr(frame, "column_names") and hasattr(frame, "__arrow_c_stream__")
+
+
 def with_index_as_columns(frame: Any) -> Any:
     """A pandas frame's named index, which is often the id, as ordinary columns."""
     if isinstance(frame, pl.DataFrame):
         return frame
+    if is_arrow(frame):
+        if len(set(frame.column_names)) < len(frame.column_names):
+            raise InputError("The Arrow table has two columns of one name. Keep one.")
+        return pl.DataFrame(frame)
     named = [name for name in frame.index.names if name and name not in frame.columns]
     return frame.reset_index(named) if named else frame
 

@@ -26,6 +26,8 @@ _SURVEY_SOLUTIONS = frozenset(
         *("has__errors", "sssys_irnd"),
     )
 )
+SERVER_WORDS = _DEVICE | {"Status", "Edits", "DeviceID"}
+"""Names of a server's columns that a form's own question may have too."""
 
 
 def is_repeat(headers: Collection[str]) -> bool:
@@ -38,6 +40,6 @@ def server_columns(headers: Collection[str]) -> set[str]:
     names = set(headers)
     found = names & (_KOBO | _SURVEY_SOLUTIONS)
     found |= {name for name in names if name.startswith(("_submission_", "_version_"))}
-    if len(central := names & _CENTRAL) > 1 and central - {"Status", "Edits", "DeviceID"}:
+    if len(central := names & _CENTRAL) > 1 and central - SERVER_WORDS:
         found |= central
     return found | (names & _DEVICE) if found else found

@@ -50,6 +50,7 @@ class Table:
             for name, labels in each.value_labels.items()
             if name not in study.survey.take_first or each is self.holder(name)
         }
+        self.orders = {k: v for each in self.sources[::-1] for k, v in each.orders.items()}
         self.joins: list[Join] = []
         self.differing: dict[str, str] = {}
         """How each column of `take_first` that was read differs in a later file."""
@@ -219,10 +220,7 @@ class Table:
                 f"{self.sources[0].name} ({examples(households.head(3))}). Check `id`."
             )
         unmatched = len(ids) - int(ids.is_in(households.implode()).sum())
-        name = (
-            source.name.replace(str(source.path), source.path.name) if source.path else source.name
-        )
-        self.joins.append(Join(name, len(households) - found, unmatched))
+        self.joins.append(Join(source.short_name, len(households) - found, unmatched))
 
     def _aligned(self, source: Source, headers: list[str], numeric: set[str]) -> pl.DataFrame:
         frame = source.read(headers, numeric)

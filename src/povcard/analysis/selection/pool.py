@@ -19,7 +19,7 @@ from povcard.card.scorer import Matcher
 from povcard.card.tree import NULL, Cases, NumberOf, OneOf
 from povcard.errors import InputError, counted
 from povcard.limits import MOST_MEMBERS
-from povcard.survey.ids import code_text
+from povcard.survey.ids import check_digits, code_text, folded
 
 _SUSPECTS = 100
 _BATCHES = 2  # in a chunk, since counting one has a large fixed cost
@@ -79,6 +79,11 @@ class Pool:
             self.digest.update(chunk.cells.write_ndjson().encode())
         own = [*self.ids, *self.registry.kept]
         rows = pl.DataFrame([chunk.scored[name].alias(_own(name)) for name in own])
+        source = self.registry.source
+        for name in self.ids:
+            check_digits(
+                chunk.scored[name], source.name, lambda at: source.row_name(chunk.start + at)
+            )
         ids = self._comparable_ids(rows)
         self._check_blanks(ids, chunk.start)
         rows = rows.hstack(list(self._standing(chunk)))
@@ -142,7 +147,9 @@ class Pool:
 
     def _comparable_ids(self, rows: pl.DataFrame) -> pl.DataFrame:
         ids = (rows[_own(name)].alias(name) for name in self.ids)
-        return pl.DataFrame([each if each.dtype.is_numeric() else code_text(each) for each in ids])
+        return pl.DataFrame(
+            [each if each.dtype.is_numeric() else folded(code_text(each)) for each in ids]
+        )
 
     def _check_blanks(self, ids: pl.DataFrame, start: int) -> None:
         for part in ids:
@@ -163,8 +170,10 @@ class Pool:
             return
         # Two ids may share a hash, so the ids themselves have the last word.
         rows = pl.concat(self._rows_hashed_to(pl.Series(suspects, dtype=pl.UInt64))).sort("row")
-        groups = rows.group_by("id", maintain_order=True).agg(pl.col("row").head(3))
-        repeats = groups.filter(pl.col("row").list.len() > 1).head(3).rows()
+        groups = rows.group_by(alike=folded(rows["id"]), maintain_order=True).agg(
+            pl.col("id").first(), pl.col("row").head(3)
+        )
+        repeats = groups.filter(pl.col("row").list.len() > 1).drop("alike").head(3).rows()
         if repeats:
             source = self.registry.source
             shown = "; ".join(
@@ -173,7 +182,8 @@ class Pool:
             )
             raise InputError(
                 f"{source.name}: an earlier {' and '.join(map(repr, self.ids))} comes again in "
-                f"{counted(count, 'row')}, such as {shown}. A household could be paid twice: keep "
+                f"{counted(count, 'row')}, such as {shown}. Capitals and invisible characters do "
+                "not tell ids apart. A household could be paid twice: keep "
                 "one row for each, or name all the id's columns with --id."
             )
 

@@ -8,6 +8,7 @@ from typing import Self
 
 import polars as pl
 
+from povcard.card.cells import Scalar
 from povcard.card.frames import with_missing_codes
 from povcard.errors import InputError, examples, suggestion
 from povcard.limits import MOST_COLUMNS
@@ -38,6 +39,8 @@ class Source(ABC):
         self.columns: list[str] = list(self._uses)
         self.labels: dict[str, str] = {}
         self.value_labels: dict[str, dict[int | float | str, str]] = {}
+        self.orders: dict[str, tuple[Scalar, ...]] = {}
+        """The answers from lowest to highest, for each column that states their order."""
         self.height: int | None = None
         """The number of rows, where the file states it."""
         self.sheets: tuple[str, ...] = ()
@@ -48,6 +51,11 @@ class Source(ABC):
         """For a Kobo repeat, the workbook's repeats, since it may be inside one of them."""
         self.unread: list[str] = []
         """Notes on the other sheets or files, which were not read."""
+
+    @property
+    def short_name(self) -> str:
+        """Its name without the folder."""
+        return self.name.replace(str(self.path), self.path.name) if self.path else self.name
 
     @property
     def notes(self) -> list[str]:

@@ -174,7 +174,11 @@ class DelimitedSource(Source):
     def _suspects(self, frame: pl.DataFrame, data: bytes) -> pl.Series:
         """Return the rows that may be empty, totals or a header, for a look at all their cells."""
         first = pl.col(str(self._first)).fill_null("").str.strip_chars(' \t"\ufeff')
-        unusual = first.is_in(["", self.header[self._first]]) | first.str.contains(TOTALS)
+        unusual = first.is_in(["", self.header[self._first]])
+        if self._layout.has_numbered_ids:
+            unusual |= ~first.str.contains("[0-9]")
+        else:
+            unusual |= first.str.contains(TOTALS)
         # A header has a word where the other rows have a number.
         start = frame.head(HEAD_ROWS).cast(pl.Float32, strict=False)
         numeric = max(start, key=pl.Series.count).name

@@ -1,8 +1,9 @@
-"""Stata and SPSS files: their codes, their labels and their own missing codes."""
+"""Stata, SPSS and SAS files: their codes, their labels and their own missing codes."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date, time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,11 @@ import polars as pl
 
 from povcard.card.cells import MISSING
 from povcard.card.frames import UNANSWERED_NUMBER
+from povcard.errors import InputError
 from povcard.survey.readers.base import Source, batch_rows, damaged
 from povcard.survey.readers.encoding import checked_text
 
+_PORTABLE = ("por", "xport")
 _TYPES: dict[str, type[pl.DataType]] = {
     "int8": pl.Int64,
     "int16": pl.Int64,
@@ -23,16 +26,24 @@ _TYPES: dict[str, type[pl.DataType]] = {
 }
 
 
+def _reader(format: str) -> Callable[..., tuple[Any, Any]]:
+    import pyreadstat
+
+    if format in _PORTABLE:  # The public readers of these turn missing codes into blanks.
+        return partial(pyreadstat._readstat_parser.parser_entry_point, parser_format=format)
+    return partial(getattr(pyreadstat, f"read_{format}"))
+
+
 class _LabelledSource(Source):
     _kind: str
-    _function: str
+    _format: str
 
     def __init__(self, path: Path, encoding: str | None) -> None:
         self._path, self._encoding = path, encoding
-        _, self._meta = self._read(metadataonly=True)
+        _, self._meta = self._read(metadataonly=True, disable_datetime_conversion=True)
         super().__init__(path, [self._text(name) for name in self._meta.column_names])
         self._stored = dict(zip(self.header, self._meta.column_names, strict=True))
-        self.height = self._meta.number_rows
+        self.height = self._meta.number_rows if self._format not in _PORTABLE else None
         for name, stored in self._stored.items():
             if label := self._meta.column_names_to_labels.get(stored):
                 self.labels[name] = self._text(label)
@@ -54,13 +65,25 @@ class _LabelledSource(Source):
         stored = [self._stored[name] for name in columns]
         size, start = batch_rows(columns), 0
         while True:
-            values, _ = self._read(usecols=stored, row_offset=start, row_limit=size)
+            values = self._values(stored, start, size)
             series = [self._series(key, values.pop(key)) for key in stored]
             batch = pl.DataFrame(dict(zip(columns, series, strict=True)))
             yield batch
             start += batch.height
             if batch.height < size or start == self.height:
                 return
+
+    def _values(self, stored: list[str], start: int, size: int) -> dict[str, list[Any]]:
+        """A column with a date that no calendar holds is given as the numbers that store it."""
+        rows = {"usecols": stored, "row_offset": start, "row_limit": size}
+        try:
+            return dict(self._read(**rows)[0])
+        except InputError:
+            numbers = dict(self._read(**rows, disable_datetime_conversion=True)[0])
+        if half := len(stored) // 2:
+            first, second = stored[:half], stored[half:]
+            return self._values(first, start, size) | self._values(second, start, size)
+        return numbers
 
     def _series(self, stored: str, values: list[Any]) -> pl.Series:
         given = (value for value in values if not isinstance(value, str | None))
@@ -71,15 +94,15 @@ class _LabelledSource(Source):
     def _read(self, **options: Any) -> tuple[Any, Any]:
         import pyreadstat
 
-        read = getattr(pyreadstat, self._function)
         try:
-            values, meta = read(
-                self._path,
-                encoding=self._encoding,
-                user_missing=True,
-                output_format="dict",
-                **options,
-            )
+            with self._path.open("rb") as file:
+                values, meta = _reader(self._format)(
+                    self._path if str(self._path).isascii() else file,
+                    encoding=self._encoding,
+                    user_missing=True,
+                    output_format="dict",
+                    **options,
+                )
         except (
             pyreadstat.ReadstatError,
             pyreadstat.PyreadstatError,
@@ -101,20 +124,8 @@ class _LabelledSource(Source):
         }
 
 
-class StataSource(_LabelledSource):
-    _kind, _function = "Stata data", "read_dta"
-
-    def __init__(self, path: Path, encoding: str | None) -> None:
-        with path.open("rb") as file:
-            start = file.read(31)
-        # Before format 118 no encoding is declared. Latin-1 hands over the bytes unchanged.
-        self._undeclared = not encoding and not start.endswith((b"118", b"119", b"120", b"121"))
-        super().__init__(path, "latin1" if self._undeclared else encoding)
-
-    def _text(self, text: str) -> str:
-        if text.isascii() or not self._undeclared:
-            return text
-        return str(checked_text(text.encode("latin1"), self._path))
+class SasSource(_LabelledSource):
+    _kind, _format = "SAS data", "sas7bdat"
 
     def _is_missing(self, stored: str, code: Any) -> bool:
         return isinstance(code, str)  # .a to .z
@@ -130,6 +141,31 @@ class StataSource(_LabelledSource):
             return pl.Series(coded, dtype=kind if kind.is_float() else pl.Float64, strict=False)
 
     def _texts(self, column: pl.Series) -> pl.Series:
+        return column
+
+
+class SasTransportSource(SasSource):
+    _format = "xport"
+
+
+class StataSource(SasSource):
+    """Stata marks missing codes with letters, as SAS does."""
+
+    _kind, _format = "Stata data", "dta"
+
+    def __init__(self, path: Path, encoding: str | None) -> None:
+        with path.open("rb") as file:
+            start = file.read(31)
+        # Before format 118 no encoding is declared. Latin-1 hands over the bytes unchanged.
+        self._undeclared = not encoding and not start.endswith((b"118", b"119", b"120", b"121"))
+        super().__init__(path, "latin1" if self._undeclared else encoding)
+
+    def _text(self, text: str) -> str:
+        if text.isascii() or not self._undeclared:
+            return text
+        return str(checked_text(text.encode("latin1"), self._path))
+
+    def _texts(self, column: pl.Series) -> pl.Series:
         if not self._undeclared:
             return column
         accented = column.filter(column.str.len_bytes() != column.str.len_chars()).unique()
@@ -139,7 +175,7 @@ class StataSource(_LabelledSource):
 
 
 class SpssSource(_LabelledSource):
-    _kind, _function = "SPSS data", "read_sav"
+    _kind, _format = "SPSS data", "sav"
 
     def _ranges(self, stored: str) -> list[tuple[Any, Any]]:
         return [(each["lo"], each["hi"]) for each in self._meta.missing_ranges.get(stored, [])]
@@ -156,8 +192,15 @@ class SpssSource(_LabelledSource):
         return column.replace("", None) if is_text else column
 
 
+class SpssPortableSource(SpssSource):
+    _format = "por"
+
+
 LABELLED_SOURCES: dict[str, type[_LabelledSource]] = {
     ".dta": StataSource,
     ".sav": SpssSource,
     ".zsav": SpssSource,
+    ".por": SpssPortableSource,
+    ".sas7bdat": SasSource,
+    ".xpt": SasTransportSource,
 }

@@ -100,7 +100,8 @@ class Layout:
         """Return why a row under the header cannot be a household, with the remedy."""
         # Nearly every row is cleared here, which keeps a large file fast.
         first = next(filter(None, row), "")
-        if "otal" not in first.lower() and self._lowered.isdisjoint(map(_lowered, row)):
+        is_odd = "otal" in first.lower() or (self.has_numbered_ids and not _DIGITS.search(first))
+        if not is_odd and self._lowered.isdisjoint(map(_lowered, row)):
             return None
         cells = list(map(clean_name, row))
         if self.is_header(cells):
@@ -113,16 +114,27 @@ class Layout:
         return "is a row of totals. Remove it." if self._is_totals(cells) else None
 
     def is_header(self, cells: Sequence[str]) -> bool:
-        """Return whether at least half of a row's cells are names from the header."""
+        """Return whether a row has the header's names, or words in place of an id and numbers."""
         filled = _filled(cells)
-        named = [name_key(cell) in self._names for cell in filled]
-        if not any(named) or (len(filled) == 1 and len(self._names) > 1):
+        others = [(at, e) for at, e in enumerate(cells) if e and name_key(e) not in self._names]
+        named = len(filled) - len(others)
+        if len(filled) < min(2, len(self._names)) or not filled:
             return False
         # In a column `radio`, the answer may be "radio". Such a row still has its id or numbers.
-        others = [cell for cell, is_name in zip(filled, named, strict=True) if not is_name]
-        return sum(named) >= len(others) and not any(
-            _is_number(cell) or self._likeness(cells.index(cell), cell) > 0 for cell in others
-        )
+        likeness = [1 if _is_number(cell) else self._likeness(at, cell) for at, cell in others]
+        if 1 in likeness or named >= len(others):
+            return 1 not in likeness
+        is_wide = len(set(filled)) == len(filled) > max(2, len(_filled(self.header)) / 2)
+        lacks_id = self.has_numbered_ids and not _DIGITS.search(filled[0])
+        return is_wide and lacks_id and named + likeness.count(-1) > 1
+
+    @cached_property
+    def has_numbered_ids(self) -> bool:
+        """Whether the first named column has a different value, with a digit, in every row."""
+        place = next((at for at, name in enumerate(self.header) if name), None)
+        if place is None or not self._holds_ids(place):
+            return False
+        return all(map(_DIGITS.search, self._columns[place]))
 
     def is_data(self, cells: Sequence[str], every_number: bool = False) -> bool:
         """Return whether a row is like those under the header, column by column."""
@@ -143,7 +155,10 @@ class Layout:
             if not re.match(TOTALS, _filled(row)[0])
             and (self._lowered.isdisjoint(map(_lowered, row)) or self._has_own_answers(row))
         )
-        return [[*row, *[""] * width][:width] for row in rows]
+        padded = [[*row, *[""] * width][:width] for row in rows]
+        # Where rows start with a number, one that does not may be a title or a second header.
+        numbered = [row for row in padded if _DIGITS.search(next(filter(None, row), ""))]
+        return numbered if padded and padded[0] in numbered[:1] else padded
 
     @cached_property
     def _columns(self) -> list[list[str]]:

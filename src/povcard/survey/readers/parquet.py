@@ -12,7 +12,9 @@ from povcard.survey.readers.base import Source, batch_rows, damaged
 class ParquetSource(Source):
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._table = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
+        # Polars cannot open a file whose name is not UTF-8, so it is given the bytes of one.
+        file = path.absolute() if str(path.absolute()).isprintable() else path.read_bytes()
+        self._table = pl.scan_parquet(file, glob=False, hive_partitioning=False)
         with self._reading():
             super().__init__(path, self._table.collect_schema().names())
             self.height = self._table.select(pl.len()).collect().item()

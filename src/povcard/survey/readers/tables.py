@@ -111,9 +111,9 @@ def lists_households(other: Grid, chosen: Grid) -> bool:
     named = Grid(other.name, other.cells, list(filter(None, chosen.layout.header)))
     if _is_dictionary(named, chosen):
         return False
-    if named.body.height and other.layout.found == chosen.layout.found > 0:
-        return True
     shared = named.places.keys() & chosen.places.keys()
+    found = len(name_keys(named.layout.header) & set(map(name_key, chosen.expect)))
+    is_equal = found >= chosen.layout.found > 0
     for name in shared.intersection(chosen.unique_columns[:1]):
         ids = named.values(named.places[name])
         known = ids.is_in(chosen.values(chosen.places[name]).implode())
@@ -121,17 +121,22 @@ def lists_households(other: Grid, chosen: Grid) -> bool:
             return True
         is_alike = 2 * len(shared) > len(named.places) or len(named.places) == len(chosen.places)
         if ids.n_unique() < len(ids):  # Members, or a log of corrections.
-            return is_alike and len(shared) > 1 and 2 * other.layout.found > chosen.layout.found
-        return len(ids) > 0 and (is_alike or other.layout.found > 1)
-    has_own_id = not chosen.unique_columns or bool(set(named.unique_columns) - shared)
-    if len(shared) > 1 and named.body.height:
-        return has_own_id or 2 * len(shared) >= len(chosen.places) > 0 < _repeated_answers(named)
+            return is_equal or (is_alike and len(shared) > 1 and 2 * found > chosen.layout.found)
+        return len(ids) > 0 and (is_alike or is_equal or found > 1)
+    if named.body.height and (len(shared) > 1 or is_equal):
+        own_ids = set(named.unique_columns) - shared
+        if len(shared) == 1:  # A table of counts has the answers first, and not an id.
+            own_ids &= set(list(named.places)[:1])
+        is_alike = is_equal or 2 * len(shared) >= len(chosen.places)
+        return bool(own_ids) or not chosen.unique_columns or (is_alike and _has_rows(named, shared))
     return _has_the_same_answers(other, chosen)
 
 
-def _repeated_answers(grid: Grid) -> int:
-    """Count the columns in which a value repeats, as none does in the lists of drop-down menus."""
-    return sum(grid.values(place).is_duplicated().any() for place in grid.places.values())
+def _has_rows(grid: Grid, names: Collection[str]) -> bool:
+    """The lists behind drop-down menus never repeat an answer, and are of different lengths."""
+    columns = [grid.values(grid.places[name]) for name in names]
+    is_even = len(columns) > 1 and len(set(map(len, columns))) == 1
+    return is_even or any(column.is_duplicated().any() for column in columns)
 
 
 def _is_dictionary(grid: Grid, chosen: Grid) -> bool:

@@ -135,6 +135,8 @@ class SheetSource(Source):
         text = pl.all().str.strip_chars().str.to_lowercase()
         names = [name.lower() for name in self.columns]
         suspect = pl.any_horizontal(text.is_in(names) | text.str.contains(TOTALS))
+        if self._layout.has_numbered_ids:
+            suspect |= ~pl.coalesce(pl.all()).str.contains("[0-9]")
         for row in self._cells.select(suspect).to_series().arg_true():
             if fault := self._layout.fault(self._cells.row(row)):
                 raise InputError(f"{self.name}, row {self._start + 1 + row} {fault}")
