@@ -192,14 +192,17 @@ def _located(draft: StudyDraft, folder: Path) -> StudyDraft:
     """With paths as seen from the study's folder."""
     survey = dict(draft.survey)
     for name in survey.keys() & _FILE_KEYS:
-        if all(map(_is_path, files := survey[name].value)):
-            survey[name] = replace(survey[name], value=[_relative(each, folder) for each in files])
+        if all(_is_path(e) or isinstance(e, dict) for e in survey[name].value):
+            files = [_relative(each, folder) for each in survey[name].value]
+            survey[name] = replace(survey[name], value=files)
         else:
             survey[name] = Proposal(UNFILLED, "The path at which you save the data frame.")
     return replace(draft, survey=survey)
 
 
-def _relative(file: Path, folder: Path) -> str:
+def _relative(file: Path | dict[str, Any], folder: Path) -> str | dict[str, Any]:
+    if isinstance(file, dict):
+        return file | {"path": _relative(file["path"], folder)}
     file = file.parent.resolve() / file.name
     same_drive = file.anchor == folder.resolve().anchor
     return Path(os.path.relpath(file, folder.resolve()) if same_drive else file).as_posix()

@@ -1,6 +1,7 @@
 """A raw column: what it is about, and what it holds."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -19,6 +20,7 @@ from povcard.stats.arrays import Bools, Floats, Ints
 MOST_ANSWERS = 60  # that a printed question can list
 _CODE = re.compile(r"-(1|2|7+|8+|9+[6-8]?)|9+[6-9]|88+")
 _MOST_STRAY_TEXT = 0.02
+_FEWEST_TO_SHOW = 5  # households that give an answer in words, before a study may quote it
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +33,9 @@ class Column:
     value_labels: ValueLabels = field(default_factory=dict)  # by each code's key
     absent: Bools | None = None  # households that its file lacks
     is_sql: bool = False  # its name is an expression
+    order: tuple[Scalar, ...] = ()  # its answers from lowest to highest, where a frame states them
+    has_choice_columns: bool = False  # a select_multiple, with columns such as assets/tv beside it
+    choice_of: str = ""  # for such a column, the select_multiple
 
     def about(self, *topics: str) -> bool:
         return not self.topics.isdisjoint(topics)
@@ -107,6 +112,37 @@ class Column:
         ]
         return [*labelled, *self._outlying(labelled), *self.texts]
 
+    @property
+    def public_codes(self) -> list[Scalar]:
+        """The missing codes that a study may list."""
+        return [each for each in self.missing_codes if not self.is_free_text(each)]
+
+    @property
+    def public_answers(self) -> list[Scalar]:
+        return [each for each in self.answers if not self.is_free_text(each)]
+
+    def is_free_text(self, answer: Scalar) -> bool:
+        """Return whether an answer is words that so few gave that they could identify someone."""
+        if not isinstance(answer, str) or self._uses.get(answer.lower(), 0) >= _FEWEST_TO_SHOW:
+            return False
+        words = len(folded(answer).split())
+        is_stock = (words <= 3 and _is_mark(answer)) or (words == 1 and answer_topics(answer))
+        return not (is_stock or key(answer) in self.value_labels)
+
+    @cached_property
+    def is_multiple(self) -> bool:
+        """Whether its cells list choices with spaces between, as a select_multiple's do."""
+        if self.has_choice_columns or not any(" " in text for text in self.texts):
+            return self.has_choice_columns
+        cells = self.cells.drop_nulls().unique().str.extract_all(r"\S+")
+        choices = cells.explode().drop_nulls().unique()
+        if len(choices) > MOST_ANSWERS or choices.str.contains(r"[^\w.-]").any():
+            return False
+        # Unlike the words of labels, choices combine freely, and many are also given alone.
+        lengths = cells.list.len()
+        is_free = len(cells) > len(choices) * (1 if 2 * (lengths == 1).sum() >= len(choices) else 2)
+        return is_free and bool((lengths == cells.list.n_unique()).all())
+
     @cached_property
     def is_labelled(self) -> bool:
         """Whether most of its values have labels, in words."""
@@ -155,7 +191,7 @@ class Column:
 
     def meaning(self, topic: str) -> list[Scalar]:
         """The answers whose wording is about the topic."""
-        few = self.answers if self.width <= MOST_ANSWERS else []
+        few = self.public_answers if self.width <= MOST_ANSWERS else []
         return [each for each in few if topic in answer_topics(self.wording(each))]
 
     @cached_property
@@ -169,6 +205,13 @@ class Column:
 
     def holds(self, answers: Iterable[Scalar]) -> Bools:
         return np.isin(self.codes, [self.answers.index(each) for each in answers])
+
+    @cached_property
+    def _uses(self) -> Counter[str]:
+        uses: Counter[str] = Counter()
+        for text, count in self.texts.items():
+            uses[text.lower()] += count
+        return uses
 
     @cached_property
     def _seen(self) -> Floats:

@@ -142,6 +142,10 @@ def _ids(joined: Joined) -> dict[str, Proposal]:
 def _fates(joined: Joined, long: LongFiles, rows: int) -> tuple[dict[str, str], list[str]]:
     """What became of each file, and a warning for each that is not used."""
     fates, warnings = {joined.first.name: counted(rows, "household")}, []
+    if rejections := joined.first.rejections:
+        fates[joined.first.name] += f", without {counted(rejections, 'rejected submission')}"
+    modules = [joined.first, *(link.module for link in joined.links)]
+    warnings += [note.rstrip(".") for module in modules for note in module.notes]
     for link in joined.links:
         fault = link.note if link.kind == "unused" else long.unused.get(link.module)
         fate = link.note

@@ -61,6 +61,8 @@ class Lister:
 
     def _fault(self, entry: Entry, rows: np.ndarray) -> str | None:
         table, column = self.households.table, self.households.columns.get(entry.name)
+        if entry.keys["kind"] == "multiple":
+            return None  # any text is a list of choices
         if entry.keys["kind"] == "number" and column and not (column.texts or column.value_labels):
             return None  # plain numbers cannot fail
         try:

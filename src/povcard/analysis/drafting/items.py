@@ -31,7 +31,7 @@ def item_entries(module: Module, key: tuple[str, ...], language: str) -> Iterato
     test, reason = _ownership(owns, count)
     if test is None and len(item.cells) > 0.9 * item.width * module.ids(key).n_unique():
         return  # every household has every row, and nothing says which it owns
-    for answer in item.answers:
+    for answer in item.public_answers:
         wording = item.wording(answer)
         tests = " AND ".join(filter(None, [f"{item.sql} = {sql_value(answer)}", test]))
         keys = {

@@ -32,10 +32,12 @@ def judge(column: Column, neighbours: list[Column], leaks: Leaks | None) -> Verd
     keys, kind = verdict.keys, verdict.keys["kind"]
     if label := unnumbered(column.label):
         keys["label"] = label
+    if kind == "multiple":
+        return verdict
     if column.about("asset") and kind in ("yes_no", "number"):
         keys["direction"] = "richer"
         verdict.reasons.append("an asset")
-    if codes := column.missing_codes[:MOST_ANSWERS]:
+    if codes := column.public_codes[:MOST_ANSWERS]:
         keys["missing_codes"] = codes
         verdict.reasons.append(", ".join(_why_missing(column, code) for code in codes[:4]))
     _blanks(column, neighbours, verdict)
@@ -59,6 +61,8 @@ def is_ladder(column: Column, leaks: Leaks | None) -> bool:
 
 
 def _kind(column: Column, leaks: Leaks | None) -> Verdict:
+    if column.is_multiple:
+        return Verdict({"kind": "multiple"}, ["several choices, each a yes or no of its own"])
     if is_tick(column):
         keys = {"kind": "yes_no", "yes": column.answers[0], "blank": "no"}
         return Verdict(keys, ["one mark or a blank, so a blank is taken as no"])
@@ -66,6 +70,9 @@ def _kind(column: Column, leaks: Leaks | None) -> Verdict:
         said = {} if pair == (1, 0) else {"yes": pair[0]}
         return Verdict({"kind": "yes_no", **said}, ["yes or no" if said else "0 or 1"])
     listed = f"{column.width} answers"
+    if column.order and not column.is_numeric:
+        order = [each for each in column.order if each not in column.missing_codes]
+        return Verdict({"kind": "ordered", "order": order}, [f"{listed} in the frame's own order"])
     if not column.is_numeric:
         return Verdict({"kind": "choice"}, [f"{listed} in words"])
     if numbers_in_labels(column.value_labels) and not column.about("place"):
@@ -119,8 +126,8 @@ def _blanks(column: Column, neighbours: list[Column], verdict: Verdict) -> None:
         column.about("count") and not column.about("measure")
     )
     why = counted(count, "blank")
-    if gate:
-        why += f", where {gate[0].name} is {' or '.join(map(gate[0].wording, gate[1][:3]))},"
+    if gate and (skipping := [each for each in gate[1] if not gate[0].is_free_text(each)]):
+        why += f", where {gate[0].name} is {' or '.join(map(gate[0].wording, skipping[:3]))},"
     if countable and (_says_no(*gate) if gate else column.distinct[0] > 0 and share > MOST_BLANK):
         verdict.keys["blank"] = 0
         verdict.reasons.append(f"{why} are taken as none")

@@ -1,6 +1,6 @@
 """Which file lists the households, by which id, and how each other file joins it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Literal
 
@@ -12,14 +12,17 @@ from povcard.analysis.drafting.modules import Module
 from povcard.analysis.drafting.proposals import GIVEN, Options, Proposal
 from povcard.analysis.drafting.welfare import merit
 from povcard.card.headers import absent
+from povcard.card.servers import is_repeat
 from povcard.errors import InputError, counted, examples
 from povcard.stats.arrays import Bools
 from povcard.survey.ids import paired_ids
+from povcard.survey.repeats import parent_ids
 from povcard.survey.study import UNFILLED
 
 Key = tuple[str, ...]
 _ID_TOPICS = ("household_id", "cluster", "id", "place", "strata")
 _NOT_IDS = ("member_id", "item", "relation", "weight", "size", "spending", "income", "welfare")
+_SUBMISSION_IDS = ("_uuid", "KEY", "_id", "interview__key", "interview__id")
 _MOST_PARTS = 9  # columns that are tried as parts of an id
 _FIRST_COLUMNS = 8  # among which an id may have any name
 
@@ -53,8 +56,34 @@ class Joined:
 
 
 def join(modules: list[Module], options: Options) -> Joined:
+    """Join the files, and then the repeats that came with the file of households."""
+    joined = _join_files(modules, options)
+    links = [
+        _repeat_link(joined.first, repeat)
+        if module is joined.first
+        else Link(
+            repeat, "unused", f"it is a repeat of {module.title}, which is not the first file"
+        )
+        for module in modules
+        for repeat in module.repeat_modules()
+    ]
+    return replace(joined, links=[*links, *joined.links])
+
+
+def _repeat_link(first: Module, repeat: Module) -> Link:
+    pair = parent_ids(repeat, first)
+    if pair is None or not len(pair[0]):
+        return Link(repeat, "unused", "it has no rows")
+    repeat.parents = pair[0]
+    found = pair[1].is_in(pair[0].implode()).fill_null(False).to_numpy()
+    lost = int((~found).sum())
+    note = f"it lacks {counted(lost, 'household')}" if lost else "it has every household"
+    return Link(repeat, "long", note, found)
+
+
+def _join_files(modules: list[Module], options: Options) -> Joined:
     """The file of welfare goes first, since a household without welfare is of no use."""
-    ranked = sorted(modules, key=lambda each: -_welfare_merit(each, options))
+    ranked = sorted(modules, key=lambda e: (is_repeat(e.columns), -_welfare_merit(e, options)))
     for by_heads in (False, True):
         for first in ranked:
             heads = _heads(first) if by_heads else None
@@ -78,7 +107,7 @@ def _heads(module: Module) -> tuple[str, Bools] | None:
     """The rows of the heads, in a file of people."""
     for column in module.profiles(module.about("relation") + module.about("member_id")):
         if column.width > 1:
-            head = (column.meaning("head") or column.answers)[0]
+            head = (column.meaning("head") or column.public_answers or column.answers)[0]
             return f"{column.sql} = {sql_value(head)}", column.holds([head])
     return None
 
@@ -87,6 +116,7 @@ def _parts(first: Module, others: list[Module]) -> list[Column]:
     """The columns that could be part of an id, the likeliest first."""
     names, early = first.about(*_ID_TOPICS), first.columns[:_FIRST_COLUMNS]
     unnamed = [name for name in early if any(each.spelling(name) for each in others)] + early[:1]
+    unnamed = [name for name in unnamed if name not in first.metadata]
     first.load({*names, *unnamed, *first.about("relation", "member_id")})
     if (heads := _heads(first)) and heads[1].mean() < 0.45:
         # In a file of people, a column that is merely called an id may number the people.
@@ -122,6 +152,11 @@ def _keys(first: Module, others: list[Module], rows: Bools | None, given: Key) -
                 and _is_unique(first, names, rows)
             ):
                 keys.append(names)
+    # A household that was interviewed twice must not pass as two, under the server's own id.
+    if not first.about("household_id"):
+        keys = keys or [
+            (e,) for e in _SUBMISSION_IDS if e in first.metadata and _is_unique(first, (e,), rows)
+        ]
     return [_in_order(key, first, others) for key in keys if not _is_finer(key, first, others)]
 
 
@@ -168,6 +203,8 @@ def _best(
 
 
 def _link(first: Module, key: Key, module: Module, heads: str | None) -> Link:
+    if parent_ids(module, first):
+        return _repeat_link(first, module)
     for name in key:
         _find_same_id(first, name, module)
     lacking = [name for name in key if not module.spelling(name)]

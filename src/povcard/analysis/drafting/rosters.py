@@ -20,9 +20,9 @@ _AGES = {"n_children": "< 15", "n_young_children": "< 6", "n_elderly": ">= 65"}
 
 
 def is_roster(module: Module) -> bool:
-    return bool(
-        module.about("member_id", "relation") or (module.about("age") and module.about("sex"))
-    )
+    """A form's repeat that asks for an age lists people, even if it does not ask their sex."""
+    is_of_people = module.about("sex") or (module.parents is not None and not module.about("item"))
+    return bool(module.about("member_id", "relation") or (module.about("age") and is_of_people))
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Roster:
     def _by_age(self) -> Iterator[Entry]:
         if (age := self.age) is None:
             return
-        codes: dict[str, Any] = {"missing_codes": age.missing_codes} if age.missing_codes else {}
+        codes: dict[str, Any] = {"missing_codes": age.public_codes} if age.public_codes else {}
         reason = f"{age.cited} is the age"
         for name, bound in _AGES.items():
             count = self._rows("COUNT(*)", f"{age.sql} {bound}")
@@ -89,7 +89,7 @@ class Roster:
         )
         if level is None:
             return
-        keys: dict[str, Any] = {"missing_codes": level.missing_codes} if level.missing_codes else {}
+        keys: dict[str, Any] = {"missing_codes": level.public_codes} if level.public_codes else {}
         in_years = level.about("measure") and not level.is_labelled
         highest = f"MAX({level.sql})"
         if self.head:

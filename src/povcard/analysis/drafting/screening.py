@@ -8,6 +8,7 @@ from povcard.analysis.drafting.columns import MOST_ANSWERS, Column, steady_withi
 from povcard.analysis.drafting.figures import median
 from povcard.analysis.drafting.leaks import Leaks
 from povcard.analysis.drafting.words import reason_against
+from povcard.errors import counted
 from povcard.methods.candidates import MOST_BLANK
 
 _DATE = r"^\s*[0-9]{1,4}([-/.][0-9]{1,2}[-/.][0-9]{2,4}|:[0-9]{2})"
@@ -21,6 +22,10 @@ class Screen:
     _seen: dict[tuple[int, int], Column] = field(default_factory=dict)
 
     def reason(self, column: Column) -> str | None:
+        if column.choice_of:
+            return f"one of the choices of {column.choice_of}"
+        if column.is_multiple:
+            return _by_words(column)
         return (
             _by_words(column)
             or _by_values(column)
@@ -78,6 +83,9 @@ def _by_values(column: Column) -> str | None:
     listed = not column.is_numeric or column.is_labelled or column.about("place")
     if listed and column.width > MOST_ANSWERS and not column.about("measure", "count"):
         return f"it has {column.width:,} answers, too many to print"
+    if column.is_numeric and (strays := list(filter(column.is_free_text, column.texts))):
+        count = counted(sum(column.texts[text] for text in strays), "cell")
+        return f"words stand among its numbers, in {count}: correct them in the file"
     if (coded := (rows - answered - column.blank.sum()) / rows) > MOST_BLANK:
         return f"{coded:.0%} of it is missing codes"
     return None

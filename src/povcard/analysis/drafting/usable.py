@@ -61,5 +61,5 @@ def _needs(
 
 
 def _not_coded(column: Column) -> list[str]:
-    codes = [e for e in column.missing_codes if not (isinstance(e, str) and column.is_numeric)]
+    codes = [e for e in column.public_codes if not (isinstance(e, str) and column.is_numeric)]
     return [f"{column.sql} <> {sql_value(code)}" for code in codes]
