@@ -112,6 +112,15 @@ def test_a_draft_quotes_no_households_free_text(cells):
     assert "rooms" in drafted.text
 
 
+def test_a_roster_on_a_sheet_of_its_own_is_found(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "survey.xlsx") as book:
+        roster().rename({"home": "hhid"}).write_excel(book, "people")
+        homes().drop("assets").with_row_index("hhid").write_excel(book, "homes")
+    povcard.init(tmp_path / "survey.xlsx", tmp_path / "study.toml", line=100)
+    survey = load_survey(povcard.Study.load(tmp_path / "study.toml"))
+    assert survey.size.sum() == roster().height
+
+
 def test_an_ordered_categorical_keeps_its_order():
     frame, order = homes().to_pandas(), ["Mud", "Mud brick", "Burnt brick", "Iron sheets"]
     frame["roof"] = pd.Categorical(frame["roof"], order, ordered=True)

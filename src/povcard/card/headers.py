@@ -79,7 +79,8 @@ def _is_group(prefix: str) -> bool:
 def _check_same_subject(name: str, header: str, prefix: str, texts: set[str]) -> None:
     """With `walls` and `barn/walls` in one file, `barn/roof` is not the household's roof."""
     asked = {text.removeprefix(prefix) for text in texts if text.startswith(prefix)}
-    if twice := asked & texts - {"id", "name", "status", "key", "start", "end"}:
+    twice = asked & texts - {"id", "name", "status", "key", "start", "end"}
+    if twice and 2 * len(twice) >= len(asked) - 1:
         raise InputError(
             f"{header!r} may be another question than {name!r}, since the file has both "
             f"{min(twice)!r} and {prefix + min(twice)!r}. If it is the right column, rename it "

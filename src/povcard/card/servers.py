@@ -39,6 +39,7 @@ def server_columns(headers: Collection[str]) -> set[str]:
     """Return the headers that a server added. In any other file, `Status` is a question."""
     names = set(headers)
     found = names & (_KOBO | _SURVEY_SOLUTIONS)
+    found |= names & {f"X{name}" for name in _KOBO}  # as R rewrites them
     found |= {name for name in names if name.startswith(("_submission_", "_version_"))}
     if len(central := names & _CENTRAL) > 1 and central - SERVER_WORDS:
         found |= central

@@ -7,7 +7,7 @@ import polars as pl
 from povcard.card.cells import MISSING
 from povcard.errors import InputError, counted
 
-_INVISIBLE = r"[\p{Cf}\p{Cc}&&[^\t\n\r]]"
+_INVISIBLE = r"\p{Cf}"
 _EXPONENT = r"^\s*[0-9](?:[.,]([0-9]+))?([eE])\+([0-9]+)\s*$"
 
 
@@ -68,11 +68,12 @@ def code_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_integer():
         return column.cast(pl.String)
     text = column.cast(pl.String).str.strip_chars()
-    if column.dtype.is_float():
-        text = _whole(column).fill_null(text)
-    elif text.str.contains(r"\.0|e\+|[^ -~]").any():
+    if (text.str.len_bytes() != text.str.len_chars()).any():
         text = text.str.replace_all(_INVISIBLE, "").str.replace_all("\u00a0", " ")
         text = text.str.strip_chars().str.normalize("NFC")
+    if column.dtype.is_float():
+        text = _whole(column).fill_null(text)
+    elif text.str.contains(r"\.0|e\+").any():
         text = text.str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
         shortened = text.str.extract(r"^[1-9](?:\.[0-9]{1,9})?e\+(?:0[0-9]|1[0-5])$", 0)
         text = _whole(shortened.cast(pl.Float64)).fill_null(text)

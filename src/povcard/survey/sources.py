@@ -8,14 +8,14 @@ from povcard.errors import InputError
 from povcard.files import existing_file
 from povcard.names import Names, listed
 from povcard.survey.readers.archive import open_archive
-from povcard.survey.readers.base import Source
+from povcard.survey.readers.base import Source, notes_of
 from povcard.survey.readers.delimited import TEXT_ENDINGS, DelimitedSource
 from povcard.survey.readers.frames import FrameSource
 from povcard.survey.readers.labelled import LABELLED_SOURCES
 from povcard.survey.readers.parquet import ParquetSource
 from povcard.survey.readers.workbook import Workbook
 
-__all__ = ["Data", "Source", "has_sheets", "is_workbook", "open_source"]
+__all__ = ["Data", "Source", "has_sheets", "is_workbook", "notes_of", "open_source"]
 
 Data: TypeAlias = Any
 """A path, or a Polars or pandas frame; pandas need not be installed, so it cannot be named."""

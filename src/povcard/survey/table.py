@@ -19,7 +19,7 @@ from povcard.stats.arrays import Bools
 from povcard.survey.ids import check_digits, folded, id_text, paired_ids
 from povcard.survey.readers.workbook import Workbook
 from povcard.survey.repeats import parent_ids
-from povcard.survey.sources import Source, has_sheets, is_workbook, open_source
+from povcard.survey.sources import Source, has_sheets, is_workbook, notes_of, open_source
 from povcard.survey.study import FileSheet, Study
 
 
@@ -80,15 +80,10 @@ class Table:
 
     @property
     def notes(self) -> list[str]:
-        """What the readers passed over. Sheets are left out of it if the study reads several."""
-        sources = [*self.sources, *(self.member_sources if self.study.survey.members else ())]
-        paths = [source.path for source in sources]
-        return [
-            note
-            for source in sources
-            for note in source.notes
-            if note not in source.unread or paths.count(source.path) == 1
-        ]
+        """The sheets and rows that the readers passed over."""
+        return notes_of(
+            [*self.sources, *(self.member_sources if self.study.survey.members else ())]
+        )
 
     def open(self, file: object, expect: Collection[str], members: bool = False) -> Source:
         """Open one of the study's files, on its own sheet if it names one."""

@@ -28,7 +28,7 @@ from povcard.analysis.drafting.usable import where_usable
 from povcard.errors import InputError, counted, examples
 from povcard.progress import track
 from povcard.survey.loading import load_survey
-from povcard.survey.sources import Data, open_source
+from povcard.survey.sources import Data, notes_of, open_source
 from povcard.survey.study import Study
 from povcard.survey.survey import LEAST_EXPANDING_WEIGHT
 
@@ -36,7 +36,8 @@ _LEAST_FOUND = 0.98  # share of the households that a file can have without a wa
 
 
 def draft_study(files: list[Data], options: Options) -> StudyDraft:
-    joined = join([_open(file, options) for file in track(files, "Opening files")], options)
+    modules = [each for file in track(files, "Opening files") for each in _modules(file, options)]
+    joined = join(modules, options)
     long = LongFiles(joined)
     households = Households(joined, long.modules)
     picks = _design(households, long.counted_members(households), options)
@@ -63,6 +64,23 @@ def draft_study(files: list[Data], options: Options) -> StudyDraft:
     warnings += dict.fromkeys(part for part in reasons if part.startswith(DOUBT))
     draft = StudyDraft(survey, poverty.lines, entries, fates, warnings)
     return replace(draft, implied=_implied(draft, households))
+
+
+def _modules(file: Data, options: Options) -> list[Module]:
+    """Return a file's table, and any other sheets that have its households' id, as a roster has."""
+    module = _open(file, options)
+    ids = {name.lower() for name in (*options.id, *module.about("household_id"))}
+    sheets = [
+        sheet
+        for sheet, header in module.other_sheets.items()
+        if not options.sheet and ids.intersection(map(str.lower, header))
+    ]
+    if not sheets:
+        return [module]
+    modules = [module, *(_open(file, replace(options, sheet=sheet)) for sheet in sheets)]
+    for each in modules:
+        each.given = {"path": file, "sheet": each.sheets[0]}
+    return modules
 
 
 def _open(file: Data, options: Options) -> Module:
@@ -145,7 +163,7 @@ def _fates(joined: Joined, long: LongFiles, rows: int) -> tuple[dict[str, str], 
     if rejections := joined.first.rejections:
         fates[joined.first.name] += f", without {counted(rejections, 'rejected submission')}"
     modules = [joined.first, *(link.module for link in joined.links)]
-    warnings += [note.rstrip(".") for module in modules for note in module.notes]
+    warnings += [note.rstrip(".") for note in notes_of(modules)]
     for link in joined.links:
         fault = link.note if link.kind == "unused" else long.unused.get(link.module)
         fate = link.note

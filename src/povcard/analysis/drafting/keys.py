@@ -22,7 +22,7 @@ from povcard.survey.study import UNFILLED
 Key = tuple[str, ...]
 _ID_TOPICS = ("household_id", "cluster", "id", "place", "strata")
 _NOT_IDS = ("member_id", "item", "relation", "weight", "size", "spending", "income", "welfare")
-_SUBMISSION_IDS = ("_uuid", "KEY", "_id", "interview__key", "interview__id")
+_SUBMISSION_IDS = ("_uuid", "X_uuid", "KEY", "_id", "interview__key", "interview__id")
 _MOST_PARTS = 9  # columns that are tried as parts of an id
 _FIRST_COLUMNS = 8  # among which an id may have any name
 

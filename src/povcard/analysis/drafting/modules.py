@@ -30,6 +30,7 @@ class Module(Source):
         self.labels, self.value_labels = source.labels, source.value_labels
         self.orders, self.is_typed = source.orders, source.is_typed
         self.sheets, self.siblings = source.sheets, source.siblings
+        self.other_sheets, self.unread, self._file = source.other_sheets, source.unread, given
         if left_out is None and (review := review_column(source.columns)):
             left_out = rejected(source.read([review])[review])
         self._left_out = left_out
@@ -42,7 +43,10 @@ class Module(Source):
         self.repeated = [name for name in self.columns if self._uses[name] > 1]
         self.columns = [name for name in self.columns if self._uses[name] == 1]
         self.topics = {name: self._topics(name) for name in self.columns}
-        self._choices = _choice_columns(self.columns)
+        if self.metadata:  # R, and some exports, write assets.tv for assets/tv.
+            for name in set(_choice_columns(self.columns, ".").values()):
+                self.topics[name] |= {"choices"}
+        self._choices = _choice_columns(self.columns, "/")
         self._multiples = set(self._choices.values())
         self._spellings = {name.lower(): name for name in reversed(self.columns)}
         self.same_id: dict[str, str] = {}
@@ -51,8 +55,8 @@ class Module(Source):
         self._ids: dict[tuple[str, ...], pl.Series] = {}
 
     @property
-    def notes(self) -> list[str]:
-        return self._source.notes
+    def layout_notes(self) -> list[str]:
+        return self._source.layout_notes
 
     def repeat_modules(self) -> list["Module"]:
         """Return the repeats that came in the same file, each under the name that a study gives."""
@@ -62,7 +66,7 @@ class Module(Source):
                 gone = pair[1].clear() if self._left_out is None else pair[1].filter(self._left_out)
                 left_out = pair[0].is_in(gone.implode()).fill_null(False)
                 modules.append(
-                    Module({"path": self.given, "sheet": repeat.sheets[0]}, repeat, left_out)
+                    Module({"path": self._file, "sheet": repeat.sheets[0]}, repeat, left_out)
                 )
                 modules[-1].parents = pair[0].filter(~left_out)
         return modules
@@ -135,10 +139,10 @@ def is_plain(cells: pl.Series) -> bool:
     return cells.dtype.is_numeric() or cells.dtype in (pl.String, pl.Boolean)
 
 
-def _choice_columns(names: list[str]) -> dict[str, str]:
+def _choice_columns(names: list[str], mark: str) -> dict[str, str]:
     """Return the select_multiple of each column that is one of its choices, as assets/tv is."""
     known = set(names)
-    starts = ((name, name[: mark.start()]) for name in names for mark in re.finditer("/", name))
+    starts = ((e, e[:at]) for e in names for at, letter in enumerate(e) if letter == mark)
     choices = {name: start for name, start in starts if start in known}
     counts = Counter(choices.values())
     return {name: start for name, start in choices.items() if counts[start] > 1}

@@ -42,7 +42,8 @@ class Roster:
         self.age = self._first("age", 0.85, lambda e: e.is_numeric and 50 <= e.distinct[-1] <= 125)
         self.female, self.head = self._female(), self._head()
         # Unlike a module that is put only to adults, or to those at school.
-        self.lists_everyone = bool(self.head or (self.age and self.age.distinct[0] < 2))
+        youngest = 2 if module.parents is None else 6  # A form's repeat often has few rows.
+        self.lists_everyone = bool(self.head or (self.age and self.age.distinct[0] < youngest))
 
     def find_head_by(self, main: "Roster") -> None:
         """A module on schooling has no relationships, but the head is usually member 1."""

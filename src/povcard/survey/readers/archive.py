@@ -10,7 +10,7 @@ from povcard.errors import InputError, examples
 from povcard.survey.readers.base import Source, damaged
 from povcard.survey.readers.delimited import TEXT_ENDINGS, DelimitedSource
 from povcard.survey.readers.stacked import stacked
-from povcard.survey.readers.tables import choose_households, unread_note
+from povcard.survey.readers.tables import choose_households
 
 _ATTACHMENTS = ("media/", "__MACOSX/")
 
@@ -44,6 +44,5 @@ def open_archive(
     if not is_repeat(source.columns):
         repeats = {name: table for name, table in tables.items() if is_repeat(table.columns)}
         source.repeats = list(repeats.values())
-        unread = [repr(entry) for entry in entries if entry not in {*names, *repeats}]
-        source.unread = unread_note(path, names, unread)
+        source.unread = {e: repr(e) for e in entries if e not in {*names, *repeats}}
     return source

@@ -49,8 +49,10 @@ class Source(ABC):
         """The tables of a form's repeats that came in the same Kobo workbook or Central zip."""
         self.siblings: list[Source] = []
         """For a Kobo repeat, the workbook's repeats, since it may be inside one of them."""
-        self.unread: list[str] = []
-        """Notes on the other sheets or files, which were not read."""
+        self.other_sheets: dict[str, list[str]] = {}
+        """The header of each sheet of the workbook that was not read."""
+        self.unread: dict[str, str] = {}
+        """Each other sheet or file that was not read, and how a note describes it."""
 
     @property
     def short_name(self) -> str:
@@ -60,7 +62,12 @@ class Source(ABC):
     @property
     def notes(self) -> list[str]:
         """What reading it has joined or left out."""
-        return list(self.unread)
+        return notes_of([self])
+
+    @property
+    def layout_notes(self) -> list[str]:
+        """The rows that were passed over because they are not data."""
+        return []
 
     def with_decimal(self, mark: str | None) -> Self:
         """Set the decimal mark of the table and of its repeats, and return the table."""
@@ -106,6 +113,18 @@ class Source(ABC):
                     f"{self.name} has {self._uses[name]} columns named {name!r}. "
                     "Rename or remove all but one."
                 )
+
+
+def notes_of(sources: Sequence[Source]) -> list[str]:
+    """Return the rows that some tables passed over, and the sheets that none of them read."""
+    notes = []
+    for source in sources:
+        tables = [e for each in sources if each.path == source.path for e in (each, *each.repeats)]
+        read = list(dict.fromkeys(sheet for each in tables for sheet in each.sheets))
+        if unread := [text for name, text in source.unread.items() if name not in read]:
+            notes.append(f"{source.path}: read {examples(read, 20)}, and not {', '.join(unread)}.")
+        notes += [f"{source.name}: {note}" for note in source.layout_notes]
+    return list(dict.fromkeys(notes))
 
 
 def batch_rows(columns: Collection[str]) -> int:

@@ -91,8 +91,8 @@ class DelimitedSource(Source):
         self._spellings = pl.Series([case(e) for e in self.columns for case in cases]).unique()
 
     @property
-    def notes(self) -> list[str]:
-        return [*super().notes, *(f"{self.name}: {note}" for note in self._layout.notes)]
+    def layout_notes(self) -> list[str]:
+        return self._layout.notes
 
     def row_name(self, index: int) -> str:
         return f"line {self._lines.of(index)}"

@@ -241,4 +241,4 @@ def _sheet_of(
 
 def _as_text(number: float) -> str:
     """A number too long to be exact is written with an exponent, which an id may not have."""
-    return f"{number:.15E}" if abs(number) >= _LEAST_ROUNDED else str(number).removesuffix(".0")
+    return f"{number:.15E}" if abs(number) >= _LEAST_ROUNDED else f"{number:.15g}"

@@ -30,8 +30,8 @@ class StackedSource(Source):
         self.height = sum(self._heights)
 
     @property
-    def notes(self) -> list[str]:
-        return [*super().notes, *(note for part in self._parts for note in part.notes)]
+    def layout_notes(self) -> list[str]:
+        return [f"in {e.sheets[0]!r}, {note}" for e in self._parts for note in e.layout_notes]
 
     def row_name(self, index: int) -> str:
         for part, height in zip(self._parts, self._heights, strict=True):

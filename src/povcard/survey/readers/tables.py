@@ -76,12 +76,6 @@ def choose_households(file: object, grids: Sequence[Grid], kind: str) -> Grid:
     return chosen
 
 
-def unread_note(file: object, read: Sequence[str], unread: Sequence[str]) -> list[str]:
-    if not unread:
-        return []
-    return [f"{file}: read {examples(read, 20)}, and not {', '.join(unread)}."]
-
-
 def described(grid: Grid) -> str:
     return f"{grid.title} ({counted(grid.body.height, 'row')})"
 
@@ -115,14 +109,12 @@ def lists_households(other: Grid, chosen: Grid) -> bool:
     found = len(name_keys(named.layout.header) & set(map(name_key, chosen.expect)))
     is_equal = found >= chosen.layout.found > 0
     for name in shared.intersection(chosen.unique_columns[:1]):
-        ids = named.values(named.places[name])
-        known = ids.is_in(chosen.values(chosen.places[name]).implode())
-        if 2 * known.sum() < len(ids):
-            return True
-        is_alike = 2 * len(shared) > len(named.places) or len(named.places) == len(chosen.places)
-        if ids.n_unique() < len(ids):  # Members, or a log of corrections.
-            return is_equal or (is_alike and len(shared) > 1 and 2 * found > chosen.layout.found)
-        return len(ids) > 0 and (is_alike or is_equal or found > 1)
+        return _has_new_ids(named, chosen, name) or _is_another_version(named, chosen, name, found)
+    if not (is_equal or chosen.unique_columns) and any(
+        not _has_new_ids(chosen, named, name) and chosen.body.height > named.body.height
+        for name in shared.intersection(named.unique_columns[:1])
+    ):
+        return False  # The chosen table lists the members of this one's households.
     if named.body.height and (len(shared) > 1 or is_equal):
         own_ids = set(named.unique_columns) - shared
         if len(shared) == 1:  # A table of counts has the answers first, and not an id.
@@ -130,6 +122,22 @@ def lists_households(other: Grid, chosen: Grid) -> bool:
         is_alike = is_equal or 2 * len(shared) >= len(chosen.places)
         return bool(own_ids) or not chosen.unique_columns or (is_alike and _has_rows(named, shared))
     return _has_the_same_answers(other, chosen)
+
+
+def _has_new_ids(grid: Grid, known: Grid, id: str) -> bool:
+    ids = grid.values(grid.places[id])
+    return 2 * ids.is_in(known.values(known.places[id]).implode()).sum() < len(ids)
+
+
+def _is_another_version(other: Grid, chosen: Grid, id: str, found: int) -> bool:
+    """With the same ids, a table may be a copy, or a district whose numbers start again at 1."""
+    ids, width = other.values(other.places[id]), len(other.places)
+    shared = len(other.places.keys() & chosen.places.keys())
+    if not len(ids) or found >= chosen.layout.found > 0:
+        return len(ids) > 0
+    if ids.n_unique() < len(ids):  # Members, or a log of corrections.
+        return 2 * shared > width > 1 and 2 * found > chosen.layout.found
+    return 2 * shared >= width or found > 1 or _has_the_same_answers(other, chosen)
 
 
 def _has_rows(grid: Grid, names: Collection[str]) -> bool:

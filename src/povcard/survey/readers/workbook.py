@@ -18,7 +18,6 @@ from povcard.survey.readers.tables import (
     check_one_table,
     choose_households,
     described,
-    unread_note,
 )
 
 _WHOLE = r"^(0|-?[1-9][0-9]{0,14})$"
@@ -58,8 +57,8 @@ class Workbook:
         if is_repeat(source.columns):
             source.siblings, source.repeats = source.repeats, []
         else:
-            unread = [described(grid) for name, grid in grids.items() if name not in taken]
-            source.unread = unread_note(self._path, names, unread)
+            source.other_sheets = {name: grid.layout.header for name, grid in grids.items()}
+            source.unread = {name: described(grid) for name, grid in grids.items()}
         for table in source.repeats:
             table.siblings = source.repeats
         return source
@@ -92,8 +91,8 @@ class SheetSource(Source):
         self._check_rows()
 
     @property
-    def notes(self) -> list[str]:
-        return [*super().notes, *(f"{self.name}: {note}" for note in self._layout.notes)]
+    def layout_notes(self) -> list[str]:
+        return self._layout.notes
 
     def row_name(self, index: int) -> str:
         return f"row {self._start + 1 + self._rows[index]}"
