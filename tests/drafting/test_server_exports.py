@@ -84,8 +84,8 @@ def central(folder):
 def test_a_servers_export_is_drafted_as_it_is(tmp_path, export, id):
     drafted = povcard.init(export(tmp_path), tmp_path / "study.toml", welfare="welfare", line=100)
     study = povcard.Study.load(tmp_path / "study.toml")
-    kinds = {name: each.kind for name, each in study.indicators.items() if not each.members}
-    assert kinds == {"roof": "choice", "assets": "multiple"}
+    multiple = {name: e.multiple for name, e in study.indicators.items() if not e.members}
+    assert multiple == {"roof": False, "assets": True}
     assert study.survey.id == (id,)
     assert "190 households, without 10 rejected submissions" in " ".join(drafted.summary().split())
     survey = load_survey(study)
