@@ -18,6 +18,7 @@ def build_and_validate(
     share = min(max(built.choice.share, 1e-9), 1 - 1e-9)
     in_folds = settings.with_rule(CutoffRule(target=share))
     held_out = None if settings.validation == "none" else validate(survey, in_folds)
-    built = replace(built, card=with_errors(built.card, survey, built.totals, held_out))
+    finished = with_errors(built.card, survey, built.totals, held_out).with_checksum()
+    built = replace(built, card=finished)
     validation = held_out or judged_on_all(built.card, survey, "same survey", accept_labels=False)
     return built, validation, in_folds
