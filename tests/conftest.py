@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from browsers import Chromium, Firefox, firefox_session
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -52,6 +53,26 @@ def page(browser):
         page.on("pageerror", lambda error: errors.append(error))
         yield page
     assert not errors
+
+
+@pytest.fixture(scope="session")
+def firefox(tmp_path_factory):
+    """Sends a command to the Firefox on PATH."""
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if program is None:
+        pytest.skip("firefox-esr is not on PATH")
+    with firefox_session(program, tmp_path_factory.mktemp("firefox")) as send:
+        yield send
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def phone(request):
+    """A new tab, 360 pixels wide, in each browser."""
+    if request.param == "chromium":
+        yield Chromium(request.getfixturevalue("page"))
+    else:
+        yield (tab := Firefox(request.getfixturevalue("firefox")))
+        tab.close()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -28,6 +28,63 @@ BUILT = {
 NAMES = [*FILES, "long", *BUILT]
 CASE_31 = ["=1+1", "<script>alert(1)</script>", "O'Brien", "${x}", "`x'"]
 UNKNOWN = ["", "Thatch?", " ", 9876, "1-2", "50%", "1,5,"]
+_STOP_LOOKUP = [{"scores": [0, 30], "likelihoods": [0.9, 0.1]}]
+# A short interview in which a number and a choice may not apply.
+BULBS = {
+    "survey": {"id": ["hhid"], "size": "people", "most_size": 25},
+    "questions": [
+        {
+            "column": "roof",
+            "label": "Roof",
+            "answers": [{"values": ["Straw"], "points": 0}, {"values": ["Tile"], "points": 30}],
+            "stop": {"not_eligible_from": 30, "lookup": _STOP_LOOKUP},
+        },
+        {
+            "column": "bulbs",
+            "label": "Light bulbs",
+            "whole": True,
+            "allowed": {"least": 0, "most": 40, "whole": True},
+            "missing_codes": [99],
+            "answers": [
+                {"below": 3, "points": 2},
+                {"from": 3, "points": 10},
+                {"blank": True, "points": 1},
+            ],
+            "stop": {"eligible_up_to": 1, "lookup": _STOP_LOOKUP},
+        },
+        {
+            "column": "toilet",
+            "label": "Toilet",
+            "answers": [
+                {"values": ["None"], "blank": True, "points": 0},
+                {"values": ["Flush"], "points": 20},
+            ],
+        },
+    ],
+    "cutoff": 35,
+    "stops_made_for": 35,
+    "lookup": _STOP_LOOKUP,
+}
+
+
+def _group(name, roofs, points):
+    rooms = {"column": "rooms", "label": "Rooms", "whole": True}
+    rooms["per_unit"] = {"points": points, "high": 5}
+    rooms["answers"] = [{"blank": True, "points": 0}]
+    roof = {"column": "roof", "label": "Roof"}
+    roof["answers"] = [{"values": each, "points": 25 * at} for at, each in enumerate(roofs)]
+    return {"values": [name], "questions": [roof, rooms], "cutoff": 30}
+
+
+# Two groups ask the same questions. Only in town do straw and tin differ.
+BY_AREA = {
+    "survey": {"id": ["hhid"]},
+    "by": {"column": "area", "label": "Area"},
+    "groups": [
+        _group("Village", [["Straw", "Tin"], ["Tile"]], 2),
+        _group("Town", [["Straw"], ["Tin"], ["Tile"]], 3),
+    ],
+}
 
 
 @cache
@@ -177,6 +234,14 @@ def as_text(rows):
         {name: [None if row[name] is None else str(row[name]) for row in rows] for name in rows[0]},
         schema=dict.fromkeys(rows[0], pl.String),
     )
+
+
+def marked(card, row):
+    """The household with "Does not apply" marked wherever a blank of its is that answer."""
+    takers = {each.column for each in card.inputs if each.blank_answer}
+    return row | {
+        name: "blank" for name in takers if not str(row[name] or "").strip() and row[name] != 0
+    }
 
 
 def as_typed(rows):

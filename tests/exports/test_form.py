@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 import pyxform
 import xlsxwriter
-from exports.samples import CASE_31, as_text, assert_agrees, typed_card
+from exports.samples import BULBS, BY_AREA, CASE_31, as_text, assert_agrees, marked, typed_card
 from polars.testing import assert_frame_equal
 from pyxform.xls2xform import convert
 
@@ -82,9 +82,8 @@ def _entry(question, value):
     found = key("" if value is None else value)
     if question.kind == "number":
         return str(found).removesuffix(".0")
-    blank = question.blank_answer
-    if found == "" and blank:
-        return option_name(blank.values[0]) if blank.values else "blank"
+    if found == "" and question.blank_answer:
+        return "blank"
     names = {key(code): option_name(Option(code=code)) for code in question.missing_codes}
     names |= {key(o.code): option_name(o) for o in (*question.options, *question.not_accepted)}
     return names.get(found, "" if found == "" else "not_listed")
@@ -93,6 +92,9 @@ def _entry(question, value):
 def _answers(card, row):
     answers = {card.survey.size or "household_size": "4"}
     answers |= {form_name(each.column): _entry(each, row[each.column]) for each in card.inputs}
+    for each in card.inputs:
+        name = form_name(each.column)
+        answers[f"{name}_applies"] = "number" if answers[name] else "blank"
     copies = {f"g{at}_{name}": each for name, each in answers.items() for at in (1, 2)}
     return {"hhid": row["hhid"], **answers, **copies}
 
@@ -101,7 +103,8 @@ def _answers(card, row):
 def fieldwork(sample, fill):
     """The form, the households, and their interviews."""
     form = povcard.export(sample.card, "xlsform", id="hhid").content
-    return form, sample.rows, fill(form, [_answers(sample.card, row) for row in sample.rows])
+    interviews = fill(form, [_answers(sample.card, row) for row in sample.rows])
+    return form, [marked(sample.card, row) for row in sample.rows], interviews
 
 
 def _sent(fieldwork):
@@ -141,6 +144,7 @@ def test_stop_rules_skip_the_remaining_questions(sample, fieldwork):
             paid = [each.column for each in sheet.questions if each.cost > 0]
             shown = {name.removeprefix("g1_").removeprefix("g2_") for name in interview.shown}
             # Everyone is asked the household's size.
+            shown = {name.removesuffix("_applies") for name in shown}
             expected = {*paid[: int(interview["asked"])], card.survey.size} & {*paid}
             assert {name for name in paid if form_name(name) in shown} == expected, row
 
@@ -165,17 +169,17 @@ def _downloaded(form, interviews, language=None, separator=None):
     return list(zip(*columns, ["_index", *range(1, len(interviews) + 1)], strict=True))
 
 
-@pytest.mark.parametrize(
-    "server", ["central", "kobo_values", "kobo_labels", "kobo_xlsx", "kobo_fr"]
-)
-def test_what_a_server_exports_goes_straight_into_score(sample, fieldwork, server, tmp_path):
-    card, form, (rows, interviews) = sample.card, fieldwork[0], zip(*_sent(fieldwork), strict=True)
-    other = "::Français" if "fr" in card.languages else ""
+SERVERS = ["central", "kobo_values", "kobo_labels", "kobo_xlsx", "kobo_fr"]
+
+
+def _exported(form, interviews, server, folder, in_french=False):
+    other = "::Français" if in_french else ""
     language = {"kobo_labels": "", "kobo_xlsx": "", "kobo_fr": other}.get(server)
     table = _downloaded(form, interviews, language, "-" if server == "central" else "/")
-    path = tmp_path / ("data.xlsx" if server == "kobo_xlsx" else "data.csv")
+    path = folder / ("data.xlsx" if server == "kobo_xlsx" else "data.csv")
     if server == "kobo_xlsx":
-        with xlsxwriter.Workbook(path, {"strings_to_formulas": False}) as book:
+        # With XlsxWriter's defaults, as Kobo does: text that starts with = becomes a formula.
+        with xlsxwriter.Workbook(path) as book:
             sheet = book.add_worksheet()
             for at, row in enumerate(table):
                 sheet.write_row(at, 0, row)
@@ -183,6 +187,13 @@ def test_what_a_server_exports_goes_straight_into_score(sample, fieldwork, serve
         style = {} if server == "central" else {"delimiter": ";", "quoting": csv.QUOTE_ALL}
         with path.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file, **style).writerows(table)
+    return path
+
+
+@pytest.mark.parametrize("server", SERVERS)
+def test_what_a_server_exports_goes_straight_into_score(sample, fieldwork, server, tmp_path):
+    card, form, (rows, interviews) = sample.card, fieldwork[0], zip(*_sent(fieldwork), strict=True)
+    path = _exported(form, interviews, server, tmp_path, "fr" in card.languages)
     scored = povcard.score(card, path, id=None if card.survey.id else "hhid").frame
     # By its label, "No answer (-99)" is still unscored, but as an answer that is not listed.
     expected = card.score(as_text(rows), id="hhid")
@@ -192,7 +203,7 @@ def test_what_a_server_exports_goes_straight_into_score(sample, fieldwork, serve
 
 AWKWARD = {"household_id": "007", "household_size": "3", form_name("Région d'origine"): "none"}
 AWKWARD |= {"codes": "blank", "select": "1", "land": "0.7", "group": "true", "vehicle": "car"}
-AWKWARD |= {"bill": "1500000"}
+AWKWARD |= {"bill": "1500000", "land_applies": "number"}
 
 
 def test_labels_are_text_in_a_form(awkward, fill):
@@ -250,3 +261,95 @@ def test_a_card_without_an_id_keeps_the_forms(fill, tmp_path):
     header, row = _downloaded(form, fill(form, [{"household_id": "007", "hhsize": "2"}]), "")
     scored = card.score(pl.DataFrame([row], list(header), orient="row"))
     assert scored["household_id"].to_list() == ["007"]
+
+
+def _form(card, **options):
+    card = povcard.Card.model_validate(card)
+    return card, povcard.export(card, "xlsform", **options).content
+
+
+STRAW = {"hhid": "a", "people": "4", "roof": "straw", "bulbs_applies": "number", "toilet": "flush"}
+
+
+def test_a_number_that_may_not_apply_offers_that_and_is_never_left_empty(fill):
+    marks = [{"bulbs_applies": "blank"}, {"bulbs": "4"}, {}, {"bulbs_applies": ""}]
+    none, four, empty, skipped = fill(_form(BULBS)[1], [STRAW | each for each in marks])
+    assert none.accepted and none["eligible"] == "1" and "bulbs" not in none.shown
+    assert four.accepted and four["score"] == "30"
+    for each in (empty, skipped):
+        assert not each.accepted and each["eligible"] is None
+
+
+def test_the_form_has_the_cards_limits(fill):
+    slips = [{"bulbs": "40"}, {"bulbs": "41"}, {"bulbs": "99"}]
+    slips += [{"bulbs": "1", "people": "25"}, {"bulbs": "1", "people": "26"}]
+    form = _form(BULBS)[1]
+    accepted = [each.accepted for each in fill(form, [STRAW | slip for slip in slips])]
+    assert accepted == [True, False, True, True, False]
+    messages = {row["name"]: row["constraint_message"] for row in _sheet(form, "survey")}
+    assert messages["bulbs"] == "Enter a whole number. Allowed: 0 to 40; No answer (99)."
+
+
+@pytest.mark.parametrize("server", SERVERS[:4])
+def test_an_answer_corrected_on_the_server_is_the_one_scored(fill, server, tmp_path):
+    card, form = _form(BY_AREA)
+    town = {"household_size": "4", "area": "town", "g2_roof": "tile"}
+    town |= {"g2_rooms_applies": "number", "g2_rooms": "2"}
+    corrections = [
+        ({}, 56),
+        ({"g2_roof": "tin"}, 31),
+        ({"g2_rooms": "1"}, 53),
+        ({"g2_rooms_applies": "blank", "g2_rooms": None}, 50),
+        ({"g2_rooms_applies": "blank"}, None),
+        ({"g2_rooms": None}, None),
+    ]
+    interviews = fill(form, [town | {"hhid": f"h{at}"} for at in range(len(corrections) + 1)])
+    for interview, (changes, _) in zip(interviews, corrections, strict=False):
+        interview.values |= {("group_2", name): value for name, value in changes.items()}
+    interviews[-1].values[("area",)] = "village"  # whose questions were not asked
+    scores = povcard.score(card, _exported(form, interviews, server, tmp_path)).frame["score"]
+    assert scores.to_list() == [*(score for _, score in corrections), None]
+
+
+@pytest.mark.parametrize("label", ["=> 2", "{=2}", "+ 2 rooms", "@home", "internal: tap"])
+def test_a_label_does_not_become_a_formula_in_kobos_workbook(fill, label, tmp_path):
+    values = [{"code": 0, "label": "Fewer"}, {"code": 1, "label": label}]
+    answers = [{"values": [each], "points": 9 * at} for at, each in enumerate(values)]
+    card, form = _form({"questions": [{"column": "x", "label": label + "?", "answers": answers}]})
+    interviews = fill(form, [{"household_id": "a", "household_size": "2", "x": "1"}])
+    path = _exported(form, interviews, "kobo_xlsx", tmp_path)
+    assert povcard.score(card, path).frame["score"].to_list() == [9]
+
+
+COUNTS = [{"values": [each], "points": 5 - at} for at, each in enumerate(["One", "Two", "Three"])]
+
+
+@pytest.mark.parametrize("server", ["central", "kobo_labels"])
+@pytest.mark.parametrize("name", ["data", "instanceID", "instanceName", "meta", "Status", "_index"])
+def test_a_question_may_have_a_name_that_forms_reserve(fill, name, server, tmp_path):
+    card, form = _form({"questions": [{"column": name, "label": "Rooms", "answers": COUNTS}]})
+    interviews = fill(form, [{"household_id": "a", "household_size": "2", form_name(name): "two"}])
+    path = _exported(form, interviews, server, tmp_path)
+    assert povcard.score(card, path).frame["score"].to_list() == [4]
+
+
+def test_typed_choices_keep_the_cards_order():
+    form = _form({"questions": [{"column": "rooms", "answers": COUNTS}]})[1]
+    assert [row["label"] for row in _sheet(form, "choices")] == ["One", "Two", "Three"]
+
+
+@pytest.mark.parametrize(
+    ("question", "size", "asked"),
+    [
+        ({"column": "q1", "label": "How many members does the household have?"}, None, 1),
+        ({"column": "q1", "label": "¿Cuántas personas viven en este hogar?"}, None, 1),
+        ({"column": "n_members"}, None, 1),
+        ({"column": "HHSIZE"}, "hhsize", 1),
+        ({"column": "q1", "label": "How many members are under 15?"}, None, 2),
+        ({"column": "size", "label": "Size of the plot"}, None, 2),
+    ],
+)
+def test_the_size_is_asked_once(question, size, asked):
+    form = _form({"questions": [question | {"answers": COUNTS}]}, size=size)[1]
+    kinds = [row["type"].split()[0] for row in _sheet(form, "survey")]
+    assert kinds.count("integer") + kinds.count("select_one") == asked

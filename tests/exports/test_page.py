@@ -1,4 +1,4 @@
-"""The page in Chromium: as a calculator, and in print."""
+"""The page in Chromium: on a screen, and in print."""
 
 import re
 from bisect import bisect_right
@@ -7,84 +7,15 @@ from io import BytesIO
 import openpyxl
 import polars as pl
 import pytest
-from exports.samples import CASE_31, as_text, assert_agrees, typed_card
+from exports.samples import BULBS, CASE_31, typed_card
 
 import povcard
-from povcard.card.cells import key
-
-# For each household: clear the page, tap or type its answers, and read the foot of the page.
-INTERVIEWS = """households => households.map(([group, answers]) => {
-  const enter = (element, answer) => {
-    if (answer === null || !element.checkVisibility()) return;
-    if (typeof answer === "number") return element.querySelectorAll("[type=radio]")[answer].click();
-    const box = element.querySelector("[type=text]");
-    box.value = answer;
-    box.dispatchEvent(new Event("input", {bubbles: true}));
-  };
-  document.forms[0].reset();
-  update();
-  if (document.getElementById("groups")) enter(document.getElementById("groups"), group);
-  const questions = document.querySelectorAll(".sheet:not(.off) .question");
-  questions.forEach((element, at) => enter(element, answers[at]));
-  const texts = selector => [...document.querySelectorAll(selector)].map(e => e.textContent);
-  return [texts("#decision")[0], texts("#score")[0], texts(".likelihood")];
-})"""
+from povcard.card import labels
+from povcard.outputs.exports.phrases import BUILT_IN
 
 
 def _open(page, card, **options):
     page.set_content(povcard.export(card, "html", **options).content)
-
-
-def _entry(question, value):
-    """The index of the answer to tap, or the text to type; None where there is neither."""
-    found = key("" if value is None else value)
-    if question.kind == "number" and found != "":
-        return str(value)
-    for at, answer in enumerate(question.answers):
-        if answer.blank if found == "" else found in [key(each.code) for each in answer.values]:
-            return at
-    return None
-
-
-def test_the_pages_rules_agree_with_the_library(sample, page):
-    _open(page, sample.card)
-    frame = as_text(sample.rows)
-    found = page.evaluate(
-        "rows => rows.map(row => "
-        "[row.hhid, ...Object.values(scored(new Map(Object.entries(row))).results)])",
-        frame.fill_null("").to_dicts(),
-    )
-    assert_agrees(found, sample.card, frame)
-
-
-def test_tapping_and_typing_shows_the_librarys_result(sample, page):
-    card, interviews, rows = sample.card, [], []
-    for row in sample.rows:
-        group = _entry(card.group_question, row[card.by.column]) if card.by else 0
-        questions = card.sheets[group or 0].questions
-        interviews.append([group, [_entry(each, row[each.column]) for each in questions]])
-        # What cannot be tapped is left untouched, and 1,5 is typed for one and a half.
-        entries = zip(questions, interviews[-1][1], strict=True)
-        typed = {
-            q.column: "?" if e is None else e.replace(",", ".")
-            for q, e in entries
-            if not isinstance(e, int)
-        }
-        rows.append(row | typed | ({card.by.column: "?"} if group is None else {}))
-    _open(page, card)
-    shown = page.evaluate(INTERVIEWS, interviews)
-    for row, (decision, score, chances) in zip(
-        card.score(as_text(rows), id="hhid").rows(), shown, strict=True
-    ):
-        _, total, *likelihoods, eligible, _, problem = row
-        said = {True: "Eligible", False: "Not eligible", None: "Not scored" if problem else ""}
-        assert (decision, score) == (said[eligible], "" if total is None else str(total)), row
-        for chance, likelihood in zip(chances, likelihoods, strict=False):
-            assert (
-                chance == ""
-                if likelihood is None
-                else abs(int(chance[:-1]) - 100 * likelihood) < 0.501
-            )
 
 
 def test_an_interview_on_a_phone(page):
@@ -131,7 +62,12 @@ def test_the_printed_points_and_table_are_the_cards(sample, page):
     page.emulate_media(media="print")
     for sheet, paper in zip(card.sheets, page.locator(".sheet").all(), strict=True):
         assert card.fingerprint in paper.inner_text()
-        points = [str(each.points) for question in sheet.questions for each in question.answers]
+        # "Does not apply" has a line of its own, after the other answers.
+        answers = [
+            [*(each for each in q.answers if each.is_range or each.values), q.blank_answer]
+            for q in sheet.questions
+        ]
+        points = [str(each.points) for listed in answers for each in listed if each]
         assert paper.locator(".row b").all_inner_texts() == points
         printed = {}
         for row in paper.locator("tr:has(td)").all_inner_texts():
@@ -160,6 +96,7 @@ def test_points_per_unit_print_as_a_table(awkward, page):
     page.emulate_media(media="print")
     cells = page.locator(".units span").all_inner_texts()
     assert (cells[0], cells[-1]) == ("≤1,499,999\n-1", "≥4,000,000\n11")
+    assert page.inner_text(".units i") == "Answer\nPoints"
     assert cells[1] == "1,500,000–1,999,999\n1"
 
 
@@ -190,3 +127,26 @@ def test_points_per_unit_are_worded_so_that_the_limit_is_on_the_answer(page):
     explained = povcard.explain(card, pl.DataFrame({"id": ["a"], "goats": [3]}), "a", id="id")
     for text in (page.inner_text("body"), " ".join(hints), str(explained), str(card)):
         assert words in " ".join(text.split())
+
+
+def test_paper_offers_does_not_apply_and_states_the_limits_and_the_rule(page):
+    _open(page, povcard.Card.model_validate(BULBS))
+    page.emulate_media(media="print")
+    bulbs, toilet = (page.inner_text(f"[data-column={name}]") for name in ("bulbs", "toilet"))
+    assert "Does not apply 1 Allowed: 0 to 40. Whole numbers only." in " ".join(bulbs.split())
+    assert "None 0 Flush 20 Does not apply 0" in " ".join(toilet.split())
+    assert labels.PHRASES["blank_rule"] in page.inner_text("ol")
+    page.emulate_media(media="screen")
+    assert labels.PHRASES["blank_rule"] in page.inner_text("header.screen")
+
+
+def test_the_report_and_the_exports_use_the_same_english():
+    assert labels.PHRASES.items() <= BUILT_IN["en"].items()
+    assert all(each.keys() == BUILT_IN["en"].keys() for each in BUILT_IN.values())
+
+
+def test_an_earlier_file_of_phrases_is_still_taken(tmp_path):
+    path = tmp_path / "sw.toml"
+    path.write_text('score = "Alama"\nleave_empty = "Acha wazi."\n')
+    content = povcard.export(typed_card("table_8"), "html", language="sw", phrases=path).content
+    assert "Alama" in content and "Acha wazi" not in content

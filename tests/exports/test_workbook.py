@@ -7,9 +7,10 @@ from io import BytesIO
 
 import openpyxl
 import pytest
-from exports.samples import CASE_31, NAMES, as_text, assert_agrees
+from exports.samples import BULBS, CASE_31, NAMES, as_text, assert_agrees
 
 import povcard
+from povcard.card.labels import PHRASES
 
 NAME_ROW = 4
 
@@ -120,3 +121,13 @@ def test_formulas_keep_within_excels_limits(sample):
             depth += {"OPEN": 1, "CLOSE": -1}.get(token.subtype, 0) * (token.type == "FUNC")
             deepest = max(deepest, depth)
         assert len(formula) <= 8192 and deepest <= 64
+
+
+def test_the_workbook_offers_does_not_apply_and_states_the_limits_and_the_rule():
+    book = _filled(povcard.Card.model_validate(BULBS), [])
+    lists, sheet = _drop_downs(book), book.worksheets[0]
+    assert lists["bulbs"] == ["Does not apply", 99, *range(41)]
+    assert lists["toilet"] == ["None", "Flush", "Does not apply"]
+    prompts = [rule.prompt for rule in sheet.data_validations.dataValidation]
+    assert "Enter a whole number. Allowed: 1 to 25." in prompts
+    assert PHRASES["blank_rule"] in sheet["A2"].value

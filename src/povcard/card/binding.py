@@ -11,10 +11,9 @@ from povcard.card.forms import FORM_ID
 from povcard.card.headers import absent, find_column, require_column
 from povcard.card.matching import ValueLabels, recoding
 from povcard.card.model import wordings
-from povcard.card.polars_tree import cell, to_polars
+from povcard.card.polars_tree import cell
 from povcard.card.question import Answer, Question, Range, Sources
-from povcard.card.rules import answer_rule
-from povcard.card.submissions import fingerprint_column, group_copies
+from povcard.card.submissions import FormFields, fingerprint_column
 from povcard.errors import InputError
 from povcard.names import Names, listed
 
@@ -39,7 +38,7 @@ class Binding:
         self._card, self._headers, self._value_labels = card, headers, value_labels or {}
         self._by_label: dict[str, dict[int | float | str, str]] = {}
         self._codes: dict[str, list[float]] = {}
-        self._copies: dict[str, dict[int, str]] = {}
+        self._fields = FormFields(card, headers)
         self._numeric: set[str] = set()
         self._absent: list[str] = []
         self._of_members = {question.column for question in card.inputs if question.members}
@@ -53,8 +52,8 @@ class Binding:
     @property
     def columns(self) -> list[str]:
         """The only columns that scoring reads."""
-        copies = [header for each in self._copies.values() for header in each.values()]
-        read = [*self.ids.values(), *self.header_of.values(), *copies, self._form]
+        fields = [header for name in self.header_of for header in self._fields.columns(name)]
+        read = [*self.ids.values(), *self.header_of.values(), *fields, self._form]
         return list(dict.fromkeys(filter(None, read)))
 
     @property
@@ -64,7 +63,7 @@ class Binding:
             header
             for name, own in self.header_of.items()
             if name in self._numeric
-            for header in (own, *self._copies.get(name, {}).values())
+            for header in (own, *self._fields.copies(name))
         ]
 
     def answers(self, frame: pl.DataFrame) -> pl.DataFrame:
@@ -76,7 +75,7 @@ class Binding:
                     f"the column {self.header_of[name]!r} is of type {dtype}. Each cell must hold "
                     "one answer, as a number or as text."
                 )
-        found = self._from_copies(found, frame)
+        found = self._fields.answers(found, frame)
         derived = [self._derive(each, found).alias(name) for name, each in self.derived.items()]
         relabelled = [_relabel(found[name], labels) for name, labels in self._by_label.items()]
         coded = [as_missing(found[name], codes) for name, codes in self._codes.items()]
@@ -85,17 +84,16 @@ class Binding:
 
     def _bind(self, question: Question, accept_labels: bool) -> None:
         name = question.column
-        copies = group_copies(self._card, name, self._headers)
-        others = [header for header in self._headers if header not in copies.values()]
-        header = find_column(name, others, wordings(question.label))
-        header = header or next(iter(copies.values()), None)
+        copies = self._fields.copies(name)
+        others = [header for header in self._headers if header not in copies]
+        header = self._fields.renamed(name) or find_column(name, others, wordings(question.label))
+        header = header or next(iter(copies), None)
         if question.expression and (header is None or self._needs_choices(question)):
             self._bind_sources(question, question.expression, accept_labels)
         elif header is None:
             self._absent.append(name)
         else:
             self.header_of[name], labels = header, self._value_labels.get(header, {})
-            self._copies |= {name: copies} if copies else {}
             if all(isinstance(key(option.code), float) for option in question.options):
                 self._numeric.add(name)
             if by_label := recoding(question, labels, accept_labels):
@@ -133,21 +131,6 @@ class Binding:
         labels = {name: self._value_labels.get(each, {}) for name, each in self.header_of.items()}
         formula = parse(question.expression or "")
         return derive(formula, found, labels, question, question.missing_codes)
-
-    def _from_copies(self, found: pl.DataFrame, frame: pl.DataFrame) -> pl.DataFrame:
-        """Take each shared question from the copy that the household's own group was asked."""
-        groups = self._card.group_question
-        if groups is None or not self._copies:
-            return found
-        group = pl.lit(found.select(to_polars(answer_rule(groups), found.schema)).to_series())
-        chosen = {
-            name: pl.coalesce(
-                pl.when(group == at).then(pl.lit(frame[header].cast(pl.String)))
-                for at, header in copies.items()
-            )
-            for name, copies in self._copies.items()
-        }
-        return found.with_columns(**chosen)
 
     def _if_interviewed(self, derived: list[pl.Series], found: pl.DataFrame) -> list[pl.Series]:
         """Blank what an expression such as COALESCE made from a row that has no answers."""

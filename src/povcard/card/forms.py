@@ -9,21 +9,39 @@ FORM_ID = "household_id"
 FORM_SIZE = "household_size"
 
 BLANK_LABELS = {
+    "en": "Does not apply",
+    "fr": "Sans objet",
+    "es": "No aplica",
+    "pt": "Não se aplica",
+}
+# The wording of earlier forms, whose data must still be read.
+EARLIER_BLANK_LABELS = {
     "en": "Blank or not applicable",
     "fr": "Vide ou sans objet",
     "es": "En blanco o no aplica",
     "pt": "Em branco ou não se aplica",
 }
+BLANK_SPELLINGS = (*BLANK_LABELS.values(), *EARLIER_BLANK_LABELS.values())
 
-BLANK_SPELLINGS = tuple(BLANK_LABELS.values())
-
+# The names of a form's own elements, and of columns that Central and Kobo add to its data.
+_RESERVED = re.compile(
+    r"(?i:meta)|data|instanceID|instanceName|KEY|Status|Edits|ReviewState|SubmissionDate|DeviceID"
+    r"|FormVersion|Submitter(ID|Name)|_(id|uuid|index|status|notes|tags)"
+)
+# Kobo's workbook, or a spreadsheet that opens a CSV file, takes such text for a formula or a link.
+_FORMULA = re.compile(r"[=@]|\{=|[+-](?![0-9]*\.?[0-9]+$)|mailto:|(in|ex)ternal:")
 _STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 _MARKUP = re.compile(r"(?<=\$)(?=\{)|(?<=<)(?=[\w/!])|(?<=\])(?=\()|(?<=&)(?=#?\w+;)")
 
 
+def is_reserved(column: str) -> bool:
+    """Return whether a form or its server uses this name for something of its own."""
+    return bool(_RESERVED.fullmatch(column))
+
+
 def form_name(column: str) -> str:
     """The column's own name where a form allows it; else a plain one, the same on every card."""
-    if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", column) and column.lower() != "meta":
+    if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", column) and not is_reserved(column):
         return column
     letters = unicodedata.normalize("NFKD", column).encode("ascii", "ignore").decode()
     stem = "_".join(re.findall("[A-Za-z0-9]+", letters))[:25]
@@ -41,7 +59,8 @@ def plain_text(text: str) -> str:
 
 
 def form_text(text: str) -> str:
-    """Wording that a form shows as it is, and not as Markdown, HTML or a ${reference}."""
+    """Wording that a form shows as it is, and not as Markdown, HTML, a formula or a ${name}."""
     text = _MARKUP.sub("\u2060", plain_text(text))
+    text = f"\u2060{text}" if _FORMULA.match(text) else text
     marks = [mark for mark in "*_" if text.count(mark) > 1] + ["#"] * text.startswith("#")
     return "".join(f"\\{each}" if each in marks else each for each in text)

@@ -9,9 +9,9 @@ from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from povcard.card.cells import key
-from povcard.card.forms import BLANK_LABELS
-from povcard.card.model import Wording, worded
-from povcard.card.question import Answer, Option, PerUnit, Question
+from povcard.card.forms import BLANK_LABELS, EARLIER_BLANK_LABELS
+from povcard.card.model import Wording, worded, wordings
+from povcard.card.question import Answer, Option, PerUnit, Question, Range
 
 if TYPE_CHECKING:
     from povcard.card.card import Card
@@ -32,6 +32,12 @@ PHRASES = {
     "{step} more in the answer. An answer above {high} counts as {high}.",
     "unit_top": "For {high}, the points are {points}.",
     "unit_under": "An answer under {low} counts as {low}.",
+    "up_to": "{high} or less",
+    "allowed": "Allowed: {values}.",
+    "whole_only": "Whole numbers only.",
+    "blank_rule": "“Does not apply” is an answer, where a question offers it. A question that was "
+    "not answered leaves the household unscored. In a data file, an empty cell counts as “Does not "
+    "apply” only if the interview took place.",
 }
 
 
@@ -52,8 +58,17 @@ def answer_label(question: Question, answer: Answer, language: str | None = None
         labels = option_labels(question, language)
         label = "; ".join(labels[key(option.code)] for option in answer.values)
     else:
-        return BLANK_LABEL
-    return f"{label} (or blank)" if answer.blank else label
+        return blank_label(question)
+    return f"{label} (or does not apply)" if answer.blank else label
+
+
+def blank_label(question: Question, language: str = "en") -> str:
+    """Word the answer that takes blanks, so that it differs from all of the question's values."""
+    language = language if language in BLANK_LABELS else "en"
+    options = (*question.options, *question.not_accepted)
+    texts = (t for o in options for t in (o.code, *wordings(o.label), *wordings(o.printed)))
+    taken = key(BLANK_LABELS[language]) in map(key, texts)
+    return (EARLIER_BLANK_LABELS if taken else BLANK_LABELS)[language]
 
 
 def group_labels(card: "Card") -> list[str]:
@@ -96,8 +111,9 @@ def _wording(option: Option, answer: Answer) -> Wording:
     return option.printed or sole or option.label or str(option.code)
 
 
-def _in_english(phrase: str, **ends: float) -> str:
-    return PHRASES[phrase].format(**{name: number_label(end) for name, end in ends.items()})
+def _in_english(phrase: str, **slots: str | float) -> str:
+    texts = {k: v if isinstance(v, str) else number_label(v) for k, v in slots.items()}
+    return PHRASES[phrase].format(**texts)
 
 
 def per_unit_label(rule: PerUnit, say: Callable[..., str] = _in_english) -> str:
@@ -109,6 +125,22 @@ def per_unit_label(rule: PerUnit, say: Callable[..., str] = _in_english) -> str:
         *([say("unit_under", low=rule.low)] if rule.low else []),
     ]
     return " ".join(sentences)
+
+
+def limits_label(question: Question, say: Callable[..., str] = _in_english) -> str:
+    """State the limits that a question sets on a number, apart from the ranges of its answers."""
+    allowed = question.allowed or Range()
+    low = -math.inf if allowed.least is None else allowed.least
+    values = span_label(low, math.inf if allowed.most is None else allowed.most, say)
+    sentences = [say("allowed", values=values)] if values else []
+    return " ".join(sentences + [say("whole_only")] * question.is_count)
+
+
+def span_label(least: float, most: float, say: Callable[..., str] = _in_english) -> str:
+    """Word the numbers between two ends, both included; nothing if there is neither end."""
+    if most == math.inf:
+        return "" if least == -math.inf else say("or_more", low=least)
+    return say("up_to", high=most) if least == -math.inf else say("between", low=least, high=most)
 
 
 def range_label(

@@ -3,7 +3,13 @@
 from textwrap import shorten, wrap
 from typing import TYPE_CHECKING
 
-from povcard.card.labels import answer_label, group_labels, per_unit_label, question_label
+from povcard.card.labels import (
+    answer_label,
+    group_labels,
+    limits_label,
+    per_unit_label,
+    question_label,
+)
 from povcard.card.question import Question, Stop
 
 if TYPE_CHECKING:
@@ -39,4 +45,5 @@ def _answer_lines(question: Question) -> list[str]:
         f"{answer.points:>8}  {shorten(answer_label(question, answer), 88, placeholder=' ...')}"
         for answer in question.answers
     ]
+    lines += [f"{'':>6}{limits_label(question)}"] if question.allowed else []
     return lines + ([f"{'':>6}{stop_text(question.stop)}"] if question.stop else [])

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from povcard.card.card import Card
-from povcard.card.cells import Scalar, key
-from povcard.card.labels import BLANK_LABEL, BLANK_NAME, option_labels, option_name, range_label
+from povcard.card.cells import Scalar, edge, key
+from povcard.card.labels import BLANK_NAME, option_labels, option_name, range_label, span_label
 from povcard.card.matching import Key, spellings
 from povcard.card.model import worded
-from povcard.card.question import Answer, Option, Question
+from povcard.card.question import Answer, Option, Question, Range
 from povcard.card.rules import sheet_prefix
 from povcard.card.tree import AnyOf, Compare, Const, Node, Ref
 from povcard.errors import InputError
@@ -30,6 +30,8 @@ class Field:
     """A column, and its question in each group that asks it."""
 
     questions: tuple[Question, ...]
+    by_code: bool = False
+    """Whether choices are sorted, since a built card's order gives away which are poorer."""
 
     @property
     def column(self) -> str:
@@ -41,7 +43,12 @@ class Field:
 
     @property
     def whole(self) -> bool:
-        return all(question.whole for question in self.questions)
+        """Whether only whole numbers may be entered."""
+        return all(each.is_count or (each.whole and not each.allowed) for each in self.questions)
+
+    @property
+    def takes_blank(self) -> bool:
+        return any(question.blank_answer for question in self.questions)
 
     @property
     def missing_codes(self) -> list[Scalar]:
@@ -52,16 +59,23 @@ class Field:
         return [code for code in map(key, self.missing_codes) if isinstance(code, float)]
 
     @property
-    def bounds(self) -> tuple[float, float]:
-        """The least number that any group scores, and the number that all must stay under."""
-        spans = [span for question in self.questions for span in _spans(question)]
-        return min(low for low, _ in spans), max(high for _, high in spans)
+    def limits(self) -> tuple[float, float, float]:
+        """The least number that any group scores, one that all stay under, and the most allowed."""
+        least, below, most = zip(*map(_limits, self.questions), strict=True)
+        return min(least), max(below), max(most)
+
+    @property
+    def comparisons(self) -> list[tuple[str, float]]:
+        """The limits as tests of a number, at the very edges that the scorer uses."""
+        tests = zip((">=", "<", "<="), self.limits, (1, 1, -1), strict=True)
+        return [(sign, way * edge(way * at)) for sign, at, way in tests if math.isfinite(at)]
 
     def number_help(self, say: Phrases) -> str:
-        limited = self.bounds != (-math.inf, math.inf)
-        values = [range_label(*self.bounds, self.whole, say)] if limited else []
-        values += [say("no_answer", code=code) for code in self.number_codes] if values else []
-        limits = f" {say('allowed', values='; '.join(values))}" if values else ""
+        least, below, most = self.limits
+        span = range_label(least, below, self.whole, say) if below < math.inf else ""
+        span = span if span and below <= most else span_label(least, most, say)
+        values = [span, *(say("no_answer", code=code) for code in self.number_codes)]
+        limits = f" {say('allowed', values='; '.join(values))}" if span else ""
         return say("whole_number" if self.whole else "number") + limits
 
     def choices(self, say: Phrases, shown: Callable[[str], str] = str) -> list[Choice]:
@@ -92,13 +106,13 @@ class Field:
 
     def _offered(self, say: Phrases) -> Iterator[tuple[Option, list[str]]]:
         listed = [pair for question in self.questions for pair in _listed(question, say)]
-        if self.questions[0].kind == "choice":
-            # The card's own order would give away which answers are poorer.
+        if self.by_code and self.questions[0].kind == "choice":
             listed.sort(key=lambda pair: (isinstance(key(pair[0].code), str), key(pair[0].code)))
         yield from listed
         for question in self.questions:
-            if blank := own_blank(question):
-                yield Option(code=BLANK_NAME), [say.answer(question, blank), BLANK_LABEL]
+            if blank := question.blank_answer:
+                own = [say.answer(question, blank)] if own_blank(question) else []
+                yield Option(code=BLANK_NAME), [*own, say.blank(question)]
         for code in self.missing_codes:
             worded = isinstance(key(code), str)
             yield Option(code=code), [str(code) if worded else say("no_answer", code=str(code))]
@@ -126,7 +140,8 @@ def fields_of(card: Card) -> dict[str, Field]:
                 f"{column!r} is a number in one group and a list of answers in another, so one "
                 "field cannot ask it. Make it the same kind in all groups."
             )
-    return {column: Field(tuple(questions)) for column, questions in by_column.items()}
+    built = bool(card.method and card.survey.fingerprint)
+    return {column: Field(tuple(questions), built) for column, questions in by_column.items()}
 
 
 def turns_of(card: Card, index: int) -> list[Turn]:
@@ -137,6 +152,20 @@ def turns_of(card: Card, index: int) -> list[Turn]:
         turns.append(Turn(question, points, total, AnyOf(stops) if stops else None))
         stops += (Ref(f"{prefix}stop_{number}"),) if question.stop else ()
     return turns
+
+
+def offered_answers(question: Question, say: Phrases) -> list[tuple[str, Answer]]:
+    """Return each printed answer and its label, with "Does not apply" in a line of its own."""
+    blank = question.blank_answer
+    listed = [each for each in question.answers if each.is_range or each.values]
+    rows = [
+        (say.answer(question, each), each.model_copy(update={"blank": False})) for each in listed
+    ]
+    if blank is None:
+        return rows
+    own = [say.answer(question, blank)] if own_blank(question) else []
+    label = ": ".join(dict.fromkeys([say.blank(question), *own]))
+    return [*rows, (label, Answer(blank=True, points=blank.points))]
 
 
 def in_group(index: int) -> Node:
@@ -155,6 +184,12 @@ def _listed(question: Question, say: Phrases) -> Iterator[tuple[Option, list[str
         own = worded(option.printed or option.label or str(option.code), say.tag)
         label = labels.get(key(option.code), own)
         yield option, [say.yes_or_no(label), label, own, f"{own} ({option.code})"]
+
+
+def _limits(question: Question) -> tuple[float, float, float]:
+    spans, allowed = _spans(question), question.allowed or Range()
+    least = max(min(low for low, _ in spans), -math.inf if allowed.least is None else allowed.least)
+    return least, max(high for _, high in spans), math.inf if allowed.most is None else allowed.most
 
 
 def _spans(question: Question) -> list[tuple[float, float]]:

@@ -1,17 +1,16 @@
 """The card as a web page: a sheet of paper when printed, and a calculator on a screen."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import accumulate, combinations_with_replacement, groupby, pairwise
 from typing import Any
 
 import numpy as np
 
-from povcard.card import tree
 from povcard.card.card import Card, Sheet
-from povcard.card.question import Answer, PerUnit, Question, Stop
-from povcard.card.rules import answer_rule, rules_of
-from povcard.outputs.exports.interview import Turn, turns_of
+from povcard.card.labels import limits_label
+from povcard.card.question import PerUnit, Question, Stop
+from povcard.outputs.exports.calculator import Row, program, rows_of
 from povcard.outputs.exports.options import Options
 from povcard.outputs.exports.phrases import Phrases
 from povcard.outputs.pages import render
@@ -20,15 +19,7 @@ from povcard.outputs.pages import render
 _WIDTH, _HEIGHT = 535, 725
 # Font sizes and columns of questions, from the easiest to read.
 _LAYOUTS = ((10, 2), (9.5, 2), (9, 2), (8.5, 2), (8, 2), (7.5, 2), (7.5, 3), (7, 3), (6.5, 3))
-_MOST_PRINTED_UNITS = 20
-
-
-@dataclass(frozen=True)
-class Row:
-    label: str
-    points: int
-    cell: str
-    """A value that the rules read as this answer."""
+_MOST_PRINTED_UNITS = 30
 
 
 @dataclass(frozen=True)
@@ -38,6 +29,7 @@ class Item:
     rows: list[Row]
     rule: str
     units: list[tuple[str, int]]
+    limits: str
     stop: list[str]
 
 
@@ -55,13 +47,15 @@ class Paper:
 
 def page(card: Card, options: Options) -> str:
     say, groups = options.phrases, card.group_question
+    # A question on the group's own column may give its values different points.
+    scored = any(each.column == card.inputs[0].column for each in card.questions)
     return render(
         "export/page.html",
         card=card,
         say=say,
-        groups=groups and _item(groups, say),
+        groups=groups and _item(groups, say, each_value=scored),
         papers=[_paper(card, index, say) for index in range(len(card.sheets))],
-        program=_program(card, say),
+        program=program(card, say),
     )
 
 
@@ -69,9 +63,8 @@ def _paper(card: Card, index: int, say: Phrases) -> Paper:
     sheet, groups = card.sheets[index], card.group_question
     group = f"{say.question(groups)}: {say.answer(groups, groups.answers[index])}" if groups else ""
     phrases = ["how_ask", *["how_stop"] * sheet.has_stops, "how_add"]
-    instructions = [
-        say(each) for each in (*phrases, *["how_lookup"] * bool(sheet.lookup), "how_gap")
-    ]
+    phrases += [*["how_lookup"] * bool(sheet.lookup), "blank_rule", "how_gap"]
+    instructions = [say(each) for each in phrases]
     items = [_item(question, say) for question in sheet.questions]
     rows = _lookup_rows(sheet, say)
     papers = [
@@ -82,11 +75,12 @@ def _paper(card: Card, index: int, say: Phrases) -> Paper:
     return next((each for each in papers if _height(each, say.title(card)) <= _HEIGHT), papers[3])
 
 
-def _item(question: Question, say: Phrases) -> Item:
-    rows = [Row(say.answer(question, each), each.points, _cell(each)) for each in question.answers]
+def _item(question: Question, say: Phrases, each_value: bool = False) -> Item:
     rule = question.per_unit
     worded, units = (say.per_unit(rule), _units(rule, question.whole, say)) if rule else ("", [])
-    return Item(question, say.question(question), rows, worded, units, _stop(question.stop, say))
+    rows, limits = rows_of(question, say, each_value), limits_label(question, say)
+    stop = _stop(question.stop, say)
+    return Item(question, say.question(question), rows, worded, units, limits, stop)
 
 
 def _units(rule: PerUnit, whole: bool, say: Phrases) -> list[tuple[str, int]]:
@@ -100,13 +94,6 @@ def _units(rule: PerUnit, whole: bool, say: Phrases) -> list[tuple[str, int]]:
         labels[:-1] = (_span(int(a), int(b) - 1, say) for a, b in pairwise(starts))
         labels[0] = f"\u2264{say.number(starts[1] - 1)}" if rule.low else labels[0]
     return list(zip(labels, points, strict=True))
-
-
-def _cell(answer: Answer) -> str:
-    if answer.is_range:
-        start, below = answer.bounds
-        return str(below - 1 if answer.start is None else start)
-    return str(answer.values[0].code) if answer.values else ""
 
 
 def _stop(stop: Stop | None, say: Phrases) -> list[str]:
@@ -170,9 +157,10 @@ def _height(paper: Paper, title: str) -> float:
         return math.ceil(0.56 * len(text) / ems)
 
     def item_ems(item: Item) -> float:
-        texts = ["" if item.units else item.rule, *(row.label for row in item.rows)]
+        texts = ["" if item.units else item.rule, item.limits, *(row.label for row in item.rows)]
         rows = sum(lines(text, column - 8) for text in texts)
         cells = sum(max(2.7, 0.65 * len(label) + 0.5) for label, _ in item.units)
+        cells += 6 if item.units else 0  # for the names of the two rows
         units = 2.6 * math.ceil(cells / (column - 7))
         stop = sum(lines(text, (column - 8.5) / 0.9) for text in item.stop)
         box = 0.7 + max(1.8, 1.13 * stop) if stop else 0
@@ -186,35 +174,3 @@ def _height(paper: Paper, title: str) -> float:
     instructions = 1.13 * sum(lines(text, width / 0.9 - 2) for text in paper.instructions)
     lookup = 3.5 + 1.13 * len(paper.blocks[0]) if paper.blocks else 0
     return paper.font_size * (head + instructions + questions + 5 + lookup)
-
-
-def _program(card: Card, say: Phrases) -> dict[str, Any]:
-    """All that the page's script knows of the card: its rules, as data."""
-    rules = rules_of(card)
-    return {
-        "steps": [(each.name, _data(each.node)) for each in rules.steps],
-        "outputs": [(each.name, _data(each.node)) for each in rules.outputs],
-        "sheets": [list(map(_turn, turns_of(card, at))) for at in range(len(card.sheets))],
-        "columns": [question.column for question in card.inputs],
-        "by": card.by and card.by.column,
-        "phrases": dict(say.texts),
-    }
-
-
-def _turn(turn: Turn) -> dict[str, Any]:
-    return {
-        "column": turn.question.column,
-        "whole": turn.question.whole,
-        "points": turn.points.name,
-        "total": turn.total.name,
-        "answer": _data(answer_rule(turn.question)),
-        "stopped": _data(turn.stopped or tree.Const(False)),
-    }
-
-
-def _data(part: Any) -> Any:
-    if isinstance(part, tree.Node):
-        return {"is": type(part).__name__} | {
-            f.name: _data(getattr(part, f.name)) for f in fields(part)
-        }
-    return list(map(_data, part)) if isinstance(part, tuple) else part

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from povcard.card.card import Card
-from povcard.card.forms import BLANK_LABELS
 from povcard.card.labels import (
     answer_label,
+    blank_label,
     number_label,
     per_unit_label,
     question_label,
@@ -26,6 +26,7 @@ BUILT_IN: dict[str, dict[str, str]] = tomllib.loads(
     Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")
 )
 _OPPOSITES = (("decimal_mark", "thousands_mark"), ("yes", "no"), ("eligible", "not_eligible"))
+_RETIRED = ("or_blank", "leave_empty")  # A file of phrases may still have these.
 _SLOT = re.compile(r"\{(\w+)\}")
 
 
@@ -51,16 +52,19 @@ class Phrases:
         return question_label(question, self.tag)
 
     def answer(self, question: Question, answer: Answer) -> str:
+        """Word an answer. One that also takes blanks is offered apart, in the words of `blank`."""
         if answer.label:
             return self.yes_or_no(worded(answer.label, self.tag))
         if answer.is_range:
-            label = range_label(*answer.bounds, question.whole, self)
-        elif answer.values:
+            return range_label(*answer.bounds, question.whole, self)
+        if answer.values:
             plain = answer.model_copy(update={"blank": False})
-            label = self.yes_or_no(answer_label(question, plain, self.tag))
-        else:
-            return BLANK_LABELS.get(_base(self.tag), BLANK_LABELS["en"])
-        return self("or_blank", answer=label) if answer.blank else label
+            return self.yes_or_no(answer_label(question, plain, self.tag))
+        return self.blank(question)
+
+    def blank(self, question: Question) -> str:
+        """Return "Does not apply", in words that the scorer reads back."""
+        return blank_label(question, _base(self.tag))
 
     def yes_or_no(self, label: str) -> str:
         return self(label.lower()) if label in ("Yes", "No") else label
@@ -111,6 +115,7 @@ def _read(path: Path) -> dict[str, str]:
     except tomllib.TOMLDecodeError as error:
         raise InputError(f'{path}: {error}. Write a phrase a line: score = "Alama".') from None
     english = BUILT_IN["en"]
+    own = {name: text for name, text in own.items() if name not in _RETIRED}
     for name, text in own.items():
         if name not in english:
             hint = suggestion(name, english) or f" The phrases are: {', '.join(english)}."

@@ -11,7 +11,6 @@ from xlsxwriter.utility import xl_col_to_name
 
 from povcard.card import tree
 from povcard.card.card import Card
-from povcard.card.cells import edge
 from povcard.card.forms import FORM_ID
 from povcard.card.plan import plan_of, variants
 from povcard.card.rules import Named
@@ -22,15 +21,19 @@ from povcard.outputs.exports.books import book_in, write_text
 from povcard.outputs.exports.excel import ROW
 from povcard.outputs.exports.interview import Field, fields_of, in_group, turns_of
 from povcard.outputs.exports.options import Options
+from povcard.outputs.exports.size import size_on_card, size_question
 from povcard.outputs.exports.splitting import split
 
 _WORDING_ROW, _NAME_ROW, _FIRST_ROW = 2, 3, 4
 _MOST_COLUMNS = 16_384
+_MAX_LISTED_NUMBERS = 200
+_NOTE_COLUMNS = 6
 _USED = "row_used"
 _LINE = {"border": 1, "border_color": "#c9ced4"}
 _ENTRY = {"bg_color": "#fffbe6", "locked": False, **_LINE}
 _STYLES: dict[str, dict[str, Any]] = {
     "title": {"bold": True, "font_size": 14},
+    "note": {"text_wrap": True, "valign": "top"},
     "wording": {"bold": True, "text_wrap": True, "valign": "top", "bg_color": "#1f3a5f"}
     | {"font_color": "white", **_LINE},
     "name": {"font_color": "#555555", "font_size": 9, "bg_color": "#e6ebf1", **_LINE},
@@ -66,10 +69,12 @@ class _Layout:
     def __init__(self, card: Card, options: Options) -> None:
         self.card, self.say, self.fields = card, options.phrases, fields_of(card)
         self.last_row = _FIRST_ROW + options.rows - 1
-        self.size = options.size
+        self.size = options.size and (size_on_card(card, options.size) or options.size)
         opening = [*(options.ids or [FORM_ID]), *filter(None, [self.size])]
         unasked = (name for name in opening if name not in self.fields)
         self.entries = list(dict.fromkeys([*unasked, *self.fields]))
+        if self.size and self.size not in self.fields:
+            self.fields[self.size] = Field((size_question(card, self.size, options),))
         self.plan = plan_of(card)
         rules = (*self.plan.steps, *self.plan.outputs, *self._needs())
         tidied = (replace(each, node=tree.rewritten(each.node, _as_trimmed)) for each in rules)
@@ -96,7 +101,7 @@ class _Layout:
     def wording(self, column: str) -> str:
         if column in self.fields:
             return self.say.question(self.fields[column].questions[0])
-        return self.say("size" if column == self.size else "id")
+        return self.say("id")
 
     def unneeded(self, column: str) -> str:
         """The name of the step, if there is one, that says when a column needs no answer."""
@@ -145,7 +150,10 @@ def _check_size(formulas: dict[str, str], columns: int, rows: int) -> None:
 def _write_heading(sheet: Any, layout: _Layout, styles: dict[str, Any]) -> None:
     card, say = layout.card, layout.say
     write_text(sheet, 0, 0, say.title(card), styles["title"])
-    write_text(sheet, 1, 0, f"{say('card', fingerprint=card.fingerprint)}. {say('how_sheet')}")
+    note = f"{say('card', fingerprint=card.fingerprint)}. {say('how_sheet')} {say('blank_rule')}"
+    sheet.merge_range(1, 0, 1, _NOTE_COLUMNS - 1, "", styles["note"])
+    write_text(sheet, 1, 0, note, styles["note"])
+    sheet.set_row(1, 15 * math.ceil(len(note) / (19 * _NOTE_COLUMNS)))
     wording = list(map(layout.wording, layout.entries))
     lines = [f"{say('likelihood')} ({line})" for line in card.lines] or [say("likelihood")]
     wording += [say("score"), *lines, say("eligible"), say("asked"), say("unscored")]
@@ -166,7 +174,7 @@ def _write_heading(sheet: Any, layout: _Layout, styles: dict[str, Any]) -> None:
 def _write_entries(sheet: Any, layout: _Layout, styles: dict[str, Any]) -> None:
     for at, column in enumerate(layout.entries):
         field, cells = layout.fields.get(column), (_FIRST_ROW, at, layout.last_row, at)
-        is_number = field.is_number if field else column == layout.size
+        is_number = field and field.is_number
         style = styles["entered_number" if is_number else "entered_text"]
         for row in range(_FIRST_ROW, layout.last_row + 1):
             sheet.write_blank(row, at, None, style)
@@ -185,12 +193,20 @@ def _validation(field: Field, cell: str, layout: _Layout) -> dict[str, str]:
     if not field.is_number:
         labels = [choice.label for choice in field.choices(layout.say)]
         return {"validate": "list", "source": f"={layout.excel.listed(labels)}"}
-    limits = zip((">=", "<"), field.bounds, strict=True)
-    tests = [f"ISNUMBER({cell})", *([f"{cell}=INT({cell})"] if field.whole else [])]
-    tests += [f"{cell}{sign}{excel.literal(edge(at))}" for sign, at in limits if math.isfinite(at)]
-    allowed = [f"AND({','.join(tests)})", *(f"{cell}={code}" for code in field.number_codes)]
-    message = field.number_help(layout.say)[:255]
-    return {"validate": "custom", "value": f"=OR({','.join(allowed)})", "error_message": message}
+    message = field.number_help(layout.say)
+    blank = layout.say.blank(field.questions[0]) if field.takes_blank else None
+    message += f" {layout.say('or_type', answer=blank)}" if blank else ""
+    messages = {"input_message": message[:255], "error_message": message[:255]}
+    least, below, most = field.limits
+    others: list[excel.Constant] = [*([blank] if blank else []), *field.number_codes]
+    if blank and field.whole and min(below, most) - least < _MAX_LISTED_NUMBERS:
+        counts = range(math.ceil(least), math.floor(min(below, most)) + 1)
+        listed = [*others, *(each for each in counts if each < below)]
+        return messages | {"validate": "list", "source": f"={layout.excel.listed(listed)}"}
+    tests = [f"ISNUMBER({cell})", *([f"{cell}=INT(N({cell}))"] if field.whole else [])]
+    tests += [f"{cell}{sign}{excel.literal(at)}" for sign, at in field.comparisons]
+    allowed = [f"AND({','.join(tests)})", *(f"{cell}={excel.literal(each)}" for each in others)]
+    return messages | {"validate": "custom", "value": f"=OR({','.join(allowed)})"}
 
 
 def _write_formulas(

@@ -1,31 +1,38 @@
 """The card as an XLSForm, for ODK and KoboToolbox."""
 
-import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
 
 from povcard.card.card import Card
-from povcard.card.cells import edge, key
-from povcard.card.forms import FORM_ID, FORM_SIZE, form_name, form_tag, form_text, plain_text
-from povcard.card.model import wordings
-from povcard.card.question import Answer, Question
+from povcard.card.forms import (
+    FORM_ID,
+    FORM_SIZE,
+    form_name,
+    form_tag,
+    form_text,
+    is_reserved,
+    plain_text,
+)
+from povcard.card.labels import BLANK_NAME
+from povcard.card.question import Question
 from povcard.card.rules import Named, rules_of, sheet_prefix
+from povcard.card.submissions import APPLIES, FINGERPRINT
 from povcard.errors import InputError, examples
 from povcard.outputs.exports import xpath
 from povcard.outputs.exports.books import book_in, write_text
-from povcard.outputs.exports.interview import Field, fields_of, in_group, own_blank, turns_of
+from povcard.outputs.exports.form_fields import check_distinct, confusable, number_row
+from povcard.outputs.exports.interview import Field, fields_of, in_group, offered_answers, turns_of
 from povcard.outputs.exports.options import Options
 from povcard.outputs.exports.phrases import Phrases
+from povcard.outputs.exports.size import size_on_card, size_question
 from povcard.outputs.exports.splitting import split
 
 Row = dict[str, str]
 
-_MOST_PEOPLE = 100
-_LARGE = 1_000_000  # ODK Collect takes only nine digits for an integer.
-_USUAL_SIZES = ("hhsize", "hh_size", FORM_SIZE, "size")
+_NUMBER = "number"  # The choice that is not "Does not apply".
 _COLUMNS = ("type", "list_name", "name", "label", "hint", "required", "relevant", "constraint")
 
 
@@ -55,38 +62,41 @@ def _place(column: str) -> int:
 class _Form:
     def __init__(self, card: Card, options: Options) -> None:
         self.card, self.options, self.fields = card, options, fields_of(card)
-        usual = (name for name in self.fields if name.lower() in _USUAL_SIZES)
-        self.size = options.size or next(usual, FORM_SIZE)
+        self.size = size_on_card(card, options.size) or options.size or FORM_SIZE
         self.ids = [name for name in options.ids or [FORM_ID] if name not in self.fields]
         columns = dict.fromkeys([*self.ids, self.size, *self.fields])
         self.names = {column: form_name(column) for column in columns}
-        _check_distinct(self.names)
+        check_distinct(self.names)
         self.taken = {name.lower() for name in self.names.values()}
         # These are asked once, of everyone, whatever the group and wherever the interview stops.
         first = [*options.ids, self.size, *([card.by.column] if card.by else [])]
         self.opening = [column for column in dict.fromkeys(first) if column in self.fields]
         self.lists = {name: self._list(f) for name, f in self.fields.items() if not f.is_number}
-        rules = rules_of(card)
+        rules = rules_of(card, empty_cells=False)
         self.steps = [part for step in rules.steps for part in split(step, xpath.fits)]
         named = (replace(each, name=form_name(each.name)) for each in rules.outputs)
         self.outputs = [part for each in named for part in split(each, xpath.fits)]
         step_names = {each.name: self._fresh(each.name) for each in (*self.outputs, *self.steps)}
-        self.common = xpath.XPath(step_names, self.names, self.lists)
+        self.applies_list = self._fresh(APPLIES)
+        self.applies: dict[str, str] = {}  # For each field of numbers that may not apply.
+        self.common = xpath.XPath(step_names, self.names, self.lists, {})
         self.by_sheet = [self._sheet_names(index) for index in range(len(card.sheets))]
-        self.tagged = {*options.ids, self.size, *self._confusable()}
+        self.tagged = {*options.ids, self.size, *confusable(self.fields, self.taken)}
+        self.tagged |= set(filter(is_reserved, self.fields))
 
     def survey(self) -> Iterator[Row]:
         yield from map(self._id_row, self.ids)
         if self.size not in self.fields:
-            yield self._size_row()
+            size = Field((size_question(self.card, self.size, self.options),))
+            yield self._asked(size, self.names[self.size])
         for column in self.opening:
-            yield self._question_row(self.fields[column].questions[0], self.names[column])
+            yield from self._question_rows(self.fields[column], self.names[column])
         for index in range(len(self.card.sheets)):
             yield from self._sheet_rows(index)
         yield from self._gathered()
         yield from (self._calculation(step, self._reader(step)) for step in self.steps)
         yield from (self._calculation(output, self.common) for output in self.outputs)
-        yield _calculate(self._fresh("card_fingerprint"), f"'{self.card.fingerprint}'")
+        yield _calculate(self._fresh(FINGERPRINT), f"'{self.card.fingerprint}'")
         yield from self._closing_notes()
 
     def choices(self) -> Iterator[Row]:
@@ -100,6 +110,17 @@ class _Form:
                     self._in("label", say): labels[say.tag][at] for say in self.options.languages
                 }
                 yield {"list_name": self.names[column], "name": name, **row}
+        if self.applies:
+            number = next(f for f in self.fields.values() if f.is_number).questions[0]
+            for name, wording in (
+                (_NUMBER, partial(_said, "applies")),
+                (BLANK_NAME, lambda say: say.blank(number)),
+            ):
+                yield {
+                    "list_name": self.applies_list,
+                    "name": name,
+                    **self._worded("label", wording),
+                }
 
     def settings(self) -> Row:
         say, fingerprint = self.options.phrases, self.card.fingerprint
@@ -139,29 +160,19 @@ class _Form:
             for column in (question.column for question in self.card.sheets[index].questions)
             if len(self.fields[column].questions) > 1 and column not in self.opening
         }
-        return replace(self.common, fields=self.names | copies)
+        fields, applies = self.names | copies, {}
+        for question in self.card.sheets[index].questions:
+            if question.kind == "number" and question.blank_answer:
+                name = fields[question.column]
+                if name not in self.applies:
+                    self.applies[name] = self._fresh(f"{name}_{APPLIES}")
+                applies[question.column] = self.applies[name]
+        return replace(self.common, fields=fields, applies=applies)
 
     def _reader(self, step: Named) -> xpath.XPath:
         prefixes = (sheet_prefix(self.card, index) for index in range(len(self.by_sheet)))
         own = (x for p, x in zip(prefixes, self.by_sheet, strict=True) if step.name.startswith(p))
         return next(own, self.common)
-
-    def _confusable(self) -> Iterator[str]:
-        """Columns whose label, as a header of Kobo's, could be taken for another's."""
-        headers = {
-            column: {
-                str(key(form_text(text)))
-                for question in field.questions
-                for text in (column, *wordings(question.label))
-            }
-            for column, field in self.fields.items()
-        }
-        for column, own in headers.items():
-            others = [texts for name, texts in headers.items() if name != column]
-            others.append(self.taken - {self.names[column].lower()})
-            endings = tuple(mark + text for text in own for mark in "/-")
-            if any(text in own or text.endswith(endings) for each in others for text in each):
-                yield column
 
     def _in(self, column: str, say: Phrases) -> str:
         return f"{column}::{_language(say)}" if self.card.languages else column
@@ -176,50 +187,62 @@ class _Form:
         label = self._worded("label", lambda say: say("id"), form_tag(column))
         return {"type": "text", "name": self.names[column], "required": "yes", **label}
 
-    def _size_row(self) -> Row:
-        label = {say.tag: say("size") for say in self.options.languages}
-        people = Answer.model_validate({"from": 1, "below": _MOST_PEOPLE + 1, "points": 0})
-        question = Question(column=self.size, label=label, whole=True, answers=(people,))
-        return self._asked(question, Field((question,)), self.names[self.size])
+    def _field_for(self, question: Question) -> Field:
+        """Return the field of one group's question, which has that group's own limits."""
+        return replace(self.fields[question.column], questions=(question,))
 
-    def _question_row(self, question: Question, name: str) -> Row:
-        field = self.fields[question.column]
-        hint = self._worded("hint", partial(self._hint, question, field))
-        return self._asked(question, field, name) | (hint if any(hint.values()) else {})
+    def _question_rows(self, field: Field, name: str, relevant: str = "") -> Iterator[Row]:
+        """Ask a question. For a number that may not apply, first ask whether it does."""
+        hint = self._worded("hint", partial(self._hint, field))
+        hint = hint if any(hint.values()) else {}
+        if applies := self.applies.get(name):
+            label = self._label(field, form_tag(applies))
+            row = {"type": f"select_one {self.applies_list}", "name": applies, "required": "yes"}
+            yield row | label | hint | {"relevant": relevant}
+            relevant = " and ".join(filter(None, [relevant, f"${{{applies}}} = '{_NUMBER}'"]))
+        yield self._asked(field, name) | hint | {"relevant": relevant}
 
-    def _asked(self, question: Question, field: Field, name: str) -> Row:
-        tag = form_tag(field.column) if field.column in self.tagged else ""
-        if name != self.names[field.column]:
-            # A group's copy must not take the heading of the column that gathers the copies.
-            labels = map(key, wordings(question.label or field.column))
-            tag = form_tag(name) if tag or key(field.column) in labels else ""
-        row = {"name": name, **self._worded("label", lambda say: say.question(question), tag)}
+    def _label(self, field: Field, tag: str) -> Row:
+        return self._worded("label", lambda say: say.question(field.questions[0]), tag)
+
+    def _asked(self, field: Field, name: str) -> Row:
+        is_copy = name != self.names[field.column]
+        tag = form_tag(name) if is_copy or field.column in self.tagged else ""
+        row = {"name": name, "required": "yes", **self._label(field, tag)}
         if not field.is_number:
-            return row | {"type": f"select_one {self.names[field.column]}", "required": "yes"}
-        row |= _number_row(field, least=1 if field.column == self.size else -math.inf)
-        row |= self._worded("constraint_message", field.number_help) if row["constraint"] else {}
-        return row | {"required": "" if own_blank(question) else "yes"}
+            return row | {"type": f"select_one {self.names[field.column]}"}
+        row |= number_row(field, field.column == self.size)
+        if row["constraint"]:
+            row |= self._worded("constraint_message", field.number_help)
+        return row
 
-    def _hint(self, question: Question, field: Field, say: Phrases) -> str:
+    def _hint(self, field: Field, say: Phrases) -> str:
+        question = field.questions[0]
         hints = [say("known")] if question.cost == 0 else []
+        answers = offered_answers(question, say)
         if field.is_number:
-            hints += [say("leave_empty")] if own_blank(question) else []
+            hints += [
+                f"{label}." for label, e in answers if e.blank and label != say.blank(question)
+            ]
             hints += [say("no_answer", code=code) + "." for code in field.number_codes]
         # Not in the choices' labels, which Kobo exports as the answers.
         everyone = self.card.by and question.column in self.opening
         if self.options.show_points and not everyone:
-            points = [f"{say.answer(question, each)} = {each.points}." for each in question.answers]
             rule = [say.per_unit(question.per_unit)] if question.per_unit else []
-            hints += [f"{say('points')}:", *rule, *points]
+            hints += [f"{say('points')}:", *rule, *(f"{a} = {b.points}." for a, b in answers)]
         return " ".join(hints)
 
     def _sheet_rows(self, index: int) -> Iterator[Row]:
         names, groups = self.by_sheet[index], self.card.group_question
         rows = [
-            self._question_row(turn.question, names.fields[turn.question.column])
-            | {"relevant": f"not({names.test(turn.stopped)})" if turn.stopped else ""}
+            row
             for turn in turns_of(self.card, index)
             if turn.question.column not in self.opening
+            for row in self._question_rows(
+                self._field_for(turn.question),
+                names.fields[turn.question.column],
+                f"not({names.test(turn.stopped)})" if turn.stopped else "",
+            )
         ]
         if groups and rows:
             label = self._worded("label", lambda say: say.answer(groups, groups.answers[index]))
@@ -229,7 +252,7 @@ class _Form:
         yield from rows
 
     def _gathered(self) -> Iterator[Row]:
-        """The copies of a shared question, as the one column that the card reads."""
+        """Gather the copies of a shared question in one column, for other programs to read."""
         for column, name in self.names.items():
             copies = [
                 f"if({names.test(in_group(index))}, ${{{names.fields[column]}}}, '')"
@@ -270,29 +293,3 @@ def _language(say: Phrases) -> str:
 
 def _calculate(name: str, formula: str) -> Row:
     return {"type": "calculate", "name": name, "calculation": formula}
-
-
-def _number_row(field: Field, least: float) -> Row:
-    low, high = field.bounds
-    limits = [(">=", max(low, least)), ("<", high)]
-    tests = [f". {sign} {xpath.literal(edge(at))}" for sign, at in limits if math.isfinite(at)]
-    integer = field.whole and max(_cuts(field.questions), default=0) < _LARGE
-    tests += [". = int(.)"] if field.whole and not integer else []
-    codes = [f". = {xpath.literal(code)}" for code in field.number_codes]
-    constraint = " or ".join([" and ".join(tests), *codes]) if tests else ""
-    return {"type": "integer" if integer else "decimal", "constraint": constraint}
-
-
-def _cuts(questions: Iterable[Question]) -> Iterator[float]:
-    for question in questions:
-        yield from [question.per_unit.high] if question.per_unit else []
-        yield from (at for each in question.answers for at in each.bounds if math.isfinite(at))
-
-
-def _check_distinct(names: dict[str, str]) -> None:
-    uses = Counter(name.lower() for name in names.values())
-    if clashes := [column for column, name in names.items() if uses[name.lower()] > 1]:
-        raise InputError(
-            f"a form cannot hold both of the columns {examples(clashes)}, whose names differ only "
-            "in capitals. Rename one on the card."
-        )

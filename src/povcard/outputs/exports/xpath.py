@@ -7,6 +7,7 @@ from decimal import Decimal
 from povcard.card import tree
 from povcard.card.cells import key
 from povcard.card.forms import plain_text
+from povcard.card.labels import BLANK_NAME
 
 _MOST_PARTS = 250
 
@@ -19,6 +20,8 @@ class XPath:
     """The form's name for each column."""
     choices: Mapping[str, Sequence[str]]
     """All that a column with a list of choices can hold."""
+    applies: Mapping[str, str]
+    """The name of the field that offers "Does not apply" for a column of numbers."""
 
     def value(self, node: tree.Node) -> str:
         match node:
@@ -49,6 +52,8 @@ class XPath:
                 return f"${{{self.fields[column]}}} = ''"
             case tree.IsNull(value):
                 return f"{self.value(value)} = ''"
+            case tree.OneOf(tree.TextOf(column), among) if column in self.applies:
+                return self._one_of(f"${{{self.applies[column]}}}", [BLANK_NAME], among)
             case tree.OneOf(tree.NumberOf(column) | tree.TextOf(column) as cell, among):
                 return self._one_of(self.value(cell), self.choices.get(column), among)
             case tree.Compare(left, sign, right):
