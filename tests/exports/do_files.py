@@ -39,6 +39,9 @@ ON_TEXT = {
     "ustrtrim": str.strip,
     "ustrnormalize": lambda text, form: unicodedata.normalize(form.upper(), text),
     "ustrregexm": lambda text, pattern: float(bool(re.search(pattern, text))),
+    "ustrregexra": lambda text, pattern, new: re.sub(pattern, new, text),
+    "strpos": lambda text, part: text.find(part) + 1.0,
+    "strtrim": lambda text: text.strip(" "),
     "real": _real,
 }
 
@@ -60,6 +63,11 @@ def _applied(name, *values):
     if name == "cond":
         _same_type(*values[1:])
         return np.where(values[0] != 0, values[1], values[2])
+    if name == "string":
+        return np.array(["." if each >= DOT else f"{each:.15g}" for each in np.ravel(values[0])])
+    if name == "subinstr":
+        assert values[3] == DOT
+        return np.char.replace(*values[:3])
     _same_type(*values)
     if name in ON_TEXT:
         rows = zip(*map(np.ravel, np.broadcast_arrays(*values)), strict=True)

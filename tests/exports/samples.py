@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from field_survey import field_card
 from polars.testing import assert_frame_equal
 
 import povcard
@@ -25,7 +26,7 @@ BUILT = {
     "short_by_group": ("mexico_2010", {"by": "urban", "average_questions": 5}),
     "per_unit": ("vietnam_1998", {"method": "probit"}),
 }
-NAMES = [*FILES, "long", *BUILT]
+NAMES = [*FILES, "long", "blanks", "derived", *BUILT]
 CASE_31 = ["=1+1", "<script>alert(1)</script>", "O'Brien", "${x}", "`x'"]
 UNKNOWN = ["", "Thatch?", " ", 9876, "1-2", "50%", "1,5,"]
 _STOP_LOOKUP = [{"scores": [0, 30], "likelihoods": [0.9, 0.1]}]
@@ -89,7 +90,26 @@ BY_AREA = {
 
 @cache
 def typed_card(name):
-    return _long_card() if name == "long" else Card.load(FILES[name])
+    made = {"long": _long_card, "blanks": _blanks_card, "derived": field_card}
+    return made[name]() if name in made else Card.load(FILES[name])
+
+
+def _blanks_card():
+    """Every question takes a blank, and a blank would stop the interview."""
+    lookup = [{"scores": [0, 6], "likelihoods": [0.9, 0.2]}]
+    answers = [{"blank": True, "points": 0}, {"from": 0, "below": 2, "points": 3}]
+    answers.append({"from": 2, "points": 7})
+    stop = {"eligible_up_to": 0, "lookup": lookup}
+    questions = [
+        {
+            "column": "bulbs",
+            "answers": answers,
+            "stop": stop,
+            "allowed": {"most": 9, "whole": True},
+        },
+        {"column": "plots", "answers": answers, "expression": "COALESCE(land, 0)"},
+    ]
+    return Card(questions=questions, cutoff=5, stops_made_for=5, lookup=lookup)
 
 
 def built_card(name, shared):
@@ -191,6 +211,7 @@ def households(card, real=None, derive=False):
         questions = [*filter(None, [card.group_question]), *sheet.questions]
         columns = dict.fromkeys(each[0] for q in questions for each in _columns(q, derive))
         chosen += [base | {name: each} for name in columns for each in dict.fromkeys(odd[name])]
+    chosen.append(dict.fromkeys(usual))  # a row with nothing but its id
     return [{"hhid": f"{at:04}", **row} for at, row in enumerate(chosen)]
 
 
@@ -201,11 +222,16 @@ def _columns(question, derive):
     return [
         (
             name,
-            [each.code for each in question.sources.get(name, ())] or [1, 2, 7, 10],
-            [0, -1, 0.5],
+            [each.code for each in question.sources.get(name, ())] or _usual(question, name),
+            [0, -1, 0.5, 2, 99, -999999999, "##N/A##", "fan stove", "stove,  fan", "fan boat"],
         )
         for name in parse(question.expression).columns
     ]
+
+
+def _usual(question, name):
+    allowed = question.source_ranges.get(name)
+    return [1, 2, 7, 10] if allowed is None else [1, allowed.least or 1, allowed.most]
 
 
 def _answers(question):
@@ -218,7 +244,8 @@ def _answers(question):
         cuts += [*starts[:: 1 + len(starts) // 12], starts[-1], starts[-1] + 1]
     good += [at for at in cuts if at not in {each.below for each in question.answers}]
     good += [each.start for each in question.answers if each.start is not None]
-    bad += [-1] * bool(cuts)
+    bad += [-1, 1.5, -999999999] * bool(cuts)
+    bad += [question.allowed.most, question.allowed.most + 1] if question.allowed else []
     for cut in cuts:
         bad += [cut, cut - 1 if question.whole else round(cut - 0.001, 6), float(np.float32(cut))]
     return good, bad + ["YES ", "no", "true"] * (question.kind == "yes_no")

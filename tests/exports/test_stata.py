@@ -84,3 +84,41 @@ def test_a_label_that_has_changed_is_refused(awkward):
         with pytest.raises(StataError, match="value labels differ"):
             _run(awkward, frame, labels, accepted)
     assert [row[1] for row in _run(awkward, frame, translated, True)] == [0, 4]
+
+
+def _counts(**keys):
+    return povcard.Card(questions=[{"column": "x", "per_unit": {"points": 1, "high": 200}, **keys}])
+
+
+def _scores(card, values, labels=None):
+    frame = pl.DataFrame({"x": values}).with_row_index("hhid")
+    return [row[1] for row in _run(card, frame, labels and {"x": labels})]
+
+
+def test_a_missing_code_in_a_float_is_missing():
+    assert _scores(_counts(missing_codes=[99.9]), np.float32([99.9, 99.8])) == [None, 99]
+
+
+@pytest.mark.parametrize("keys", [{}, {"column": "y", "expression": "x + 1"}])
+def test_numbers_that_went_through_encode_are_refused(keys):
+    with pytest.raises(StataError, match="numbers are in its labels"):
+        _scores(_counts(**keys), [1, 2], {1: "10", 2: "2"})
+
+
+@pytest.mark.parametrize("keys", [{}, {"column": "y", "expression": "x + 0"}])
+def test_a_labelled_code_is_not_read_as_a_number(keys):
+    labels = {0: "None", 9: "Hajui", 97: "97 or more", 98: "98. Unknown", 55: "Refused"}
+    assert _scores(_counts(**keys), [*labels, 3], labels) == [0, None, 97, None, None, 3]
+    assert _scores(_counts(**keys), [1, 9], {1: "Primary", 9: "College"}) == [1, 9]
+
+
+def test_the_do_file_grows_in_step_with_the_labelled_values():
+    def size(values):
+        answers = [
+            {"values": [{"code": at, "label": f"Place {at}"}], "points": at % 9}
+            for at in range(values)
+        ]
+        card = povcard.Card(questions=[{"column": "place", "answers": answers}])
+        return len(povcard.export(card, "stata").content)
+
+    assert size(1000) < 11 * size(100)

@@ -10,7 +10,7 @@ from povcard.card.polars_tree import cell
 from povcard.card.scorer import scorer_for
 from povcard.errors import InputError
 from povcard.names import Names, listed
-from povcard.survey.review import review_column
+from povcard.survey.review import REJECTIONS, review_column
 from povcard.survey.sources import open_source
 
 
@@ -22,7 +22,8 @@ def score_frame(
         from povcard.card.spark import score_spark
 
         card.require_fit()
-        return score_spark(card, frame, id)
+        review = review_column(frame.columns)
+        return score_spark(card, frame, id, review, REJECTIONS.get((review or "").lower(), ()))
     if isinstance(frame, pl.LazyFrame):
         headers = tuple(frame.collect_schema())
         needed = scorer_for(card, headers, listed(id), accept_labels).binding.columns

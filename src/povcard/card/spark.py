@@ -1,6 +1,9 @@
 """A card's rules as native Spark expressions: no Python runs on the workers."""
 
+from collections.abc import Sequence
 from typing import Any
+
+from sqlglot import exp
 
 from povcard.card.binding import Binding
 from povcard.card.card import Card
@@ -9,8 +12,13 @@ from povcard.card.sql_tree import Columns, query_of
 from povcard.names import Names
 
 
-def score_spark(card: Card, frame: Any, id: Names | None) -> Any:
-    """A lazy Spark DataFrame of the id and the results."""
+def score_spark(
+    card: Card, frame: Any, id: Names | None, review: str | None, rejections: Sequence[str]
+) -> Any:
+    """Return a lazy Spark DataFrame of the id and the results.
+
+    A row is unscored if its `review` column holds one of the `rejections`.
+    """
     binding = Binding(card, frame.columns, None, id)
     check_ids(card, binding.ids)
     query = query_of(card, "spark", list(binding.derived.values()))
@@ -18,12 +26,23 @@ def score_spark(card: Card, frame: Any, id: Names | None) -> Any:
     plain = frame.toDF(*(f"column_{at}" for at in range(len(frame.columns))))
     ids = {f"id_{at}": header for at, header in enumerate(binding.ids.values())}
     read = ids | {name: binding.header_of[column] for column, name in query.stored.items()}
+    read |= {"review": review} if review else {}
     table = plain.select(
         *(plain[frame.columns.index(header)].alias(name) for name, header in read.items())
     )
     for layer in query.layers:
         table = table.selectExpr("*", *_expressions(layer))
     results = {f"result_{at}": value for at, value in enumerate(query.outputs.values())}
+    if review:
+        said = exp.Lower(this=exp.Trim(this=exp.cast(exp.column("review"), "text")))
+        is_rejected = said.isin(*rejections)
+        reasons = [
+            exp.convert(f"{review}: rejected" if e == "problem" else None) for e in query.outputs
+        ]
+        results = {
+            name: exp.case().when(is_rejected, reason).else_(value)
+            for (name, value), reason in zip(results.items(), reasons, strict=True)
+        }
     return table.selectExpr(*ids, *_expressions(results)).toDF(*binding.ids, *query.outputs)
 
 

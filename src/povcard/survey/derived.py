@@ -31,6 +31,7 @@ class Deriver:
     notes: list[str] = field(default_factory=list)
     card: Card | None = None
     accept_labels: bool = False
+    rejected: Bools | None = None  # rows whose values say nothing of what a column may hold
     _made: dict[str, Derivation] = field(default_factory=dict)
 
     def compute(
@@ -98,6 +99,7 @@ class Deriver:
         columns = {
             name: replace(
                 each,
+                values=each.values if self.rejected is None else each.values.filter(~self.rejected),
                 missing_codes=(*each.missing_codes, *entry.missing_codes),
                 real_values=(*(each.entry or entry).real_values, *entry.real_values),
             )

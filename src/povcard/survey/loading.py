@@ -41,6 +41,7 @@ class _Loader:
         self._deriver: Deriver | None = None
         self.derivations = self._expand_multiples()
         self.height = self._read_ahead()
+        self.rejected = self._rejected()
         # Before `where`, which may leave out the households that have no members.
         self.derivations |= {
             name: self.deriver.add_indicator(name, judgement)
@@ -49,7 +50,6 @@ class _Loader:
         }
         where = self.settings.where
         self.inside = np.ones(self.height, bool) if where is None else self.deriver.meeting(where)
-        self.rejected = self._rejected()
         self.inside = self.inside & ~self.rejected
 
     def survey(self) -> Survey:
@@ -75,7 +75,7 @@ class _Loader:
     def deriver(self) -> "Deriver":
         from povcard.survey.derived import Deriver  # SQLGlot is slow to import
 
-        self._deriver = self._deriver or Deriver(self.table, self.notes)
+        self._deriver = self._deriver or Deriver(self.table, self.notes, rejected=self.rejected)
         return self._deriver
 
     def _expand_multiples(self) -> dict[str, Derivation]:
@@ -228,6 +228,7 @@ class _Loader:
     def _design(self, weight: Floats) -> tuple[Ints, Design]:
         """The rows inside `where`, in a design that holds the clusters outside it too."""
         settings, order = self.settings, self._order()
+        order = order[~self.rejected[order]]
         strata = self._labels(settings.strata, "strata") if settings.strata else None
         cluster = self._labels((settings.cluster,), "cluster") if settings.cluster else None
         for labels in (strata, cluster):

@@ -7,7 +7,7 @@ import polars as pl
 from povcard.card.cells import as_text
 
 # Each server's own column, and what it holds for a rejection, as a code or as a label.
-_REJECTIONS = {
+REJECTIONS = {
     "reviewstate": ("rejected",),
     "review_state": ("rejected",),
     "system_review_state": ("rejected",),
@@ -18,10 +18,10 @@ _REJECTIONS = {
 
 def review_column(headers: Sequence[str]) -> str | None:
     """Return the header under which a server records its review, if the file has one."""
-    return next((header for header in headers if header.lower() in _REJECTIONS), None)
+    return next((header for header in headers if header.lower() in REJECTIONS), None)
 
 
 def rejected(review: pl.Series) -> pl.Series:
     """Return whether each row of a review column was rejected. An unreviewed row was not."""
     text = as_text(pl.lit(review), review.dtype).str.strip_suffix(".0")
-    return pl.select(text.is_in(_REJECTIONS[review.name.lower()]).fill_null(False)).to_series()
+    return pl.select(text.is_in(REJECTIONS[review.name.lower()]).fill_null(False)).to_series()

@@ -4,7 +4,7 @@ A missing value is greater than every number, so each comparison rules it out.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from povcard.card import tree
 from povcard.card.rules import Named, Type
@@ -89,6 +89,10 @@ def expression(node: tree.Node) -> str:
                 rest = f'subinstr({rest}, {literal(part)}, " ", .)'
             return f"strtrim({rest})"
     raise TypeError(f"{node} needs a step of its own")
+
+
+def block(head: str, lines: Iterable[str]) -> list[str]:
+    return [f"{head} {{", *(f"    {line}".rstrip() for line in lines), "}"]
 
 
 def local(name: str) -> str:
