@@ -26,7 +26,7 @@ BUILT = {
     "short_by_group": ("mexico_2010", {"by": "urban", "average_questions": 5}),
     "per_unit": ("vietnam_1998", {"method": "probit"}),
 }
-NAMES = [*FILES, "long", "blanks", "derived", *BUILT]
+NAMES = [*FILES, "long", "blanks", "blank_first", "derived", *BUILT]
 CASE_31 = ["=1+1", "<script>alert(1)</script>", "O'Brien", "${x}", "`x'"]
 UNKNOWN = ["", "Thatch?", " ", 9876, "1-2", "50%", "1,5,"]
 _STOP_LOOKUP = [{"scores": [0, 30], "likelihoods": [0.9, 0.1]}]
@@ -90,12 +90,17 @@ BY_AREA = {
 
 @cache
 def typed_card(name):
-    made = {"long": _long_card, "blanks": _blanks_card, "derived": field_card}
+    made = {
+        "long": _long_card,
+        "blanks": _blanks_card,
+        "blank_first": lambda: _blanks_card(4),
+        "derived": field_card,
+    }
     return made[name]() if name in made else Card.load(FILES[name])
 
 
-def _blanks_card():
-    """Every question takes a blank, and a blank would stop the interview."""
+def _blanks_card(others=0):
+    """Every question but the `others` takes a blank, and a blank would stop the interview."""
     lookup = [{"scores": [0, 6], "likelihoods": [0.9, 0.2]}]
     answers = [{"blank": True, "points": 0}, {"from": 0, "below": 2, "points": 3}]
     answers.append({"from": 2, "points": 7})
@@ -109,6 +114,7 @@ def _blanks_card():
         },
         {"column": "plots", "answers": answers, "expression": "COALESCE(land, 0)"},
     ]
+    questions += [{"column": f"x{at}", "answers": answers[1:]} for at in range(others)]
     return Card(questions=questions, cutoff=5, stops_made_for=5, lookup=lookup)
 
 

@@ -28,6 +28,13 @@ def test_no_interview_stops_on_empty_cells_alone():
     assert eligible(SHORT, bulbs=[None, None, "blank"], tv=[None, 1, None]) == [None, True, True]
 
 
+def test_most_of_the_later_answers_show_that_an_interview_took_place():
+    later = [TV | {"column": f"x{at}"} for at in range(6)]
+    card = Card(questions=[BULBS | STOP, *later], stops_made_for=5, **SCALE)
+    rows = {f"x{at}": [1 if at > 3 else None, 1 if at > 2 else None] for at in range(6)}
+    assert eligible(card, bulbs=[None, None], **rows) == [None, True]
+
+
 def test_a_row_is_unscored_if_all_its_answers_are_blank():
     card = Card(questions=[BULBS, LAND, TV | {"cost": 0}], **SCALE)
     scored = card.score(pl.DataFrame({"bulbs": [None, None], "land": [None, 2], "tv": 0}))

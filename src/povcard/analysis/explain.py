@@ -19,6 +19,7 @@ from povcard.errors import InputError, examples
 from povcard.results import Result
 from povcard.survey.ids import code_text
 
+_MAX_MATCHES = 50
 NOT_A_SELECTION = (
     "This is the card's result, not a selection. Only the list from povcard select decides who is "
     "selected: a quota or a budget can leave out a household that is eligible here, or take in one "
@@ -75,7 +76,12 @@ class Explanation(Result):
 
     def _verdict(self) -> str:
         if self.problem:
-            return f"Unscored ({self.problem}). Correct that answer and score again."
+            remedy = (
+                ""
+                if self.problem.endswith(": rejected")
+                else " Correct that answer and score again."
+            )
+            return f"Unscored ({self.problem}).{remedy}"
         decision = "eligible" if self.eligible else "not eligible"
         if self.stop:
             return f"{self.stop}\nThe interview stops here: {decision}."
@@ -130,7 +136,9 @@ def _find(registry: Registry, household: Sequence[object]) -> tuple[int, pl.Data
             code_text(ids) == part for ids, part in zip(registry.ids(cells), wanted, strict=True)
         ]
         rows = pl.select(pl.all_horizontal(same)).to_series().arg_true()
-        found += [(start + row, cells[[row]]) for row in rows.head(6)]
+        found += [(start + row, cells[[row]]) for row in rows.head(_MAX_MATCHES)]
+    # A rejected submission counts only if no other has taken its place.
+    found = [each for each in found if registry.rejected(each[1]) is None] or found[-1:]
     sought = f"{', '.join(names)} = {examples(wanted)}"
     if not found:
         raise InputError(f"{source.name} has no household with {sought}.")

@@ -6,16 +6,17 @@ from pathlib import Path
 from textwrap import fill
 from typing import Any, Literal
 
+from povcard.analysis.building import build_and_validate
 from povcard.analysis.evidence import evidence_of, evidence_of_build
-from povcard.analysis.monitoring.stored import with_errors, with_renewed_errors
-from povcard.analysis.validate import judged_as_it_is, judged_on_all, validate, verdicts_of
+from povcard.analysis.monitoring.stored import with_renewed_errors
+from povcard.analysis.validate import judged_as_it_is, verdicts_of
 from povcard.api.folders import CARD, REPORT, RESULTS, Folder
 from povcard.api.judged import JudgedCard
 from povcard.card.binding import expected_headers
 from povcard.card.card import Card, as_card
 from povcard.card.model import checked
 from povcard.errors import InputError
-from povcard.methods.build import build_card, finish
+from povcard.methods.build import finish
 from povcard.methods.calibration import calibrated, with_any_cutoff
 from povcard.methods.candidates import refuse_blank_musts
 from povcard.methods.cutoffs import Choice
@@ -42,14 +43,7 @@ def build(
     folder = Folder(output, (CARD, REPORT, RESULTS), study.input_paths, force) if output else None
     survey, settings = _survey_to_build_on(study), study.card
     refuse_blank_musts(survey)
-    built = build_card(survey, settings)
-    # Folds' points have other scales, so each fold aims at the share that this card targets.
-    share = min(max(built.choice.share, 1e-9), 1 - 1e-9)
-    in_folds = settings.with_rule(CutoffRule(target=share))
-    held_out = None if settings.validation == "none" else validate(survey, in_folds)
-    finished = with_errors(built.card, survey, built.totals, held_out).with_checksum()
-    built = replace(built, card=finished)
-    validation = held_out or judged_on_all(built.card, survey, "same survey", accept_labels=False)
+    built, validation, in_folds = build_and_validate(survey, settings)
     gather = partial(evidence_of_build, built, validation, in_folds)
     files = folder.files if folder else ()
     result = JudgedCard(built.card, validation, built.choice, built.notes, gather, files)

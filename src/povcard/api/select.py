@@ -18,8 +18,9 @@ from povcard.analysis.selection.rule import KINDS, Rule, rule_of
 from povcard.api.registry import guard_notes, open_registry
 from povcard.card.card import Card, as_card
 from povcard.errors import InputError, examples
-from povcard.files import check_writable, scratch_file, write_files
+from povcard.files import scratch_file, write_files
 from povcard.names import Names, listed
+from povcard.outputs.overwriting import check_output
 from povcard.outputs.tables import TableWriter
 from povcard.survey.sources import Data, open_source
 from povcard.survey.study import input_paths
@@ -100,7 +101,7 @@ class _Files:
         self._selected = TableWriter(path, inputs, force)
         self._unscored = TableWriter(path.with_suffix(f".unscored{path.suffix}"), inputs, force)
         self._audit = path.with_suffix(".audit.json")
-        check_writable(self._audit, inputs)
+        check_output(self._audit, inputs, force)
 
     def write(self, draw: Draw, result: Selection) -> Selection:
         self._selected.check_height(result.selected)

@@ -256,9 +256,10 @@ class Card(Document):
         card = self.model_copy(update={"format": storage.FORMAT})
         if card.checksum or not card.survey.fingerprint:
             return card
-        # An edit may be mere rewording, unless a look-up now runs past the highest total.
-        overrun = any(e.scores[-1] > s.score_range[1] for s in card.sheets for e in s.lookup)
-        if overrun and saved_fingerprint != card.fingerprint:
+        # An edit may be mere rewording, unless the totals no longer span what they were fitted to.
+        changed = any(e.scores[-1] > s.score_range[1] for s in card.sheets for e in s.lookup)
+        changed |= card.method == "joint" and any(s.score_range != (0, 100) for s in card.sheets)
+        if changed and saved_fingerprint != card.fingerprint:
             return card.model_copy(update={"checksum": "changed"})
         return card.with_checksum()
 

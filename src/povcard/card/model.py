@@ -20,7 +20,7 @@ Wording = str | dict[str, str]
 NameList = Annotated[
     tuple[str, ...],
     BeforeValidator(
-        lambda names: (names,) if isinstance(names, str) else names,
+        lambda names: (names,) if isinstance(names, str) else () if names is None else names,
         json_schema_input_type=str | list[str],
     ),
 ]

@@ -33,6 +33,9 @@ from povcard.errors import InputError
 Type = Literal["whole", "fraction", "truth", "text"]
 Branches = list[tuple[Node, Node]]
 
+_NONE, _ONE = Const(0), Const(1)
+_MIN_KNOWN = 3  # answers that show an interview, since a listing may give one or two
+
 
 @dataclass(frozen=True)
 class Named:
@@ -222,8 +225,20 @@ def _sheet_steps(sheet: Sheet, prefix: str, empty_cells: bool) -> list[Named]:
                 total = Cases(((AnyOf(given(last)), add("sum", "whole", total)),), NULL)
             totals[number] = add(f"total_{number}", "whole", total)
             addends = [totals[number]]
-    # A stop on empty cells alone holds only if the rest of the interview shows that it took place.
-    finished = [add("finished", "truth", _not(IsNull(totals[last])))] if watched else []
+    # A stop on empty cells alone holds only if later answers show that the interview took place.
+    finished: list[Node] = []
+    if any(given(number) for number in ends[:-1]):
+        finished.append(add("finished", "truth", _not(IsNull(totals[last]))))
+        known = [
+            add(
+                f"known_{at}", "whole", Cases(((IsNull(Ref(f"{prefix}points_{at}")), _NONE),), _ONE)
+            )
+            for at, each in enumerate(sheet.questions, 1)
+            if each.cost > 0 and not each.blank_answer
+        ]
+        if len(known) > _MIN_KNOWN:
+            enough = Const(max(len(known) // 2, _MIN_KNOWN))
+            finished.append(Compare(add("known", "whole", Sum(tuple(known))), ">=", enough))
     for number, question in enumerate(sheet.questions, 1):
         if question.stop:
             met: Node = AnyOf(tuple(test for test, _ in _decisions(question.stop, totals[number])))

@@ -26,10 +26,11 @@ def demo(
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write to.")] = Path(
         "demo"
     ),
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a synthetic survey and its study, and build a card."""
-    show(povcard.demo(output), as_json)
+    show(povcard.demo(output, force=force), as_json)
 
 
 @app.command()

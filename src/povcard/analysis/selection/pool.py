@@ -14,17 +14,16 @@ from povcard.analysis.selection.areas import Areas
 from povcard.analysis.selection.classes import Classes
 from povcard.analysis.selection.spill import Hashes, Spill
 from povcard.analysis.tally import Tally
-from povcard.card.rules import Named
+from povcard.card.question import Range
+from povcard.card.rules import Named, within
 from povcard.card.scorer import Matcher
-from povcard.card.tree import NULL, Cases, NumberOf, OneOf
+from povcard.card.tree import NumberOf
 from povcard.errors import InputError, counted
-from povcard.limits import MOST_MEMBERS
 from povcard.survey.ids import check_digits, code_text, folded
 
+_SIZE = NumberOf("size")
 _SUSPECTS = 100
 _BATCHES = 2  # in a chunk, since counting one has a large fixed cost
-_SIZES = tuple(map(float, range(1, MOST_MEMBERS + 1)))
-_COST = Named("cost", "whole", Cases(((OneOf(NumberOf("size"), _SIZES), NumberOf("size")),), NULL))
 
 
 class Pool:
@@ -40,7 +39,9 @@ class Pool:
         """The households of each area and class, and the places that they would take."""
         self.digest = sha256()
         """Of the cells read, where they come from no file."""
-        self._costs = Matcher(_COST)
+        self._most_size = min(registry.card.survey.size_limit, 2**16 - 1)
+        sizes = Range(least=1, most=self._most_size, whole=True)
+        self._costs = Matcher(Named("cost", "whole", within(_SIZE, sizes, _SIZE)))
         self._spill, self._hashes = Spill(scratch[0]), Hashes(scratch[1])
         self._last_id: pl.DataFrame | None = pl.DataFrame()
         with ThreadPoolExecutor(1) as disk:  # Writes one batch while the next is counted.
@@ -84,8 +85,10 @@ class Pool:
             check_digits(
                 chunk.scored[name], source.name, lambda at: source.row_name(chunk.start + at)
             )
+        if chunk.rejected is not None:
+            rows = rows.with_columns(rejected=chunk.rejected)
         ids = self._comparable_ids(rows)
-        self._check_blanks(ids, chunk.start)
+        self._check_blanks(ids, chunk.start, rows)
         rows = rows.hstack(list(self._standing(chunk)))
         chunk = self._with_faults(chunk, rows)
         results = [chunk.scored[output.name] for output in self.registry.scorer.rules.outputs]
@@ -119,7 +122,7 @@ class Pool:
             yield self.areas.number(chunk.cells[self._by]).alias("area")
         if self._size:
             sizes = chunk.cells[self._size].alias("size")
-            if not (sizes.dtype.is_integer() and _are_sizes(sizes)):
+            if not (sizes.dtype.is_integer() and _are_sizes(sizes, self._most_size)):
                 sizes = self._costs.match(sizes.to_frame())
             yield sizes.alias("cost").cast(pl.UInt16)
 
@@ -146,15 +149,17 @@ class Pool:
         self.counts = both.group_by("area", "class").sum()
 
     def _comparable_ids(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Leave out rejected submissions, since the interview that replaces one has its id."""
+        rows = rows.filter(~pl.col("rejected")) if "rejected" in rows else rows
         ids = (rows[_own(name)].alias(name) for name in self.ids)
         return pl.DataFrame(
             [each if each.dtype.is_numeric() else folded(code_text(each)) for each in ids]
         )
 
-    def _check_blanks(self, ids: pl.DataFrame, start: int) -> None:
+    def _check_blanks(self, ids: pl.DataFrame, start: int, batch: pl.DataFrame) -> None:
         for part in ids:
             if part.has_nulls():
-                source, rows = self.registry.source, part.is_null().arg_true()
+                source, rows = self.registry.source, _positions(batch, part.is_null())
                 places = ", ".join(source.row_name(start + row) for row in rows.head(3))
                 raise InputError(
                     f"{source.name}: the id {part.name!r} is blank in at least "
@@ -189,13 +194,19 @@ class Pool:
 
     def _rows_hashed_to(self, hashes: pl.Series) -> Iterator[pl.DataFrame]:
         for start, rows in self.rows():
-            places = _hash(self._comparable_ids(rows)).is_in(hashes.implode()).arg_true()
+            places = _positions(rows, _hash(self._comparable_ids(rows)).is_in(hashes.implode()))
             yield pl.DataFrame({"row": places + start, "id": self.id_text(rows[places])})
 
 
-def _are_sizes(numbers: pl.Series) -> bool:
+def _positions(rows: pl.DataFrame, marked: pl.Series) -> pl.Series:
+    """Return where in a batch the marked ones of its comparable ids stand."""
+    found = marked.arg_true()
+    return (~rows["rejected"]).arg_true()[found] if "rejected" in rows else found
+
+
+def _are_sizes(numbers: pl.Series, most: int) -> bool:
     known = numbers.drop_nulls().to_numpy()
-    return bool(known.min(initial=1) >= 1 and known.max(initial=1) <= MOST_MEMBERS)
+    return bool(known.min(initial=1) >= 1 and known.max(initial=1) <= most)
 
 
 def _hash(ids: pl.DataFrame) -> pl.Series:
