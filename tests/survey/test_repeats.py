@@ -69,12 +69,28 @@ def test_a_repeat_is_joined_on_its_parent_whatever_the_id(workbook, keys):
     assert joined_rows(table, "wage") == [0, 1]
 
 
+def test_a_form_named_like_its_repeat_is_not_taken_for_it(workbook):
+    form, roster = "household_survey_2024_v1", "household_survey_2024_people"
+    rows = [["age", "_index", "_parent_table_name", "_parent_index"], [9, 1, form, 2]]
+    plots = [["area", *rows[0][1:]], [5, 1, form, 1]]
+    table = Table(Study(survey={"file": workbook(**{form: HOMES, roster: rows, "plots": plots})}))
+    assert joined_rows(table, "area") == [0]
+
+
 def test_a_central_zip_gives_its_households_and_their_repeats(central):
     table = Table(Study(survey={"file": central}, indicators=CHILDREN))
     assert table.column("roof").to_list() == ["mud", "tile"]
     assert joined_rows(table, "age") == [1, 0, 0]
     assert joined_rows(table, "wage") == [1]
     assert table.notes == []
+
+
+def test_counting_members_counts_the_repeat_that_lists_people(central):
+    table = Table(Study(survey={"file": central}))
+    assert [each.sheets for each in table.member_sources] == [
+        ("form-roster.csv",),
+        ("form-jobs.csv",),
+    ]
 
 
 def test_a_study_names_a_sheet_wherever_it_names_a_file(workbook, tmp_path):

@@ -18,7 +18,7 @@ from povcard.files import existing_file
 from povcard.stats.arrays import Bools
 from povcard.survey.ids import check_digits, folded, id_text, paired_ids
 from povcard.survey.readers.workbook import Workbook
-from povcard.survey.repeats import parent_ids
+from povcard.survey.repeats import parent_ids, people_first
 from povcard.survey.sources import Source, has_sheets, is_workbook, notes_of, open_source
 from povcard.survey.study import FileSheet, Study
 
@@ -73,10 +73,10 @@ class Table:
         for file in files:
             is_first = isinstance(file, str | Path) and self.study.locate(file) == first.path
             if is_first and first.repeats:
-                sources += first.repeats
+                sources += people_first(first.repeats)
             else:
                 sources.append(self.open(file, re.findall(r"[^\W\d]\w*", formulas), members=True))
-        return sources if files else first.repeats
+        return sources if files else people_first(first.repeats)
 
     @property
     def notes(self) -> list[str]:

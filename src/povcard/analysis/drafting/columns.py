@@ -1,7 +1,6 @@
 """A raw column: what it is about, and what it holds."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,11 +15,11 @@ from povcard.card.formula import parse, read_sql
 from povcard.card.matching import ValueLabels
 from povcard.errors import InputError
 from povcard.stats.arrays import Bools, Floats, Ints
+from povcard.survey.free_text import free_text
 
 MOST_ANSWERS = 60  # that a printed question can list
 _CODE = re.compile(r"-(1|2|7+|8+|9+[6-8]?)|9+[6-9]|88+")
 _MOST_STRAY_TEXT = 0.02
-_FEWEST_TO_SHOW = 5  # households that give an answer in words, before a study may quote it
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +33,7 @@ class Column:
     absent: Bools | None = None  # households that its file lacks
     is_sql: bool = False  # its name is an expression
     order: tuple[Scalar, ...] = ()  # its answers from lowest to highest, where a frame states them
-    has_choice_columns: bool = False  # a select_multiple, with columns such as assets/tv beside it
+    known_multiple: bool = False  # a select_multiple, as columns such as assets/tv beside it show
     choice_of: str = ""  # for such a column, the select_multiple
 
     def about(self, *topics: str) -> bool:
@@ -123,17 +122,17 @@ class Column:
 
     def is_free_text(self, answer: Scalar) -> bool:
         """Return whether an answer is words that so few gave that they could identify someone."""
-        if not isinstance(answer, str) or self._uses.get(answer.lower(), 0) >= _FEWEST_TO_SHOW:
+        if not isinstance(answer, str) or key(answer) not in self._rare_texts:
             return False
         words = len(folded(answer).split())
         is_stock = (words <= 3 and _is_mark(answer)) or (words == 1 and answer_topics(answer))
-        return not (is_stock or key(answer) in self.value_labels)
+        return not is_stock
 
     @cached_property
     def is_multiple(self) -> bool:
         """Whether its cells list choices with spaces between, as a select_multiple's do."""
-        if self.has_choice_columns or not any(" " in text for text in self.texts):
-            return self.has_choice_columns
+        if self.known_multiple or not any(" " in text for text in self.texts):
+            return self.known_multiple
         cells = self.cells.drop_nulls().unique().str.extract_all(r"\S+")
         choices = cells.explode().drop_nulls().unique()
         if len(choices) > MOST_ANSWERS or choices.str.contains(r"[^\w.-]").any():
@@ -207,11 +206,10 @@ class Column:
         return np.isin(self.codes, [self.answers.index(each) for each in answers])
 
     @cached_property
-    def _uses(self) -> Counter[str]:
-        uses: Counter[str] = Counter()
-        for text, count in self.texts.items():
-            uses[text.lower()] += count
-        return uses
+    def _rare_texts(self) -> set[str | float]:
+        """Words among numbers are never a category, however small the survey."""
+        strays = {key(text) for text, count in self.texts.items() if count == 1 and self.is_numeric}
+        return free_text(self.cells, self.value_labels) | strays
 
     @cached_property
     def _seen(self) -> Floats:

@@ -13,11 +13,12 @@ from povcard.analysis.drafting.proposals import Entry
 from povcard.analysis.drafting.screening import Screen
 from povcard.card.model import checked
 from povcard.errors import InputError
-from povcard.limits import MOST_INDICATORS
+from povcard.limits import MOST_DISTINCT_ANSWERS, MOST_INDICATORS
 from povcard.progress import track
 from povcard.stats.arrays import Bools
 from povcard.survey.answers import read_indicator
 from povcard.survey.judgement import Judgement
+from povcard.survey.multiple import expand, refuse_combinations
 
 _BEFORE, _AFTER = 12, 3  # questions among which the one that skips a question is sought
 
@@ -33,6 +34,7 @@ class Lister:
         size, cluster = (each and each.take(self.inside) for each in (size, cluster))
         screen = Screen(_leaks(poverty, size, self.inside), cluster)
         columns = [e.take(self.inside) for e in self.households.columns.values() if not e.is_sql]
+        columns = list(map(self._with_combinations_known, columns))
         if size:
             screen.repeats(size)
         # A skipped question has as many blanks as an earlier one has noes, however far back.
@@ -61,15 +63,31 @@ class Lister:
 
     def _fault(self, entry: Entry, rows: np.ndarray) -> str | None:
         table, column = self.households.table, self.households.columns.get(entry.name)
-        if entry.keys["kind"] == "multiple":
-            return None  # any text is a list of choices
         if entry.keys["kind"] == "number" and column and not (column.texts or column.value_labels):
             return None  # plain numbers cannot fail
         try:
-            read_indicator(table, rows, entry.name, checked(Judgement, entry.keys, entry.name))
+            judgement = checked(Judgement, entry.keys, entry.name)
+            if judgement.multiple:
+                expand(table, entry.name, judgement)
+            else:
+                read_indicator(table, rows, entry.name, judgement)
         except InputError as error:
-            return str(error).removeprefix(f"{table.name}: ")
+            fault = str(error).removeprefix(f"{table.name}: ")
+            private = filter(column.is_free_text, column.texts) if column else ()
+            quotes = any(text.lower()[:20] in fault.lower() for text in private)
+            return "it holds free text that a build cannot use" if quotes else fault
         return None
+
+    def _with_combinations_known(self, column: Column) -> Column:
+        """A column that a build would refuse as one choice is a select_multiple."""
+        if column.is_numeric or column.width > MOST_DISTINCT_ANSWERS:
+            return column
+        answers = list(map(str, column.public_answers))
+        try:
+            refuse_combinations(self.households.table, column.name, answers)
+        except InputError:
+            return replace(column, known_multiple=True)
+        return column
 
     def _judged(
         self, column: Column, near: list[Column], leaks: Leaks | None, is_size: bool

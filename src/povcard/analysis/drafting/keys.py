@@ -153,10 +153,10 @@ def _keys(first: Module, others: list[Module], rows: Bools | None, given: Key) -
             ):
                 keys.append(names)
     # A household that was interviewed twice must not pass as two, under the server's own id.
-    if not first.about("household_id"):
-        keys = keys or [
-            (e,) for e in _SUBMISSION_IDS if e in first.metadata and _is_unique(first, (e,), rows)
-        ]
+    named = [key for key in keys if all(name in first.about(*_ID_TOPICS) for name in key)]
+    if not (first.about("household_id") or named or (keys and others)):
+        own = [(name,) for name in _SUBMISSION_IDS if name in first.metadata]
+        keys = [key for key in own if _is_unique(first, key, rows)] or keys
     return [_in_order(key, first, others) for key in keys if not _is_finer(key, first, others)]
 
 

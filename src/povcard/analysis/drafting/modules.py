@@ -111,7 +111,7 @@ class Module(Source):
             self.labels.get(name, ""),
             answers,
             order=self.orders.get(name, ()),
-            has_choice_columns=name in self._multiples,
+            known_multiple=name in self._multiples,
             choice_of=self._choices.get(name, ""),
         )
 
