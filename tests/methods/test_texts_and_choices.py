@@ -14,7 +14,9 @@ HOMES = households_and_members()[0]
 MULTIPLE = {"assets": {"kind": "multiple", "label": "Owns", "always": True}}
 
 
-@pytest.mark.parametrize(("text", "households"), [(SECRET, 1), (SECRET, 4), ("Example", 2)])
+@pytest.mark.parametrize(
+    ("text", "households"), [(SECRET, 1), (SECRET, 4), ("Ann Example", 2), ("Example", 1)]
+)
 def test_free_text_of_a_few_households_is_in_no_output(tmp_path, text, households):
     frame = random_survey(0, 400)
     frame = frame.with_columns(frame["roof"].clone().scatter(range(households), text))
@@ -37,9 +39,9 @@ def test_the_reasons_for_no_score_quote_no_free_text():
     assert reason.values == ["(free text)", "Solar"]
 
 
-def test_a_rare_answer_that_the_study_names_is_kept():
+def test_a_rare_answer_is_kept_if_the_study_names_it_or_it_is_a_forms_choice():
     frame = random_survey(0, 400)
-    frame = frame.with_columns(frame["roof"].clone().scatter(0, "Solar"))
+    frame = frame.with_columns(frame["roof"].clone().scatter([0, 1], ["Solar", "palm_leaf"]))
     card = card_of(frame, {"roof": {"kind": "choice", "labels": {"Solar": "Solar tiles"}}})
     assert card.score(frame)["score"].null_count() == 0
 

@@ -136,7 +136,8 @@ class _Reader:
             groups=self._groups(options, codes),
             blank_means=None if blank in (None, OWN) else self._index(blank, options, "blank"),
             not_accepted=tuple(each for each in found if key(each.code) not in index_of),
-            notes=(*self._respelled(codes), *self._withheld(withheld)),
+            has_free_text=bool(withheld),
+            notes=self._respelled(codes),
         )
 
     def _free_text(self) -> set[Key]:
@@ -147,13 +148,6 @@ class _Reader:
         named += [*filter(None, [judgement.blank]), *self.missing]
         words = re.findall("'([^']*)'", judgement.expression or "")
         return free_text(self.column, self.labels, set(map(key, (*named, *words))))
-
-    def _withheld(self, texts: set[Key]) -> tuple[str, ...]:
-        note = (
-            f"{self.column.name}: {counted(len(texts), 'text')} that only a few households gave "
-            "may be their own words, and is read as missing. Name a real answer in `labels`."
-        )
-        return (note,) if texts else ()
 
     def _codes(self, column: pl.Series, index_of: dict[Key, int]) -> Ints:
         """A value that is not listed gets a code past every option."""

@@ -10,8 +10,9 @@ from povcard.card.cells import key
 from povcard.card.matching import Key, ValueLabels
 
 MIN_FOR_PHRASE = 5  # households that must give a long text, for it to count as a category
-MIN_FOR_WORD = 3  # the same for any text, in a survey of MIN_SURVEY households or more
-MIN_SURVEY = 100
+MIN_FOR_WORDS, MIN_FOR_WORD = 3, 2  # the same for two or three words, and for one
+MIN_SURVEY = 100  # In a smaller survey, real answers are rare too.
+_CHOICE_NAME = re.compile(r"[a-z0-9_.-]+")
 _PHRASE = re.compile(r"[:@]|[0-9][0-9 .-]{4}|(\S+\s+){3}\S")
 
 
@@ -19,18 +20,26 @@ def free_text(column: pl.Series, labels: ValueLabels, named: Collection[Key] = (
     """Return the texts that only a few households gave, unless the file or the study names them."""
     if column.dtype != pl.String:
         return set()
+    rows = column.alias("text").drop_nulls().value_counts().rows()
     counts: Counter[Key] = Counter()
-    for text, count in column.alias("text").drop_nulls().value_counts().rows():
+    for text, count in rows:
         counts[key(text)] += count
     known = {"", *named, *map(key, labels)}
-    least = MIN_FOR_WORD if len(column) >= MIN_SURVEY else 0
     return {
-        text
-        for text, count in counts.items()
-        if isinstance(text, str)
-        and text not in known
-        and count < (MIN_FOR_PHRASE if is_phrase(text) else least)
+        found
+        for text, _ in rows
+        if isinstance(found := key(text), str)
+        and found not in known
+        and counts[found] < _min_households(text.strip(), len(column))
     }
+
+
+def _min_households(text: str, surveyed: int) -> int:
+    if is_phrase(text):
+        return MIN_FOR_PHRASE
+    if surveyed < MIN_SURVEY or _CHOICE_NAME.fullmatch(text):  # as a form stores a listed answer
+        return 0
+    return MIN_FOR_WORDS if " " in text else MIN_FOR_WORD
 
 
 def is_phrase(value: object) -> bool:

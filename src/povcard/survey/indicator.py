@@ -41,6 +41,7 @@ class Indicator:
     missing_codes: tuple[Scalar, ...] = ()
     not_accepted: tuple[Option, ...] = ()
     allowed: Range | None = None  # of a number
+    has_free_text: bool = False  # which was read as missing
     is_size: bool = False  # the household's size, which is at least one
     derivation: Derivation = field(default_factory=Derivation)
     notes: tuple[str, ...] = ()

@@ -9,7 +9,7 @@ import polars as pl
 
 from povcard.card.cells import key, numbers_of, tidy
 from povcard.card.codes import labelled_codes
-from povcard.errors import InputError, counted
+from povcard.errors import InputError, counted, examples
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.design import Design
 from povcard.survey.answers import read_indicator
@@ -58,6 +58,12 @@ class _Loader:
         lines = {name: self._outcome(name, line) for name, line in self.study.all_lines.items()}
         rows, design = self._design(weight)
         scale = float(design.weight.mean())
+        indicators = {name: self._indicator(name, rows) for name in self.study.indicators}
+        if worded := [name for name, each in indicators.items() if each.has_free_text]:
+            self.notes.append(
+                f"Text that only a few households gave is read as missing in {examples(worded)}, "
+                "as it may be their own words. To keep a real answer, name it in `labels`."
+            )
         return Survey(
             self.study,
             self.table,
@@ -67,7 +73,7 @@ class _Loader:
             scale,
             size[rows],
             {name: line.take(rows) for name, line in lines.items()},
-            {name: self._indicator(name, rows) for name in self.study.indicators},
+            indicators,
             (*dict.fromkeys(self.notes), *self.table.differing.values()),
         )
 
