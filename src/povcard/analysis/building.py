@@ -5,6 +5,7 @@ from dataclasses import replace
 from povcard.analysis.monitoring.stored import with_errors
 from povcard.analysis.validate import Validation, judged_on_all, validate
 from povcard.methods.build import Built, Part, build_card
+from povcard.methods.correlations import fit_correlations
 from povcard.survey.study import CardSettings, CutoffRule
 from povcard.survey.survey import Survey
 
@@ -19,6 +20,7 @@ def build_and_validate(
     in_folds = settings.with_rule(CutoffRule(target=share))
     held_out = None if settings.validation == "none" else validate(survey, in_folds)
     finished = with_errors(built.card, survey, built.totals, held_out).with_checksum()
-    built = replace(built, card=finished)
+    correlations = fit_correlations(built.full, built.totals, survey.design.weight)
+    built = replace(built, card=finished.model_copy(update={"correlations": correlations}))
     validation = held_out or judged_on_all(built.card, survey, "same survey", accept_labels=False)
     return built, validation, in_folds

@@ -15,7 +15,12 @@ from povcard.survey.sources import open_source
 
 
 def score_frame(
-    card: Card, frame: Any, id: Names | None, accept_labels: bool, decimal: str | None
+    card: Card,
+    frame: Any,
+    id: Names | None,
+    accept_labels: bool,
+    accept_codes: bool,
+    decimal: str | None,
 ) -> Any:
     """Return the id and the results of each row, as a Polars frame or, for Spark, a Spark one."""
     if type(frame).__module__.startswith("pyspark.sql"):
@@ -30,5 +35,8 @@ def score_frame(
         frame = frame.select(map(cell, filter(None, {*needed, review_column(headers)}))).collect()
     if not hasattr(frame, "columns"):
         raise InputError("card.score takes a frame. For a file, use povcard.score(card, path).")
-    registry = Registry(card, open_source(frame, decimal=decimal), id, (), accept_labels)
-    return registry.scored(0, registry.read_whole()).scored
+    registry = Registry(
+        card, open_source(frame, decimal=decimal), id, (), accept_labels, accept_codes
+    )
+    (chunk,) = registry.with_codes_checked([registry.scored(0, registry.read_whole())])
+    return chunk.scored

@@ -1,7 +1,7 @@
 """A file of households, scored a chunk at a time."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ import polars as pl
 from povcard.card.binding import Binding, labels_of
 from povcard.card.card import Card
 from povcard.card.cells import MISSING
+from povcard.card.code_check import CodeCheck
 from povcard.card.headers import require_column
 from povcard.card.scorer import Scorer, scorer_for
 from povcard.errors import InputError
@@ -49,8 +50,9 @@ class Registry:
         id: Names | None = None,
         keep: Names = (),
         accept_labels: bool = False,
+        accept_codes: bool = False,
     ) -> None:
-        self.card, self.source = card, source
+        self.card, self.source, self._accept_codes = card, source, accept_codes
         with self._naming_the_file():
             self.scorer = _scorer(card, source, listed(id), accept_labels)
         self.binding, self._review = self.scorer.binding, review_column(source.columns)
@@ -114,6 +116,19 @@ class Registry:
         self, also: Sequence[str] = (), numbers: Sequence[str] = (), batches: int = 1
     ) -> Iterator[Chunk]:
         """In order, each of so many batches. The next are scored while the caller has one."""
+        return self.with_codes_checked(self._chunks(also, numbers, batches))
+
+    def with_codes_checked(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+        """Pass on all the file's chunks, and after the last refuse it if it looks recoded."""
+        check = CodeCheck(self.card, self.scorer, self.source.value_labels)
+        for chunk in chunks:
+            if not self._accept_codes:
+                rejected = chunk.rejected
+                check.add(chunk.cells if rejected is None else chunk.cells.filter(~rejected))
+            yield chunk
+        check.finish(self.source.name)
+
+    def _chunks(self, also: Sequence[str], numbers: Sequence[str], batches: int) -> Iterator[Chunk]:
         workers = min(pl.thread_pool_size(), _MOST_WORKERS // batches)
         read = self.read(also, numbers)
         with ThreadPoolExecutor(workers) as threads:

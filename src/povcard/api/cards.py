@@ -14,11 +14,13 @@ from povcard.api.folders import CARD, REPORT, RESULTS, Folder
 from povcard.api.judged import JudgedCard
 from povcard.card.binding import expected_headers
 from povcard.card.card import Card, as_card
+from povcard.card.code_check import check_codes
 from povcard.card.model import checked
 from povcard.errors import InputError
 from povcard.methods.build import finish
 from povcard.methods.calibration import calibrated, with_any_cutoff
 from povcard.methods.candidates import refuse_blank_musts
+from povcard.methods.correlations import fit_correlations
 from povcard.methods.cutoffs import Choice
 from povcard.methods.interview.shorten import with_exact_stops
 from povcard.methods.interview.stops import never_asked
@@ -60,6 +62,7 @@ def evaluate(
     output: str | Path | None = None,
     *,
     accept_labels: bool = False,
+    accept_codes: bool = False,
     force: bool = False,
 ) -> JudgedCard:
     """Judge any card on a survey that has welfare; with `output`, write its report."""
@@ -68,6 +71,8 @@ def evaluate(
         Folder(output, (REPORT, RESULTS), [card, *study.input_paths], force) if output else None
     )
     survey = survey_with_poverty(study, given)
+    if not accept_codes:
+        _check_codes(given, survey, accept_labels)
     notes = _line_notes(given, survey)
     given, choice = with_any_cutoff(given, survey, study.card, accept_labels)
     if choice:
@@ -111,6 +116,7 @@ def cutoff(
     average_questions: float | None = None,
     stops: Literal["exact", "none"] | None = None,
     accept_labels: bool = False,
+    accept_codes: bool = False,
     force: bool = False,
 ) -> NewCutoff:
     """Keep a card's points; renew its cut-off and stop rules. With no rule, the study's holds.
@@ -131,6 +137,8 @@ def cutoff(
     if output:
         folder = Folder(Path(output).parent, [Path(output).name], [card, *study.input_paths], force)
     survey = survey_with_poverty(study, old)
+    if not accept_codes:
+        _check_codes(old, survey, accept_labels)
     settings = _with_stops(old, settings, average_questions, stops)
     new, notes = old.without_stops().model_copy(update={"unit": study.unit}), [*survey.notes]
     new = with_known_values(new, survey) if old.method and old.checksum else new
@@ -143,7 +151,9 @@ def cutoff(
         )
     refit = old.needs_refit or not old.lines
     if refit:
-        new = calibrated(new, survey, totals).model_copy(update={"monitoring": None})
+        new = calibrated(new, survey, totals)
+        correlations = fit_correlations(new, totals, survey.design.weight)
+        new = new.model_copy(update={"monitoring": None, "correlations": correlations})
         notes.append("Its likelihoods are now from this survey.")
     cutoffs = tuple(sheet.cutoff for sheet in old.sheets if sheet.cutoff is not None)
     if stops == "exact" and cutoffs and new_rule == CutoffRule() and not old.needs_refit:
@@ -167,6 +177,12 @@ def survey_with_poverty(study: Study, *cards: Card) -> Survey:
     survey = load_survey(study, [name for card in cards for name in expected_headers(card)])
     notes = dict.fromkeys(note for card in cards for note in disagreements(card, survey))
     return replace(survey, notes=(*survey.notes, *notes))
+
+
+def _check_codes(card: Card, survey: Survey, accept_labels: bool) -> None:
+    if card.correlations:
+        table = survey.table
+        check_codes(card, *survey.scorer(card, accept_labels), table.value_labels, table.name)
 
 
 def _survey_to_build_on(study: Study) -> Survey:

@@ -54,6 +54,7 @@ def estimate(
     cluster: str | None = None,
     where: str | None = None,
     accept_labels: bool = False,
+    accept_codes: bool = False,
     sheet: Names | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
@@ -88,6 +89,7 @@ def estimate(
         accept_labels,
         even_weights,
         several_files=len(files) > 1,
+        accept_codes=accept_codes,
     )
     rounds = _rounds(given, files, year, year_column, reading, needs_year=bool(refresh))
     if panel and len(rounds) < 2:

@@ -25,6 +25,7 @@ def score(
     id: Names | None = None,
     keep: Names = (),
     accept_labels: bool = False,
+    accept_codes: bool = False,
     sheet: Names | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
@@ -36,7 +37,9 @@ def score(
     Without, they are the result's `frame`. `keep` names other columns to carry over.
     """
     writer = None if output is None else TableWriter(Path(output), input_paths(card, data), force)
-    registry = open_registry(as_card(card), data, id, keep, accept_labels, sheet, encoding, decimal)
+    registry = open_registry(
+        as_card(card), data, id, keep, accept_labels, sheet, encoding, decimal, accept_codes
+    )
     tally, frame = Tally(registry), None
 
     def batches() -> Iterator[pl.DataFrame]:
@@ -91,6 +94,7 @@ def open_registry(
     sheet: Names | None,
     encoding: str | None,
     decimal: str | None,
+    accept_codes: bool = False,
 ) -> Registry:
     if not is_study(data):
         expect = expected_headers(card)
@@ -99,12 +103,12 @@ def open_registry(
             from povcard.survey.joined import with_members  # SQLGlot is slow to import
 
             source = with_members(source, card, accept_labels)
-        return Registry(card, source, id, keep, accept_labels)
+        return Registry(card, source, id, keep, accept_labels, accept_codes)
     from povcard.survey.joined import JoinedSource  # SQLGlot is slow to import
 
     study = as_study(data).with_survey(sheet=sheet, encoding=encoding, decimal=decimal)
     source = JoinedSource(study, card, accept_labels=accept_labels)
-    return Registry(card, source, id or study.survey.id, keep, accept_labels)
+    return Registry(card, source, id or study.survey.id, keep, accept_labels, accept_codes)
 
 
 def guard_notes(*writers: TableWriter | None) -> list[str]:

@@ -48,6 +48,7 @@ def select(
     size: str | None = None,
     keep: Names = (),
     accept_labels: bool = False,
+    accept_codes: bool = False,
     sheet: Names | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
@@ -69,12 +70,15 @@ def select(
     unused = [_UNUSED_SIZE] if size and rule.unit != "people" else []
     used = given.without_stops() if ignore_stops else given
     kept = [*([by] if by else []), *listed(keep)]
-    registry = open_registry(used, data, id, kept, accept_labels, sheet, encoding, decimal)
+    registry = open_registry(
+        used, data, id, kept, accept_labels, sheet, encoding, decimal, accept_codes
+    )
     registry.check_free(["lottery"])
     size = _size_header(registry, size) if rule.unit == "people" else None
     options: dict[str, Any] = {"id": list(registry.binding.ids.values()), "size": size}
     options |= {"columns": registry.binding.header_of, "keep": registry.kept}
     options |= {"ignore_stops": ignore_stops, "accept_labels": accept_labels}
+    options |= {"accept_codes": accept_codes}
     options |= {"sheet": sheet, "encoding": encoding, "decimal": decimal}
     files = _Files(Path(output), input_paths(card, data, quotas), force) if output else None
     with ExitStack() as stack:

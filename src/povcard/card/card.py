@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from povcard.card import storage
 from povcard.card.checksum import checksum_of
+from povcard.card.correlations import Correlations
 from povcard.card.matching import languages_of
 from povcard.card.model import Document, Model, NameList, Sql, Wording, checked
 from povcard.card.monitoring import Monitoring
@@ -128,6 +129,7 @@ class Card(Document):
     average_questions: float | None = Field(None, description="What the stop rules aim at.")
     member_columns: MemberColumns | None = None
     monitoring: Monitoring | None = None
+    correlations: tuple[Correlations, ...] = Field((), max_length=MOST_GROUPS + 1)
 
     @property
     def sheets(self) -> tuple[Sheet, ...]:
@@ -180,11 +182,11 @@ class Card(Document):
     @property
     def needs_refit(self) -> bool:
         """Whether its points have changed since its look-ups and cut-off were fitted."""
-        return self.checksum is not None and self.checksum != checksum_of(self._contents())
+        return self.checksum is not None and self.checksum != self._checksum_now()
 
     def with_checksum(self) -> "Card":
         """Return the card, marked as one whose look-ups were fitted to its present points."""
-        return self.model_copy(update={"checksum": checksum_of(self._contents())})
+        return self.model_copy(update={"checksum": self._checksum_now()})
 
     def require_fit(self, name: str = "The card") -> None:
         """Refuse a card that needs a refit."""
@@ -211,7 +213,13 @@ class Card(Document):
         return full.with_checksum() if self.checksum and not self.needs_refit else full
 
     def score(
-        self, frame: Any, *, id: Any = None, accept_labels: bool = False, decimal: str | None = None
+        self,
+        frame: Any,
+        *,
+        id: Any = None,
+        accept_labels: bool = False,
+        accept_codes: bool = False,
+        decimal: str | None = None,
     ) -> Any:
         """Score a Polars or pandas frame: a Polars row for each of its rows, in order.
 
@@ -219,7 +227,7 @@ class Card(Document):
         """
         from povcard.analysis.frames import score_frame
 
-        return score_frame(self, frame, id, accept_labels, decimal)
+        return score_frame(self, frame, id, accept_labels, accept_codes, decimal)
 
     def to_json(self) -> str:
         head = {"format": storage.FORMAT, "fingerprint": self.fingerprint}
@@ -250,6 +258,9 @@ class Card(Document):
     def _contents(self) -> dict[str, Any]:
         # Without defaults, a key that a later release adds leaves old fingerprints as they are.
         return self.model_dump(mode="json", exclude_defaults=True, exclude={"format", "checksum"})
+
+    def _checksum_now(self) -> str:
+        return checksum_of({k: v for k, v in self._contents().items() if k != "correlations"})
 
     def _from_format_1(self, saved_fingerprint: object) -> "Card":
         """Give a built card the checksum that format 1 lacked. Its fingerprint stays the same."""

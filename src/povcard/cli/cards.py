@@ -7,6 +7,7 @@ import typer
 
 import povcard
 from povcard.cli.common import (
+    AcceptCodes,
     AcceptLabels,
     AsJson,
     CardPath,
@@ -78,11 +79,15 @@ def evaluate(
     study: StudyPath,
     output: OutputFolder,
     accept_labels: AcceptLabels = False,
+    accept_codes: AcceptCodes = False,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Judge any card on a survey that has welfare."""
-    show(povcard.evaluate(card, study, output, accept_labels=accept_labels, force=force), as_json)
+    result = povcard.evaluate(
+        card, study, output, accept_labels=accept_labels, accept_codes=accept_codes, force=force
+    )
+    show(result, as_json)
 
 
 @app.command()
@@ -109,6 +114,7 @@ def cutoff(
         typer.Option(help="Stop only when the decision cannot change, or never."),
     ] = None,
     accept_labels: AcceptLabels = False,
+    accept_codes: AcceptCodes = False,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -125,6 +131,7 @@ def cutoff(
         average_questions=average_questions,
         stops=stops,
         accept_labels=accept_labels,
+        accept_codes=accept_codes,
         force=force,
     )
     show(result, as_json)

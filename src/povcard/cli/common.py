@@ -28,6 +28,9 @@ OutputFile = Annotated[Path, typer.Option("--output", "-o", help="The file to wr
 AcceptLabels = Annotated[
     bool, typer.Option("--accept-labels", help="The file's value labels are only translated.")
 ]
+AcceptCodes = Annotated[
+    bool, typer.Option("--accept-codes", help="Codes that look reversed are the card's own.")
+]
 Id = Annotated[
     list[str] | None, option("--id", "COLUMN", "The id, if not the card's. May be repeated.")
 ]

@@ -7,6 +7,7 @@ import typer
 
 import povcard
 from povcard.cli.common import (
+    AcceptCodes,
     AcceptLabels,
     AsJson,
     CardPath,
@@ -70,6 +71,7 @@ def estimate(
     cluster: Annotated[str | None, _column("If not the card's; or none.")] = None,
     where: Annotated[str | None, typer.Option(metavar="SQL", help="A subpopulation.")] = None,
     accept_labels: AcceptLabels = False,
+    accept_codes: AcceptCodes = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
@@ -104,6 +106,7 @@ def estimate(
         cluster=cluster,
         where=where,
         accept_labels=accept_labels,
+        accept_codes=accept_codes,
         sheet=sheet,
         encoding=encoding,
         decimal=decimal,

@@ -7,6 +7,7 @@ import typer
 
 import povcard
 from povcard.cli.common import (
+    AcceptCodes,
     AcceptLabels,
     AsJson,
     CardPath,
@@ -37,6 +38,7 @@ def score(
     id: Id = None,
     keep: Keep = None,
     accept_labels: AcceptLabels = False,
+    accept_codes: AcceptCodes = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
@@ -48,6 +50,7 @@ def score(
     To see how one household got its score, run povcard explain.
     """
     reading = _reading(id, accept_labels, sheet, encoding, decimal)
+    reading["accept_codes"] = accept_codes
     show(povcard.score(card, file, output, keep=keep or (), force=force, **reading), as_json)
 
 
@@ -106,6 +109,7 @@ def select(
     ] = None,
     keep: Keep = None,
     accept_labels: AcceptLabels = False,
+    accept_codes: AcceptCodes = False,
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
@@ -129,6 +133,7 @@ def select(
         ignore_stops=ignore_stops,
         size=size,
         keep=keep or (),
+        accept_codes=accept_codes,
         force=force,
         **_reading(id, accept_labels, sheet, encoding, decimal),
     )

@@ -14,6 +14,7 @@ from povcard.analysis.monitoring.rounds import Partition, Round
 from povcard.card.binding import expected_headers, labels_of
 from povcard.card.card import Card
 from povcard.card.cells import numbers_of
+from povcard.card.code_check import check_codes
 from povcard.card.headers import find_column
 from povcard.card.labels import answer_label
 from povcard.card.rules import likelihood_columns
@@ -50,6 +51,7 @@ class Reading:
     accept_labels: bool
     even_weights: bool
     several_files: bool
+    accept_codes: bool = False
 
 
 def read_round(card: Card, data: Data, year: int | None, reading: Reading) -> Round:
@@ -68,6 +70,8 @@ def read_round(card: Card, data: Data, year: int | None, reading: Reading) -> Ro
     _refuse_large_sizes(card, survey, columns["size"])
     scorer, frame = survey.scorer(card, reading.accept_labels)
     survey.table.read(check.numbers, check.numbers)
+    if not reading.accept_codes:
+        check_codes(card, scorer, frame, survey.table.value_labels, survey.table.name)
     scores, group = scorer.results(frame)
     scored = scores["likelihood"].is_not_null().to_numpy()
     sheet = np.where(scored, 0 if group is None else group.fill_null(-1).to_numpy(), -1)
