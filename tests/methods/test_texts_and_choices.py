@@ -106,3 +106,10 @@ def test_dont_know_in_a_select_multiple_is_not_a_no_to_every_choice():
 def test_a_select_multiple_is_refused_as_one_choice():
     with pytest.raises(InputError, match='kind = "multiple"'):
         card_of(HOMES, {"assets": {"kind": "choice"}})
+
+
+def test_an_ordered_categorical_gives_its_order():
+    frame, order = random_survey(0, 400).to_pandas(), ["Earth", "Cement", "Tile"]
+    frame["floor"] = frame["floor"].astype("category").cat.set_categories(order, ordered=True)
+    card = card_of(frame, {"floor": {"kind": "ordered"}})
+    assert [each.code for each in question(card, "floor").options] == order

@@ -138,3 +138,29 @@ def test_a_kobo_workbook_gives_its_members_to_every_command(tmp_path):
     assert lists[0].to_list() == lists[1].to_list()
     assert povcard.estimate(card, path).rate == pytest.approx(povcard.estimate(card, plain).rate)
     assert povcard.explain(card, path, 5).score == povcard.explain(card, plain, 5).score
+
+
+def test_members_are_not_guessed_among_two_repeats(tmp_path):
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(path := tmp_path / "kobo.xlsx") as book:
+        pl.DataFrame({"id": [1], "_index": [1]}).write_excel(book, "homes")
+        for name in ("first", "second"):
+            pl.DataFrame({name: [5], "_index": [1], "_parent_index": [1]}).write_excel(book, name)
+    people = {"column": "people", "members": "COUNT(*)", "per_unit": {"points": 1, "high": 9}}
+    with pytest.raises(InputError, match="The members could be in"):
+        povcard.score(Card(questions=[people]), path)
+
+
+def test_a_choices_column_stands_only_for_a_yes_or_no():
+    frame = pl.DataFrame({"damage": ["roof"], "damage/roof": [1], "assets": "tv", "assets/tv": 1})
+    roof = {"column": "roof", "answers": [{"values": [at], "points": at} for at in (1, 2, 3)]}
+    assert Card(questions=[TV]).score(frame)["score"].to_list() == [5]
+    with pytest.raises(InputError, match="no column 'roof'"):
+        Card(questions=[roof]).score(frame)
+
+
+def test_a_study_passes_on_what_its_reader_left_out(tmp_path):
+    (path := tmp_path / "a.csv").write_text("id,bulbs,tv\n#meta+id,#item+num,#item+tv\n1,2,1\n")
+    result = povcard.score(CARD, povcard.Study(survey={"file": path}))
+    assert result.households == 1 and "HXL" in " ".join(result.notes)

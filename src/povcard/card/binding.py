@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from povcard.card.card import Card
-from povcard.card.cells import as_missing, as_text, is_blank, key
+from povcard.card.cells import NO_WORDS, YES_WORDS, as_missing, as_text, is_blank, key
 from povcard.card.codes import labelled_codes
 from povcard.card.forms import FORM_ID
 from povcard.card.headers import absent, find_column, require_column
@@ -86,7 +86,9 @@ class Binding:
         name = question.column
         copies = self._fields.copies(name)
         others = [header for header in self._headers if header not in copies]
-        header = self._fields.renamed(name) or find_column(name, others, wordings(question.label))
+        header = self._fields.renamed(name) or find_column(
+            name, others, wordings(question.label), _is_yes_no(question)
+        )
         header = header or next(iter(copies), None)
         if question.expression and (header is None or self._needs_choices(question)):
             self._bind_sources(question, question.expression, accept_labels)
@@ -187,6 +189,12 @@ def check_labels(name: str, known: Sources, labels: ValueLabels, accept_labels: 
     values = known.sources.get(name, ())
     answer = Answer(values=values, start=None if values else 0, points=0)
     recoding(Question(column=name, answers=(answer,)), labels, accept_labels)
+
+
+def _is_yes_no(question: Question) -> bool:
+    """A typed card need not say so in its `kind`."""
+    codes = {key(option.code) for option in question.options}
+    return question.kind == "yes_no" or (bool(codes) and codes <= {0, 1, *YES_WORDS, *NO_WORDS})
 
 
 def _ids(card: Card, headers: Sequence[str], id: Names | None) -> dict[str, str]:

@@ -172,6 +172,7 @@ class _Reader:
         order = (NO_RUNG, *judgement.ladder) if judgement.ladder else judgement.order
         if not order and all(isinstance(key(each.code), float) for each in self._all(found)):
             return tuple(sorted(self._all(found), key=lambda option: float(option.code)))
+        order = order or self.table.orders.get(self.table.find(self.column.name) or "", ())
         order = order or tuple(value for group in judgement.groups for value in group)
         if not order and len(found) > 1:
             raise self._error(

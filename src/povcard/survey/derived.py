@@ -153,9 +153,10 @@ class Deriver:
         if not inside.any():
             raise InputError(f"{self.table.name}: no household meets where = {where!r}.")
         if met.null_count():
+            places = self.table.places(met.is_null().to_numpy())
             self.notes.append(
                 f"`where` leaves out {counted(met.null_count(), 'household')} for which it is "
-                "unknown, as a column that it tests is blank or unreadable."
+                f"unknown, as a column that it tests is blank or unreadable ({places})."
             )
         return inside
 

@@ -58,7 +58,7 @@ class JoinedSource(Source):
         if self._inside is not None:
             outside = counted(int((~self._inside).sum()), "household")
             notes.append(f"`where` leaves out {outside} in all.")
-        return [*notes, *self._deriver.notes, *self._table.differing.values()]
+        return [*self._table.notes, *notes, *self._deriver.notes, *self._table.differing.values()]
 
     def size_column(self) -> str | None:
         size = self._table.study.survey.size

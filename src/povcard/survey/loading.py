@@ -25,8 +25,6 @@ from povcard.survey.table import Table
 if TYPE_CHECKING:
     from povcard.survey.derived import Deriver
 
-MAX_LISTED = 20  # rows that a note names
-
 
 def load_survey(study: Study, expect: Collection[str] = ()) -> Survey:
     """`expect` names further columns that the caller will ask for, such as a card's."""
@@ -74,7 +72,7 @@ class _Loader:
             size[rows],
             {name: line.take(rows) for name, line in lines.items()},
             indicators,
-            (*dict.fromkeys(self.notes), *self.table.differing.values()),
+            (*dict.fromkeys([*self.table.notes, *self.notes]), *self.table.differing.values()),
         )
 
     @property
@@ -104,14 +102,10 @@ class _Loader:
         found: Bools = rejected(self.table.column(header)).to_numpy()
         if found.all():
             raise InputError(f"{self.table.name}: {header!r} says that every row was rejected.")
-        if len(rows := np.flatnonzero(found)):
-            places = ", ".join(
-                self.table.sources[0].row_name(int(row)) for row in rows[:MAX_LISTED]
-            )
-            more = ", ..." if len(rows) > MAX_LISTED else ""
+        if found.any():
             self.notes.append(
-                f"Left out {counted(len(rows), 'rejected submission')}, by {header!r} "
-                f"({places}{more})."
+                f"Left out {counted(int(found.sum()), 'rejected submission')}, by {header!r} "
+                f"({self.table.places(found)})."
             )
         return found
 

@@ -14,6 +14,7 @@ from povcard.card.question import MemberColumns, Sources, Summary
 from povcard.errors import InputError, counted
 from povcard.survey.known_values import SourceColumn, sources_of
 from povcard.survey.long_file import Aggregate, LongFile
+from povcard.survey.repeats import lists_people
 from povcard.survey.sources import Source
 from povcard.survey.sql_checks import absent_words
 from povcard.survey.table import Table
@@ -125,6 +126,13 @@ class Members:
         source = min(lacking, key=lambda each: len(lacking[each]))
         if lacking[source]:
             raise InputError(f"{source.name}: {absent(lacking[source], source.columns)}")
+        fitting = [each for each in lacking if not lacking[each]]
+        is_plain = len(fitting) == 1 or sum(map(lists_people, fitting)) == 1
+        if not (is_plain or self.table.study.survey.members):
+            raise InputError(
+                f"The members could be in {' or in '.join(each.name for each in fitting)}. Name "
+                'one in a study, as in members = { path = "kobo.xlsx", sheet = "roster" }.'
+            )
         if source not in self._joined:
             ids, households = self.table.ids_of(source)
             self.table.count_join(source, ids, households)

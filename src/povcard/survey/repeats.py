@@ -15,7 +15,11 @@ _PARENT_TABLE = "_parent_table_name"
 
 def people_first(repeats: list[Source]) -> list[Source]:
     """Put a roster before a list of plots or jobs, since COUNT(*) counts the first table's rows."""
-    return sorted(repeats, key=lambda each: not _OF_PEOPLE.search(" ".join(each.columns).lower()))
+    return sorted(repeats, key=lambda each: not lists_people(each))
+
+
+def lists_people(repeat: Source) -> bool:
+    return bool(_OF_PEOPLE.search(" ".join(repeat.columns).lower()))
 
 
 def parent_ids(repeat: Source, households: Source) -> tuple[pl.Series, pl.Series] | None:

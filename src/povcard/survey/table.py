@@ -22,6 +22,8 @@ from povcard.survey.repeats import parent_ids, people_first
 from povcard.survey.sources import Source, has_sheets, is_workbook, notes_of, open_source
 from povcard.survey.study import FileSheet, Study
 
+_MAX_PLACES = 20
+
 
 @dataclass(frozen=True)
 class Join:
@@ -163,6 +165,12 @@ class Table:
         """Offer a derived column as if the file held it."""
         self._read[column.name] = column
         self.columns.append(column.name)
+
+    def places(self, marked: Bools) -> str:
+        """Return where the marked rows are in the first file, for a note."""
+        rows = np.flatnonzero(marked).tolist()
+        named = ", ".join(map(self.sources[0].row_name, rows[:_MAX_PLACES]))
+        return named + ", ..." * (len(rows) > _MAX_PLACES)
 
     def fault(self, column: pl.Series, bad: Bools, problem: str, remedy: str) -> InputError:
         """An error that says how many cells of a column are bad, where, and what they hold."""
