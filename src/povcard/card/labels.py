@@ -16,7 +16,6 @@ from povcard.card.question import Answer, Option, PerUnit, Question, Range
 if TYPE_CHECKING:
     from povcard.card.card import Card
 
-BLANK_LABEL = BLANK_LABELS["en"]
 BLANK_NAME = "blank"
 # The English of these phrases of the exports, for the report and the terminal.
 PHRASES = {
