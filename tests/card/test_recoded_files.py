@@ -172,6 +172,7 @@ def test_a_card_with_groups_catches_a_question_and_the_groups_own_column():
     passes(card, REGISTRY.filter(card.score(REGISTRY)["eligible"]))
     refuses(card, THOUSAND.with_columns(REVERSED))
     refuses(card, THOUSAND.with_columns(swapped("urban")), "the codes of 'urban' look")
+    refuses(card, THOUSAND.with_columns(swapped("tv")), "the codes of 'tv' look")
 
 
 def test_short_interviews_are_checked_on_the_answers_that_they_have():

@@ -40,7 +40,7 @@ class Finding:
 
     recoding: Recoding
     headers: list[str]
-    log_ratio: float
+    log_ratio: float  # within groups, so that no household counts twice
     strongest: Evidence
 
 
@@ -84,17 +84,19 @@ class CodeCheck:
         codes = {column: numbers_of(steps[column]) for column in headers}
         recodings = likely_recodings(self._card, codes)
         gathered: dict[Recoding, list[Evidence]] = defaultdict(list)
+        log_ratios: dict[Recoding, float] = defaultdict(float)
         for asked in question_sets(self._card) if recodings else ():
             tables, cells = self._card.correlations, pl.DataFrame(codes)
             for each, evidence in weigh_recodings(asked, tables, steps, cells, recodings).items():
                 gathered[each].append(evidence)
+                log_ratios[each] += 0 if asked.across_groups else evidence.log_ratio
         findings = [
             Finding(
                 recoding,
                 list(
                     dict.fromkeys(name for column in recoding.columns for name in headers[column])
                 ),
-                sum(each.log_ratio for each in evidence),
+                log_ratios[recoding],
                 max(evidence, key=lambda each: each.log_ratio),
             )
             for recoding, evidence in gathered.items()
