@@ -135,6 +135,18 @@ def test_made_up_households_pass_however_often_they_are_repeated(card, distinct)
         passes(card, made_up[np.arange(3_000) % distinct])
 
 
+def test_one_household_changed_an_answer_at_a_time_passes(card):
+    for seed in range(10):
+        rows = np.random.default_rng(seed).integers(1_000, size=(THOUSAND.width, 40))
+        made_up = pl.DataFrame(column[at] for column, at in zip(THOUSAND, rows, strict=True))
+        variants = [
+            made_up[0].with_columns(pl.Series(each.column, [value], THOUSAND[each.column].dtype))
+            for each in card.questions
+            for value in THOUSAND[each.column].unique()
+        ]
+        passes(card, pl.concat([made_up, *variants, *variants]))
+
+
 def test_numbers_and_words_are_not_accused(card):
     passes(card, THOUSAND.with_columns(rooms=6 - pl.col("rooms")))
     passes(card, THOUSAND.with_columns(pl.col("tv").replace_strict({0: "Yes", 1: "No"})))
