@@ -188,3 +188,17 @@ def test_the_range_of_a_later_mexican_survey_is_within_the_cards(shared):
     later = pl.read_parquet(shared / "surveys/mexico_2022.parquet")
     assert question(card, "hhsize").allowed.most < 96
     assert card.score(later)["score"].null_count() <= 0.001 * later.height
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ({"column": "x"}, [None, 0, 5]),
+        ({"column": "y", "expression": "x + 0"}, [None, 0, 5]),
+        ({"column": "y", "expression": "CASE WHEN x < 0 THEN 9 ELSE x END"}, [5, 0, 5]),
+    ],
+)
+def test_a_card_without_ranges_takes_no_negative_code_for_a_number(keys, expected):
+    answers = [{"below": 2, "points": 0}, {"from": 2, "points": 5}]
+    card = Card(questions=[{"answers": answers, **keys}])
+    assert card.score(pl.DataFrame({"x": [-99, 1, 3]}))["score"].to_list() == expected

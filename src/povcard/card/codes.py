@@ -9,6 +9,8 @@ from povcard.card.cells import Scalar, key
 # What Survey Solutions writes for a question that was left unanswered.
 UNANSWERED_TEXT, UNANSWERED_NUMBER = "##N/A##", -999_999_999
 UNANSWERED: tuple[Scalar, ...] = (UNANSWERED_TEXT, UNANSWERED_NUMBER)
+# These are codes even on a card that does not say what its numbers may be.
+NEGATIVE_CODES = (-9, -77, -88, -96, -97, -98, -99, -777, -888, -997, -998, -999, -9998, -9999)
 
 CONVENTIONAL = re.compile(r"9+[6-9]|8{2,}|7{2,}|-([6-9]+|1)")
 OPEN_ENDED = re.compile(r"[+<>]|\b(more|over|above|plus|m[aá]s|mais|less|under|moins|menos)\b")

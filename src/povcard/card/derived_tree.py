@@ -14,12 +14,12 @@ from sqlglot import exp
 from povcard.card import formula as sql
 from povcard.card.card import Card
 from povcard.card.cells import MISSING, NO_WORDS, YES_WORDS, Scalar, key, tidy
-from povcard.card.codes import UNANSWERED
+from povcard.card.codes import NEGATIVE_CODES, UNANSWERED
 from povcard.card.formula import Wanted, branches_of, common_kind, equals, natural_kind, outcomes_of
 from povcard.card.matching import Key
 from povcard.card.model import wordings
 from povcard.card.plan import Cell
-from povcard.card.question import Option, Question, Range, Sources
+from povcard.card.question import MissingCodes, Option, Question, Range, Sources
 from povcard.card.rules import Branches, Named, Type, among, within
 from povcard.card.tree import (
     NULL,
@@ -124,6 +124,7 @@ class Lowering:
         sources: Sources | None,
         missing_codes: Iterable[Scalar],
         interview: Sequence[str] = (),
+        by_column: MissingCodes | None = None,
     ) -> tuple[Named, ...]:
         """The result is MISSING where a cell is unreadable, or not one that `sources` allows."""
         value = self.translate(self.formula.tree, self.kind)
@@ -132,7 +133,7 @@ class Lowering:
             given = [self._neither(IsNull(self.cells[name].text)) for name in interview]
             number, text = self._pick_value([(self._neither(*given), (NULL, NULL))], (number, text))
         unusable = (*missing_codes, MISSING, *UNANSWERED)
-        by_column = sources.source_missing_codes if sources else {}
+        by_column = sources.source_missing_codes if sources else by_column or {}
         faults = [
             among(self.cells[name].value, map(key, (*unusable, *by_column.get(name, ()))))
             for name in self.formula.columns
@@ -168,6 +169,8 @@ class Lowering:
                 yield self._outside(cell, sources.source_ranges[name])
             elif name in worded:  # A code without a label would pass for "none of these words".
                 yield self._neither(IsNull(cell.number), *([listed] if name in self.known else []))
+            elif self.formula.is_amount(name) and not self.formula.handles_negatives:
+                yield among(cell.value, map(key, NEGATIVE_CODES))
 
     def _outside(self, cell: Cell, allowed: Range) -> Node:
         is_number = self._neither(IsNull(cell.number))

@@ -15,7 +15,7 @@ from povcard.card.formula import Formula
 from povcard.card.matching import ValueLabels
 from povcard.card.plan import Cell, cells_for
 from povcard.card.polars_tree import DTYPES, cell, step_column, to_polars
-from povcard.card.question import Option, Range, Sources
+from povcard.card.question import MissingCodes, Option, Range, Sources
 from povcard.card.tree import Ref
 
 _RESULT = Cell(Ref("value"), Ref("wording"))
@@ -27,11 +27,13 @@ def derive(
     labels: Mapping[str, ValueLabels] | None = None,
     sources: Sources | None = None,
     missing_codes: tuple[Scalar, ...] = (),
+    by_column: MissingCodes | None = None,
 ) -> pl.Series:
     """The expression's value for each row; MISSING where a cell that it needs is unreadable.
 
     `labels` are the file's value labels. `sources` says what each column may hold, and
-    `missing_codes` hold for every column.
+    `missing_codes` hold for every column. Without `sources`, any value is taken but for those and
+    the codes `by_column`.
     """
     labelled = {
         name: tuple(Option(code=code, label=label) for code, label in labels[name].items())
@@ -42,7 +44,7 @@ def derive(
     sources = sources and _with_labelled_codes(formula, sources, labels or {})
     lowering = Lowering(formula, cells, labelled | (sources.sources if sources else {}), _RESULT)
     table = frame.lazy().with_columns(_readings(cells, frame.schema))
-    for step in lowering.steps(sources, missing_codes):
+    for step in lowering.steps(sources, missing_codes, by_column=by_column):
         value = to_polars(step.node, {}).cast(DTYPES[step.type])
         table = table.with_columns(value.alias(step_column(step.name)))
     number, text = (to_polars(each, {}) for each in _RESULT.value)

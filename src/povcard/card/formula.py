@@ -61,6 +61,12 @@ class Formula:
         columns = (each for each in self.tree.find_all(exp.Column) if each.name == name)
         return not all(map(_is_matched, columns))
 
+    @property
+    def handles_negatives(self) -> bool:
+        """Whether it has a negative number, or a test such as `age < 0` or `age >= 0`."""
+        signs = self.tree.find_all(exp.LT, exp.GTE)
+        return bool(self.tree.find(exp.Neg)) or any(e.expression.name == "0" for e in signs)
+
     def _matches(self) -> Iterator[tuple[str, list[str]]]:
         tests: list[exp.Expr] = list(self.tree.find_all(*_MATCHES))
         cases = (each for each in self.tree.find_all(exp.Case) if each.this)

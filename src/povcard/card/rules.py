@@ -8,7 +8,7 @@ from typing import Literal
 
 from povcard.card.card import Card, Sheet
 from povcard.card.cells import edge, key, stored_forms
-from povcard.card.codes import UNANSWERED
+from povcard.card.codes import NEGATIVE_CODES, UNANSWERED, UNANSWERED_NUMBER
 from povcard.card.matching import Key, spellings
 from povcard.card.question import Lookup, Question, Range, Stop
 from povcard.card.tree import (
@@ -121,12 +121,11 @@ def _by_answer(
     column, accepted = question.column, spellings(question)
     rungs = _unit_rungs(question) if per_unit else {}
     rungs = rungs or _range_rungs(question, values)
-    unanswered = [
-        code
-        for code in map(key, UNANSWERED)
-        if code in accepted or (isinstance(code, float) and rungs[-math.inf] is not None)
-    ]
-    branches = _matches(column, [*map(key, question.missing_codes), *unanswered], None)
+    codes = [*question.missing_codes, *(code for code in UNANSWERED if key(code) in accepted)]
+    if rungs[-math.inf] is not None and not question.allowed:  # Any low number would earn points.
+        may_be_negative = any(-math.inf < start <= 0 for start in rungs)
+        codes += [UNANSWERED_NUMBER, *(() if may_be_negative else NEGATIVE_CODES)]
+    branches = _matches(column, dict.fromkeys(map(key, codes)), None)
     # A true is also the number 1, which on some cards is the code of No.
     for word, number in (("true", 1.0), ("false", 0.0)):
         if word in accepted and accepted.get(number, accepted[word]) != accepted[word]:

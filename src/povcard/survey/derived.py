@@ -11,7 +11,7 @@ from povcard.card.cells import MISSING, Scalar, key
 from povcard.card.deriving import derive
 from povcard.card.formula import Formula, parse, read_sql
 from povcard.card.headers import find_column
-from povcard.card.question import MemberColumns, Option, Sources
+from povcard.card.question import MemberColumns, MissingCodes, Option, Sources
 from povcard.errors import InputError, counted
 from povcard.limits import MOST_DISTINCT_ANSWERS
 from povcard.stats.arrays import Bools
@@ -48,8 +48,8 @@ class Deriver:
         labels = {name: each.labels for name, each in columns.items()}
         if self.card is None or sources is None:
             self.notes += [e for e in absent_words(formula, frame, labels) if e not in self.notes]
-        sources = sources or _only_missing_codes(formula, columns)
-        return derive(formula, frame, labels, sources, missing_codes).alias(text)
+        codes = _untested_codes(formula, columns)
+        return derive(formula, frame, labels, sources, missing_codes, codes).alias(text)
 
     def _columns(self, formula: Formula) -> dict[str, SourceColumn]:
         table, entries = self.table, self.table.study.indicators
@@ -107,7 +107,9 @@ class Deriver:
         }
         if self.card is None:
             return sources_of([formula], columns, self.table.name)
-        return merged([*self.card.inputs, _only_missing_codes(formula, columns)])
+        return merged(
+            [*self.card.inputs, Sources(source_missing_codes=_untested_codes(formula, columns))]
+        )
 
     def _on_the_files_columns(self, formula: Formula, sources: Sources) -> Derivation:
         """With each derived indicator that it reads written out, as a registry will lack them."""
@@ -190,6 +192,5 @@ class Deriver:
         return seen_options(column, labels, {key(MISSING)})
 
 
-def _only_missing_codes(formula: Formula, columns: dict[str, SourceColumn]) -> Sources:
-    codes = {name: each.untested_codes(formula.tested(name)) for name, each in columns.items()}
-    return Sources(source_missing_codes=codes)
+def _untested_codes(formula: Formula, columns: dict[str, SourceColumn]) -> MissingCodes:
+    return {name: each.untested_codes(formula.tested(name)) for name, each in columns.items()}
