@@ -15,6 +15,7 @@ COPIES = {
     "kobo": ["g1_roof", "g1_rooms", "g2_roof", "g2_rooms"],
     "kobo_tagged": ["Roof [g1_roof]", "Rooms [g1_rooms]", "Roof [g2_roof]", "Rooms [g2_rooms]"],
     "kobo_groups": ["Village/Roof", "Village/Rooms", "Town/Roof", "Town/Rooms"],
+    "kobo_labels": ["Roof", "Rooms", "Roof", "Rooms"],
     "pandas": ["Roof", "Rooms", "Roof.1", "Rooms.1"],
 }
 
@@ -33,11 +34,18 @@ def test_a_groups_own_copy_is_scored_and_an_empty_number_does_not_apply(layout, 
     assert povcard.score(card, path).frame["score"].to_list() == [25 + 6, 25 + 0]
 
 
-def test_copies_under_one_label_are_never_taken_from_the_hidden_column(tmp_path):
+def test_explain_shows_the_corrected_answer(tmp_path):
     card = povcard.Card.model_validate(BY_AREA)
-    path = _file(card, ["hhid", "area", *["Roof", "Rooms"] * 2, *HIDDEN], ROWS, tmp_path)
-    with pytest.raises(povcard.InputError, match="XML values"):
-        povcard.score(card, path)
+    path = _file(card, ["hhid", "area", *COPIES["kobo"], *HIDDEN], ROWS, tmp_path)
+    assert povcard.explain(card, path, "a").lines[0].value.strip("'") == "Tin"
+
+
+def test_a_value_labelled_like_does_not_apply_keeps_its_own_points():
+    answers = [{"values": [{"code": 3, "label": "No aplica"}], "points": 4}]
+    answers += [{"blank": True, "points": 9}]
+    card = povcard.Card.model_validate({"questions": [{"column": "x", "answers": answers}]})
+    scores = card.score(pl.DataFrame({"x": ["No aplica", "En blanco o no aplica"]}))
+    assert scores["score"].to_list() == [4, 9]
 
 
 def test_a_question_that_a_stop_hid_earns_nothing_when_an_earlier_answer_is_corrected(tmp_path):

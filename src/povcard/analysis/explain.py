@@ -175,6 +175,8 @@ class _Reading:
         if header is None or question.column in self._registry.binding.derived:
             derived = self._registry.shown("", self._steps[question.column].item())
             return f"{derived}, from {question.expression}"
+        if self._registry.binding.is_from_form(question.column):
+            return self._registry.shown(header, self._steps[question.column].item())
         return self._registry.shown(header, self._cells[header].item())
 
     def answer(self, question: Question) -> str | None:

@@ -48,7 +48,8 @@ def build(
     built, validation, in_folds = build_and_validate(survey, settings)
     gather = partial(evidence_of_build, built, validation, in_folds)
     files = folder.files if folder else ()
-    result = JudgedCard(built.card, validation, built.choice, built.notes, gather, files)
+    path = folder.path / CARD if folder else None
+    result = JudgedCard(built.card, validation, built.choice, built.notes, gather, files, path)
     if folder:
         folder.write(
             {CARD: result.card.to_json(), REPORT: result.report(), RESULTS: result.to_json()}
@@ -82,7 +83,8 @@ def evaluate(
     weight = survey.design_for().weight
     share = float(weight @ validation.verdicts.eligible / weight.sum())
     gather = partial(evidence_of, given, validation, share)
-    result = JudgedCard(given, validation, choice, notes, gather, folder.files if folder else ())
+    files, path = folder.files if folder else (), None if isinstance(card, Card) else Path(card)
+    result = JudgedCard(given, validation, choice, notes, gather, files, path)
     if folder:
         folder.write({REPORT: result.report(), RESULTS: result.to_json()})
     return result

@@ -25,6 +25,7 @@ class JudgedCard(Result):
     notes: list[str]
     gather: Callable[[], Evidence]
     files: tuple[Path, ...] = ()
+    card_path: Path | None = None
 
     @cached_property
     def headline(self) -> Headline:
@@ -38,7 +39,7 @@ class JudgedCard(Result):
         """The text of report.html."""
         from povcard.outputs.report import report_page  # Matplotlib is slow to import
 
-        return report_page(self.card, self.headline, self.evidence)
+        return report_page(self.card, self.headline, self.evidence, self.card_path)
 
     def to_dict(self) -> dict[str, Any]:
         return {**plain(self.headline), **plain(self.evidence)}

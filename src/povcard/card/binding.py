@@ -82,6 +82,10 @@ class Binding:
         found = found.with_columns(*self._if_interviewed(derived, found), *relabelled, *coded)
         return self._if_asked(found, frame[self._form]) if self._form else found
 
+    def is_from_form(self, name: str) -> bool:
+        """Return whether an answer is read from a form's other fields, besides its own column."""
+        return bool(self._fields.columns(name))
+
     def _bind(self, question: Question, accept_labels: bool) -> None:
         name = question.column
         copies = self._fields.copies(name)

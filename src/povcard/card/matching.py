@@ -30,6 +30,9 @@ def spellings(question: Question) -> dict[Key, int]:
     found: dict[Key, set[int]] = {key(code): set() for code in refused}
     _claim(found, codes)
     _claim(found, _labels(question))
+    # After the labels, since a value of the survey's own may be labelled "No aplica".
+    blanks = (index for index, answer in enumerate(question.answers) if answer.blank)
+    _claim(found, ((text, index) for index in blanks for text in BLANK_SPELLINGS))
     _claim(found, _yes_and_no(found, question.kind == "yes_no"))
     return {spelling: min(owners) for spelling, owners in found.items() if len(owners) == 1}
 
@@ -58,7 +61,6 @@ def _labels(question: Question) -> Iterable[tuple[Scalar, int]]:
         )
         if answer.blank:
             yield BLANK_NAME, index
-            yield from ((text, index) for text in BLANK_SPELLINGS)
 
 
 def _yes_and_no(found: dict[Key, set[int]], declared: bool) -> list[tuple[Scalar, int]]:

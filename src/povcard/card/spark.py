@@ -9,6 +9,7 @@ from povcard.card.binding import Binding
 from povcard.card.card import Card
 from povcard.card.rules import check_ids
 from povcard.card.sql_tree import Columns, query_of
+from povcard.errors import InputError
 from povcard.names import Names
 
 
@@ -21,6 +22,11 @@ def score_spark(
     """
     binding = Binding(card, frame.columns, None, id)
     check_ids(card, binding.ids)
+    if any(map(binding.is_from_form, binding.header_of)):
+        raise InputError(
+            "this is a form's export, whose hidden columns are out of date where an answer was "
+            "corrected. Score it with povcard score, or as a Polars or pandas frame."
+        )
     query = query_of(card, "spark", list(binding.derived.values()))
     # By position, since Spark reads dots and backticks in a name as syntax.
     plain = frame.toDF(*(f"column_{at}" for at in range(len(frame.columns))))

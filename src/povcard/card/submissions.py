@@ -5,6 +5,7 @@ corrected. They are read only as a record of which questions the enumerator was 
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -47,6 +48,17 @@ class Entry:
 def fingerprint_column(headers: Sequence[str]) -> str | None:
     """Return the header under which a form records the card that it was made from."""
     return find_column(FINGERPRINT, headers)
+
+
+def with_numbered_copies(header: Sequence[str]) -> list[str]:
+    """Number the columns of a form's export that share a label, so that each can be read."""
+    if FINGERPRINT not in header:
+        return list(header)
+    uses, seen, numbered = Counter(header), Counter[str](), []
+    for name in header:
+        seen[name] += 1
+        numbered.append(f"{name} (copy {seen[name]})" if name and uses[name] > 1 else name)
+    return numbered
 
 
 class FormFields:
@@ -148,11 +160,7 @@ class FormFields:
     def _copies_by_label(self, column: str, questions: dict[int, Question]) -> dict[int, str]:
         """Find the copies in an earlier form's export, where only their order tells them apart."""
         gathered = form_name(column)
-        free = [
-            each
-            for each in self._headers
-            if each != gathered and f"{each} (copy 1)" not in self._headers
-        ]
+        free = [each for each in self._headers if each != gathered]
         found: dict[int, str] = {}
         for index, question in questions.items():
             labels = {str(key(form_text(each))) for each in wordings(question.label)}

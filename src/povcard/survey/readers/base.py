@@ -10,6 +10,7 @@ import polars as pl
 
 from povcard.card.cells import Scalar
 from povcard.card.frames import with_missing_codes
+from povcard.card.submissions import with_numbered_copies
 from povcard.errors import InputError, examples, suggestion
 from povcard.limits import MOST_COLUMNS
 from povcard.survey.readers.numbers import NumberStyle
@@ -34,8 +35,8 @@ class Source(ABC):
                 f"{self.name} has {len(header):,} columns, and the limit is {MOST_COLUMNS:,}. "
                 "Save a copy with only the columns needed."
             )
-        self.header = list(header)
-        self._uses = Counter(name for name in header if name)
+        self.header = with_numbered_copies(header)
+        self._uses = Counter(name for name in self.header if name)
         self.columns: list[str] = list(self._uses)
         self.labels: dict[str, str] = {}
         self.value_labels: dict[str, dict[int | float | str, str]] = {}
