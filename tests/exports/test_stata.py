@@ -122,3 +122,18 @@ def test_the_do_file_grows_in_step_with_the_labelled_values():
         return len(povcard.export(card, "stata").content)
 
     assert size(1000) < 11 * size(100)
+
+
+@pytest.mark.parametrize(
+    ("column", "passing", "stopping"),
+    [("ReviewState", "approved", "rejected"), ("card_fingerprint", None, "0123456789abcdef")],
+)
+def test_a_servers_export_that_needs_the_library_is_refused(column, passing, stopping):
+    card = _counts(answers=[{"blank": True, "points": 0}])
+    frame = pl.DataFrame({"hhid": [1], "x": [3], column: [passing or card.fingerprint]})
+    stata = Stata({each.name: _variable(each) for each in frame})
+    stata.do(text := povcard.export(card, "stata").content)
+    assert stata.data["score"].tolist() == [3]
+    frame = frame.with_columns(pl.lit(stopping).alias(column))
+    with pytest.raises(StataError, match="with povcard score"):
+        Stata({each.name: _variable(each) for each in frame}).do(text)

@@ -164,3 +164,14 @@ def test_a_study_passes_on_what_its_reader_left_out(tmp_path):
     (path := tmp_path / "a.csv").write_text("id,bulbs,tv\n#meta+id,#item+num,#item+tv\n1,2,1\n")
     result = povcard.score(CARD, povcard.Study(survey={"file": path}))
     assert result.households == 1 and "HXL" in " ".join(result.notes)
+
+
+def test_a_column_that_a_merge_emptied_is_refused():
+    frame = random_survey(0).with_columns(bill=pl.when(pl.col("id") % 20 > 0).then("bill"))
+    bill = {"kind": "number", "blank": "own", "always": True}
+    card = card_of(frame, INDICATORS | {"bill": bill})
+    emptied = frame.with_columns(bill=None)
+    with pytest.raises(InputError, match="'bill' is empty for all"):
+        povcard.score(card, emptied)
+    assert povcard.score(card, emptied, accept_codes=True).scored > 1000
+    assert povcard.score(card, emptied.head(100)).scored > 90

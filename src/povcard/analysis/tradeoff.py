@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from povcard.analysis.disclosure import is_handful
 from povcard.analysis.validate import Validation
 from povcard.card.card import Card
 from povcard.errors import InputError
@@ -56,7 +57,9 @@ def tradeoff(card: Card, validation: Validation) -> TradeoffTable:
         scores = cutoffs if own else options.scores[row]
         figures = _row(card, scores, float(options.share[row]), eligible, survey, own)
         target = _target_for(options, row) if (scores == options.scores[row]).all() else None
-        if target or own:
+        # A cut-off that admits a handful of a survey would show how many of those are poor.
+        hidden = eligible.any() and is_handful(eligible) and len(survey) > MOST_ROWS
+        if own or (target and not hidden):
             rows.append(replace(figures, target=target))
     return rows
 

@@ -8,7 +8,7 @@ from povcard.card.storage import canonical
 
 # These may change without a refit. Every other key counts, those of later versions included.
 _WORDING = ("name", "label", "printed", "column", "line")
-_RECORDS = ("format", "checksum", "method", "unit", "survey", "monitoring", "share")
+_RECORDS = ("format", "checksum", "method", "unit", "survey", "monitoring", "share", "correlations")
 _INTERVIEW = ("kind", "whole", "cost", "concealable", "average_questions", "cutoff")
 _KNOWN_VALUES = (
     "allowed",

@@ -9,10 +9,12 @@ from povcard.card.derived_tree import derivation, interview_columns, sources_of
 from povcard.card.forms import form_name
 from povcard.card.plan import Cell, Plan, plan_of
 from povcard.card.question import Question
+from povcard.card.submissions import FINGERPRINT
 from povcard.errors import InputError
 from povcard.outputs.exports.options import Options
 from povcard.outputs.exports.stata_labels import LABEL, by_labels, source_by_labels
-from povcard.outputs.exports.stata_tree import block, generated, literal, local
+from povcard.outputs.exports.stata_tree import block, generated, literal, local, refusal
+from povcard.survey.review import REJECTIONS
 
 _NUMERAL = literal("^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?$")
 _HEAD = """\
@@ -38,6 +40,7 @@ def stata(card: Card, options: Options) -> str:
     lines = [
         _HEAD.format(fingerprint=card.fingerprint),
         f"confirm new variable {' '.join(results)}",
+        *_server_checks(card),
         *_readings(card, plan),
         *steps,
         "",
@@ -55,6 +58,24 @@ def variable_name(column: str) -> str:
             f"the name {name!r} is over Stata's limit of 32 characters. Shorten it on the card."
         )
     return name
+
+
+def _server_checks(card: Card) -> Iterator[str]:
+    """Stop on a server's export that has what only povcard score can read."""
+    yield from ("", "* Exports of ODK, Kobo and Survey Solutions")
+    remedy = "Score this file with povcard score"
+    checks = {
+        name: (f"inlist(ustrlower({name}, \"en\"), {', '.join(map(literal, said))})", "Rejected submissions are")
+        for name, said in ({"ReviewState": REJECTIONS["reviewstate"]} | REJECTIONS).items()
+    }
+    other = f'{FINGERPRINT} != "" & {FINGERPRINT} != "{card.fingerprint}"'
+    if len({each.column for each in card.questions}) < len(card.questions):
+        checks[FINGERPRINT] = (f'{FINGERPRINT} != ""', "Hidden copies of answers may be stale")
+    elif any(each.blank_answer for each in card.questions):
+        checks[FINGERPRINT] = (other, "Blanks of a form of another card would earn points")
+    for name, (test, fault) in checks.items():
+        yield f"capture confirm string variable {name}, exact"
+        yield from block("if _rc == 0", refusal(test, fault, remedy))
 
 
 def _readings(card: Card, plan: Plan) -> Iterator[str]:

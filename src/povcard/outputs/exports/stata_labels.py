@@ -10,7 +10,7 @@ from povcard.card.plan import Cell
 from povcard.card.question import Answer, Question, Range
 from povcard.card.rules import Branches, Named, among
 from povcard.card.tree import Cases, Const, IsNull, Node, Ref
-from povcard.outputs.exports.stata_tree import block, generated, literal, local
+from povcard.outputs.exports.stata_tree import generated, literal, local, refusal
 
 LABEL = Cell(Ref("label_number"), Ref("label_text"))
 _YES, _NO = Const(True), Const(False)
@@ -104,9 +104,4 @@ def _cases(branches: Branches, otherwise: Node) -> Node:
 
 
 def _refusal(test: str, fault: str, remedy: str) -> list[str]:
-    message = [
-        f'display as error "{fault} in " r(N) " rows."',
-        f'display as error "{remedy}, or see accept_labels in this do-file."',
-        "exit 459",
-    ]
-    return [f"count if {test}", *block("if r(N) > 0", message)]
+    return refusal(test, fault, f"{remedy}, or see accept_labels in this do-file")

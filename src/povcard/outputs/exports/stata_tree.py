@@ -95,6 +95,16 @@ def block(head: str, lines: Iterable[str]) -> list[str]:
     return [f"{head} {{", *(f"    {line}".rstrip() for line in lines), "}"]
 
 
+def refusal(test: str, fault: str, remedy: str) -> list[str]:
+    """Return the commands that stop the do-file if any row meets a test."""
+    message = [
+        f'display as error "{fault} in " r(N) " rows."',
+        f'display as error "{remedy}."',
+        "exit 459",
+    ]
+    return [f"count if {test}", *block("if r(N) > 0", message)]
+
+
 def local(name: str) -> str:
     return f"`{name}'"
 
