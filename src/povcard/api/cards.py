@@ -139,7 +139,7 @@ def cutoff(
     if output:
         folder = Folder(Path(output).parent, [Path(output).name], [card, *study.input_paths], force)
     survey = survey_with_poverty(study, old)
-    if not accept_codes:
+    if not (accept_codes or old.needs_refit):  # A changed card's correlations are out of date.
         _check_codes(old, survey, accept_labels)
     settings = _with_stops(old, settings, average_questions, stops)
     new, notes = old.without_stops().model_copy(update={"unit": study.unit}), [*survey.notes]
@@ -153,10 +153,11 @@ def cutoff(
         )
     refit = old.needs_refit or not old.lines
     if refit:
-        new = calibrated(new, survey, totals)
-        correlations = fit_correlations(new, totals, survey.design.weight)
-        new = new.model_copy(update={"monitoring": None, "correlations": correlations})
+        new = calibrated(new, survey, totals).model_copy(update={"monitoring": None})
         notes.append("Its likelihoods are now from this survey.")
+    if refit or (old.checksum and not old.correlations):
+        correlations = fit_correlations(new, totals, survey.design.weight)
+        new = new.model_copy(update={"correlations": correlations})
     cutoffs = tuple(sheet.cutoff for sheet in old.sheets if sheet.cutoff is not None)
     if stops == "exact" and cutoffs and new_rule == CutoffRule() and not old.needs_refit:
         new, choice = with_exact_stops(new, survey, totals, Choice("it was", cutoffs, share=0))

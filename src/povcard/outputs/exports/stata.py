@@ -65,7 +65,10 @@ def _server_checks(card: Card) -> Iterator[str]:
     yield from ("", "* Exports of ODK, Kobo and Survey Solutions")
     remedy = "Score this file with povcard score"
     checks = {
-        name: (f"inlist(ustrlower({name}, \"en\"), {', '.join(map(literal, said))})", "Rejected submissions are")
+        name: (
+            f'inlist(ustrlower({name}, "en"), {", ".join(map(literal, said))})',
+            "Rejected submissions are",
+        )
         for name, said in ({"ReviewState": REJECTIONS["reviewstate"]} | REJECTIONS).items()
     }
     other = f'{FINGERPRINT} != "" & {FINGERPRINT} != "{card.fingerprint}"'
