@@ -26,7 +26,7 @@ _MAX_QUESTIONS = 60  # the work grows with the fourth power of their number
 _MIN_MINORITY = 5  # households; a question with fewer off its usual points counts as constant
 _MIN_STRENGTH = 0.2  # of the survey's pattern, which the permuted answers must show
 _MORE_ROWS = 1.3  # a shorter run of questions is tried where it has this many times the rows
-_MAX_VARIANTS = 0.15  # distinct sets of answers, per household, that are one off the usual set
+_MAX_VARIANTS = 0.15  # sets of answers that are one off the usual set, per unusual household
 _SHARE_FLOOR = 0.002
 _CELLS_AT_ONCE = 200_000  # of the covariance matrices that are fitted together
 
@@ -167,8 +167,9 @@ def _distinct(answers: pl.DataFrame) -> float:
     sets = ranks.group_by(pl.all()).agg(pl.len().alias("")).to_numpy()
     count = answers.height / float(np.quantile(sets[:, -1], 0.1))
     usual = [np.bincount(column).argmax() for column in ranks.to_numpy().T]
-    variants = ((sets[:, :-1] != usual).sum(axis=1) == 1).sum()
-    return count if variants < _MAX_VARIANTS * count else 0
+    changes = (sets[:, :-1] != usual).sum(axis=1)
+    others = count * sets[changes > 0, -1].sum() / answers.height
+    return count if (changes == 1).sum() < _MAX_VARIANTS * others else 0
 
 
 def _recoded(
