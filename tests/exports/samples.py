@@ -291,6 +291,6 @@ def as_typed(rows):
 
 def assert_agrees(found, card, frame):
     """`found` has a tuple a household: the id, and then the library's columns."""
-    expected = card.score(frame, id="hhid").sort("hhid")
+    expected = card.score(frame, id="hhid", accept_codes=True).sort("hhid")
     table = pl.DataFrame(found, expected.columns, orient="row", infer_schema_length=None)
     assert_frame_equal(table.cast(expected.schema).sort("hhid"), expected, abs_tol=1e-12, rel_tol=0)

@@ -59,6 +59,8 @@ def test_an_empty_row_is_unscored_on_a_short_mexican_card(shared):
     rows = pl.read_parquet(shared / "surveys/mexico_2018.parquet")
     dark = rows.filter(pl.col("n_light_bulbs").is_null())
     assert card.score(dark)["problem"].null_count() > 0.99 * dark.height > 0
+    with pytest.raises(InputError, match="a merge may have emptied"):
+        card.score(rows.with_columns(n_light_bulbs=None))
     assert card.score(rows.clear(1).with_columns(hhid=1))["eligible"].to_list() == [None]
 
 
@@ -171,7 +173,7 @@ def test_a_column_that_a_merge_emptied_is_refused():
     bill = {"kind": "number", "blank": "own", "always": True}
     card = card_of(frame, INDICATORS | {"bill": bill})
     emptied = frame.with_columns(bill=None)
-    with pytest.raises(InputError, match="'bill' is empty for all"):
+    with pytest.raises(InputError, match="'bill' is empty for nearly every"):
         povcard.score(card, emptied)
     assert povcard.score(card, emptied, accept_codes=True).scored > 1000
     assert povcard.score(card, emptied.head(100)).scored > 90

@@ -11,7 +11,6 @@ from math import ceil
 import numpy as np
 import polars as pl
 
-from povcard.analysis.empty_columns import EmptyColumns
 from povcard.card.binding import Binding, labels_of
 from povcard.card.card import Card
 from povcard.card.cells import MISSING
@@ -122,14 +121,11 @@ class Registry:
     def with_codes_checked(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
         """Pass on all the chunks, and after the last refuse it if it looks recoded or emptied."""
         check = CodeCheck(self.card, self.scorer, self.source.value_labels)
-        empty = EmptyColumns(self.card, self.binding.header_of)
         for chunk in chunks:
             if not self._accept_codes:
                 rejected = chunk.rejected
                 check.add(chunk.cells if rejected is None else chunk.cells.filter(~rejected))
-                empty.add(chunk.cells, chunk.scored["asked"], chunk.sheets)
             yield chunk
-        empty.finish(self.source.name)
         check.finish(self.source.name)
 
     def _chunks(self, also: Sequence[str], numbers: Sequence[str], batches: int) -> Iterator[Chunk]:

@@ -73,7 +73,7 @@ def evaluate(
     )
     survey = survey_with_poverty(study, given)
     if not accept_codes:
-        _check_codes(given, survey, accept_labels)
+        check_survey_codes(given, survey, accept_labels)
     notes = _line_notes(given, survey)
     given, choice = with_any_cutoff(given, survey, study.card, accept_labels)
     if choice:
@@ -140,7 +140,7 @@ def cutoff(
         folder = Folder(Path(output).parent, [Path(output).name], [card, *study.input_paths], force)
     survey = survey_with_poverty(study, old)
     if not (accept_codes or old.needs_refit):  # A changed card's correlations are out of date.
-        _check_codes(old, survey, accept_labels)
+        check_survey_codes(old, survey, accept_labels)
     settings = _with_stops(old, settings, average_questions, stops)
     new, notes = old.without_stops().model_copy(update={"unit": study.unit}), [*survey.notes]
     new = with_known_values(new, survey) if old.method and old.checksum else new
@@ -182,7 +182,8 @@ def survey_with_poverty(study: Study, *cards: Card) -> Survey:
     return replace(survey, notes=(*survey.notes, *notes))
 
 
-def _check_codes(card: Card, survey: Survey, accept_labels: bool) -> None:
+def check_survey_codes(card: Card, survey: Survey, accept_labels: bool) -> None:
+    """Refuse a survey whose codes seem to mean other answers than the card's."""
     if card.correlations:
         table = survey.table
         check_codes(card, *survey.scorer(card, accept_labels), table.value_labels, table.name)

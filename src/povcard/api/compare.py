@@ -9,7 +9,7 @@ from typing import Any, get_args
 from povcard.analysis.compare import LineComparison, Table, compare_lines
 from povcard.analysis.entrants import CEILING, IN_SAMPLE, Lineup
 from povcard.analysis.paired import DRAWS
-from povcard.api.cards import survey_with_poverty
+from povcard.api.cards import check_survey_codes, survey_with_poverty
 from povcard.api.folders import REPORT, RESULTS, Folder
 from povcard.card.card import Card, as_card
 from povcard.errors import InputError
@@ -84,6 +84,7 @@ def compare(
     vary: bool = False,
     draws: int = DRAWS,
     accept_labels: bool = False,
+    accept_codes: bool = False,
     force: bool = False,
     **card: Any,
 ) -> Comparison:
@@ -104,6 +105,8 @@ def compare(
     chosen = [study.with_card(method=name).card.method for name in dict.fromkeys(names)]
     lineup = Lineup(chosen, {k: as_card(v) for k, v in given.items()}, ceiling, vary, accept_labels)
     survey = survey_with_poverty(study, *lineup.cards.values())
+    for each in () if accept_codes else lineup.cards.values():
+        check_survey_codes(each, survey, accept_labels)
     refuse_blank_musts(survey)
     if not study.card.average_questions:  # so that probit, too, is held to the same length
         study = study.with_card(questions=study.card.questions or DEFAULT_QUESTIONS)

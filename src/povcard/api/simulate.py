@@ -11,7 +11,7 @@ from povcard.analysis.transfers.effects import Effect
 from povcard.analysis.transfers.population import Poverty
 from povcard.analysis.transfers.simulation import AtBudget, Findings, findings_of
 from povcard.analysis.transfers.terms import Budgets, Terms, budgets_of
-from povcard.api.cards import survey_with_poverty
+from povcard.api.cards import check_survey_codes, survey_with_poverty
 from povcard.api.folders import REPORT, RESULTS, Folder
 from povcard.card.card import Card, Unit, as_card
 from povcard.card.model import checked
@@ -100,6 +100,7 @@ def simulate(
     targeting_share: float = 0,
     validation: Literal["folds", "none"] | None = None,
     accept_labels: bool = False,
+    accept_codes: bool = False,
     force: bool = False,
 ) -> Simulation:
     """Poverty after a budget, or several, is spent by the card and by simpler schemes.
@@ -117,7 +118,10 @@ def simulate(
     study, given = as_study(study).with_card(validation=validation), as_card(card)
     names = (REPORT, RESULTS, SCHEDULE)
     folder = Folder(output, names, [card, *study.input_paths], force) if output else None
-    found = findings_of(given, survey_with_poverty(study, given), amounts, terms, accept_labels)
+    survey = survey_with_poverty(study, given)
+    if not accept_codes:
+        check_survey_codes(given, survey, accept_labels)
+    found = findings_of(given, survey, amounts, terms, accept_labels)
     result = Simulation(found, folder.files if folder else ())
     if folder:
         texts = (result.report(), result.to_json(), _csv(result.schedule))

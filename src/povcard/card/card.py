@@ -182,11 +182,11 @@ class Card(Document):
     @property
     def needs_refit(self) -> bool:
         """Whether its points have changed since its look-ups and cut-off were fitted."""
-        return self.checksum is not None and self.checksum != self._checksum_now()
+        return self.checksum is not None and self.checksum != checksum_of(self._contents())
 
     def with_checksum(self) -> "Card":
         """Return the card, marked as one whose look-ups were fitted to its present points."""
-        return self.model_copy(update={"checksum": self._checksum_now()})
+        return self.model_copy(update={"checksum": checksum_of(self._contents())})
 
     def require_fit(self, name: str = "The card") -> None:
         """Refuse a card that needs a refit."""
@@ -258,9 +258,6 @@ class Card(Document):
     def _contents(self) -> dict[str, Any]:
         # Without defaults, a key that a later release adds leaves old fingerprints as they are.
         return self.model_dump(mode="json", exclude_defaults=True, exclude={"format", "checksum"})
-
-    def _checksum_now(self) -> str:
-        return checksum_of({k: v for k, v in self._contents().items() if k != "correlations"})
 
     def _from_format_1(self, saved_fingerprint: object) -> "Card":
         """Give a built card the checksum that format 1 lacked. Its fingerprint stays the same."""

@@ -11,6 +11,7 @@ import polars as pl
 from povcard.card.binding import Binding
 from povcard.card.card import Card
 from povcard.card.cells import numbers_of
+from povcard.card.empty_columns import emptied_question
 from povcard.card.matching import ValueLabels
 from povcard.card.question_sets import question_sets
 from povcard.card.recoding_evidence import MIN_ROWS, Evidence, weigh_recodings
@@ -67,15 +68,23 @@ class CodeCheck:
         self._parts.append(pl.DataFrame(_copied(cells[header][rows]) for header in self._columns))
 
     def finish(self, name: str) -> None:
-        """Raise InputError if the file, which has this name, looks recoded."""
-        if finding := self.finding():
-            raise InputError(f"{name}: {_message(finding, self._scorer.binding)}")
-
-    def finding(self) -> Finding | None:
+        """Raise InputError if the file, which has this name, looks recoded or emptied."""
         if self._rows < MIN_ROWS:
-            return None
+            return
         binding = self._scorer.binding
         steps = self._scorer.steps(binding.answers(self.sample))
+        if question := emptied_question(self._card, steps):
+            raise InputError(
+                f"{name}: {binding.header_of.get(question.column, question.column)!r} is empty for "
+                "nearly every household, and would earn the points of an answer that few gave in "
+                "the card's survey. Fill in the column, which a merge may have emptied. If the "
+                "blanks are right, pass --accept-codes (accept_codes=True)."
+            )
+        if finding := self._finding(steps):
+            raise InputError(f"{name}: {_message(finding, binding)}")
+
+    def _finding(self, steps: pl.DataFrame) -> Finding | None:
+        binding = self._scorer.binding
         headers = {
             each.column: coded
             for each in self._card.inputs

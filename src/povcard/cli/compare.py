@@ -6,7 +6,16 @@ from typing import Annotated
 import typer
 
 import povcard
-from povcard.cli.common import AcceptLabels, AsJson, Force, OutputFolder, StudyPath, app, show
+from povcard.cli.common import (
+    AcceptCodes,
+    AcceptLabels,
+    AsJson,
+    Force,
+    OutputFolder,
+    StudyPath,
+    app,
+    show,
+)
 
 
 @app.command()
@@ -30,6 +39,7 @@ def compare(
     validation: Annotated[str | None, typer.Option(help="folds, split or none.")] = None,
     draws: Annotated[int, typer.Option(help="Of the bootstrap.")] = 1000,
     accept_labels: AcceptLabels = False,
+    accept_codes: AcceptCodes = False,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -43,6 +53,7 @@ def compare(
         vary=vary,
         draws=draws,
         accept_labels=accept_labels,
+        accept_codes=accept_codes,
         questions=questions,
         target=target,
         validation=validation,

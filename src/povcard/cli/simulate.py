@@ -6,6 +6,7 @@ import typer
 
 import povcard
 from povcard.cli.common import (
+    AcceptCodes,
     AcceptLabels,
     AsJson,
     CardPath,
@@ -62,6 +63,7 @@ def simulate(
         Literal["folds", "none"] | None, typer.Option(help="In place of the study's.")
     ] = None,
     accept_labels: AcceptLabels = False,
+    accept_codes: AcceptCodes = False,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -91,6 +93,7 @@ def simulate(
         targeting_share=targeting_share,
         validation=validation,
         accept_labels=accept_labels,
+        accept_codes=accept_codes,
         force=force,
     )
     show(result, as_json)

@@ -8,6 +8,7 @@ import polars as pl
 
 from povcard.card.card import Card
 from povcard.card.polars_tree import step_column
+from povcard.card.question_sets import points_columns
 from povcard.card.rules import sheet_prefix
 from povcard.stats.arrays import Bools, Ints
 from povcard.survey.survey import Survey
@@ -47,10 +48,6 @@ def full_totals(card: Card, survey: Survey, accept_labels: bool = False) -> Tota
 
 def points_by_question(card: Card, totals: Totals, index: int) -> Ints:
     """Households by questions, for those that one sheet scores."""
-    return totals.answers[points_columns(card, index)].filter(totals.sheet == index).to_numpy()
-
-
-def points_columns(card: Card, index: int) -> list[str]:
-    """Where `Totals.answers` has the points of one sheet's questions."""
-    numbers = range(1, len(card.sheets[index].questions) + 1)
-    return [step_column(f"{sheet_prefix(card, index)}points_{number}") for number in numbers]
+    return (
+        totals.answers[list(points_columns(card, index))].filter(totals.sheet == index).to_numpy()
+    )

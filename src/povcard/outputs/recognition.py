@@ -24,7 +24,7 @@ _TEXTS = {
     "query": r"\ASELECT /\* povcard: card [0-9a-f]{16}",
     "do-file": r"\A\* povcard: card [0-9a-f]{16}",
     "report": r"<footer>Made with povcard .*</footer>\s*</body>\s*</html>\s*\Z",
-    "calculator page": r"(?s)\A<!doctype html>.*\b[0-9a-f]{16}\b.*update\(\);</script>\s*</body>",
+    "calculator page": r"(?s)\A<!doctype html>.*[0-9a-f]{16}.*update\(\);.*</script>\s*</body>",
     "table of rates": r"\Aline,unit,by,group,year,[^\r]*\Z",
     "schedule of transfers": r"\Abudget,plan,unit,group,score_from,[^\r]*\Z",
 }

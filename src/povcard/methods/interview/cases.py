@@ -8,8 +8,9 @@ import polars as pl
 
 from povcard.card.card import Card, Sheet
 from povcard.card.polars_tree import step_column
+from povcard.card.question_sets import points_columns
 from povcard.methods.lookup import look_up
-from povcard.methods.scored import Totals, points_columns
+from povcard.methods.scored import Totals
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.survey.survey import Survey
 
@@ -113,7 +114,10 @@ def cases_of(card: Card, survey: Survey, totals: Totals) -> list[Cases]:
         if card.by:
             rows = totals.answers[step_column("group")].eq_missing(index).to_numpy()
         points = (
-            totals.answers[points_columns(card, index)].cast(pl.Float64).to_numpy()[rows].T.copy()
+            totals.answers.select(points_columns(card, index))
+            .cast(pl.Float64)
+            .to_numpy()[rows]
+            .T.copy()
         )
         share, cluster = weight[rows] / weight.sum(), survey.design.cluster[rows]
         households = Households(points, share, survey.poor[rows], cluster)

@@ -1,0 +1,44 @@
+"""Tell a column that was emptied, as by a failed merge, from one that does not apply."""
+
+import numpy as np
+import polars as pl
+
+from povcard.card.card import Card
+from povcard.card.cells import is_blank
+from povcard.card.polars_tree import cell
+from povcard.card.question import Question
+from povcard.card.question_sets import question_sets
+
+MIN_HOUSEHOLDS = 200
+MIN_BLANK_SHARE = 0.9
+MAX_USUAL_SHARE = 0.2  # An answer that is commoner in the survey may be everyone's in a registry.
+# In standard deviations. Homes without electricity differ from the survey in other answers too.
+MAX_ORDINARY_SHIFT = 0.5
+
+
+def emptied_question(card: Card, steps: pl.DataFrame) -> Question | None:
+    """Return a question that is blank for nearly all, though their other answers are ordinary."""
+    for asked in (each for each in question_sets(card) if not each.across_groups):
+        rows = steps.filter(asked.households(steps)).drop_nulls(asked.steps)
+        pairs = list(zip(asked.questions, asked.steps, strict=True))
+        for question in asked.questions if rows.height >= MIN_HOUSEHOLDS else ():
+            usual = question.blank_answer.share if question.blank_answer else None
+            if usual is None or usual >= MAX_USUAL_SHARE:
+                continue
+            blank = rows.filter(is_blank(cell(question.column), rows.schema[question.column]))
+            if blank.height >= MIN_BLANK_SHARE * rows.height:
+                shifts = [_shift(each, blank[step]) for each, step in pairs if each is not question]
+                known = [each for each in shifts if each is not None]
+                if known and np.sqrt(np.mean(np.square(known))) < MAX_ORDINARY_SHIFT:
+                    return question
+    return None
+
+
+def _shift(question: Question, points: pl.Series) -> float | None:
+    """Return how far the mean points lie from the survey's, in its standard deviations."""
+    if question.per_unit or any(each.share is None for each in question.answers):
+        return None
+    values, shares = np.array([(each.points, each.share) for each in question.answers], float).T
+    mean = values @ shares
+    sd = np.sqrt((values - mean) ** 2 @ shares)
+    return float((points.to_numpy().mean() - mean) / sd) if sd else None
