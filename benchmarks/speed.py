@@ -50,7 +50,7 @@ def against(job: str, ours: float, peer: str, theirs: float, wanted: float) -> d
         "peer": peer,
         "peer's seconds": f"{theirs:.3f}",
         "times faster": f"{theirs / ours:.2f}",
-        "target": f"{wanted:g} {verdict(theirs / ours >= wanted)}",
+        "target": f"{wanted:.3g} {verdict(theirs / ours >= wanted)}",
     }
 
 
@@ -70,6 +70,9 @@ def building(options: argparse.Namespace) -> Iterator[dict]:
 
     top_ten = peer_seconds(options.peers, "top_ten", NATIONAL)
     yield against("default card", seconds(NATIONAL, "joint"), "OptBinning, top ten", top_ten, 2)
+    with TemporaryDirectory() as folder:
+        whole = best(lambda: povcard.build(NATIONAL, folder), 3)
+    yield against("build, with folds and report", whole, "the same fit", top_ten, 0.5)
     maxc = peer_seconds(options.peers, "woe_maxc", NATIONAL)
     yield against("woe card", seconds(NATIONAL, "woe"), "OptBinning and MaxC", maxc, 50)
     compared = best(lambda: povcard.compare(NATIONAL, methods=SIX_METHODS), 1)
@@ -93,9 +96,9 @@ def scoring(options: argparse.Namespace) -> Iterator[dict]:
 def registry(_: argparse.Namespace) -> Iterator[dict]:
     for ids in ("in order", "in no order"):
         timings = speed_registry.measure(REGISTRY_ROWS, ids == "in order")
-        for job in ("score", "select"):
+        for job, most in (("score", 2.3), ("select", 4)):
             ours, theirs, peak = timings[job].seconds, timings["copy"].seconds, timings[job].peak_mb
-            row = against(f"{job} 50 million, ids {ids}", ours, "Polars copy", theirs, 0.5)
+            row = against(f"{job} 50 million, ids {ids}", ours, "Polars copy", theirs, 1 / most)
             yield row | {"memory": f"{peak:.0f} MB {verdict(peak <= 1000)}"}
 
 

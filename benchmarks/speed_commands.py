@@ -27,13 +27,13 @@ def regression() -> object:
 # The command, and the same job from Python. Both write their files.
 JOBS: dict[str, tuple[str | None, Callable[[], object]]] = {
     "init": (f"init {DATA} -o draft.toml", lambda: povcard.init(DATA, "draft.toml")),
-    "indicators": (f"indicators {STUDY} -o out", lambda: povcard.indicators(STUDY, "out")),
+    "indicators": (f"indicators {STUDY} -o ranks", lambda: povcard.indicators(STUDY, "ranks")),
     "build": (f"build {STUDY} -o built", lambda: povcard.build(STUDY, "built")),
     "build, short interview": (
         f"build {STUDY} -o out --average-questions 5",
         lambda: povcard.build(STUDY, "out", average_questions=5),
     ),
-    "compare": (f"compare {STUDY} -o out", lambda: povcard.compare(STUDY, "out")),
+    "compare": (f"compare {STUDY} -o rivals", lambda: povcard.compare(STUDY, "rivals")),
     "evaluate": (f"evaluate {CARD} {STUDY} -o out", lambda: povcard.evaluate(CARD, STUDY, "out")),
     "cutoff": (
         f"cutoff {CARD} {STUDY} --share 0.15 -o new.json",
@@ -42,24 +42,24 @@ JOBS: dict[str, tuple[str | None, Callable[[], object]]] = {
     "score": (f"score {CARD} {DATA} -o s.csv", lambda: povcard.score(CARD, DATA, "s.csv")),
     "explain": (f"explain {CARD} {DATA} 7", lambda: povcard.explain(CARD, DATA, 7)),
     "select": (
-        f"select {CARD} {DATA} --share 0.15 -o s.csv",
-        lambda: povcard.select(CARD, DATA, "s.csv", share=0.15),
+        f"select {CARD} {DATA} --share 0.15 -o list.csv",
+        lambda: povcard.select(CARD, DATA, "list.csv", share=0.15),
     ),
     "export, xlsform": (
         f"export {CARD} --to xlsform -o form.xlsx",
         lambda: povcard.export(CARD, "xlsform", "form.xlsx"),
     ),
     "estimate": (
-        f"estimate {CARD} {DATA} --year 2024 --by region -o out",
-        lambda: povcard.estimate(CARD, DATA, "out", year=2024, by="region"),
+        f"estimate {CARD} {DATA} --year 2024 --by region -o rates",
+        lambda: povcard.estimate(CARD, DATA, "rates", year=2024, by="region"),
     ),
     "sample-size": (
         f"sample-size {CARD} --margin 0.08 --year 2023",
         lambda: povcard.sample_size(CARD, margin=0.08, year=2023),
     ),
     "simulate": (
-        f"simulate {CARD} {STUDY} --budget 0.25 --budget-unit gap -o out",
-        lambda: povcard.simulate(CARD, STUDY, "out", budget=0.25, budget_unit="gap"),
+        f"simulate {CARD} {STUDY} --budget 0.25 --budget-unit gap -o budget",
+        lambda: povcard.simulate(CARD, STUDY, "budget", budget=0.25, budget_unit="gap"),
     ),
     "roc and regress": (None, regression),
 }

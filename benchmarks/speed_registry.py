@@ -41,15 +41,16 @@ def measure(rows: int, ids_in_order: bool = False) -> dict[str, Timing]:
     """The timings of "copy", "score" and "select", Parquet to Parquet."""
     with TemporaryDirectory() as name:
         folder = Path(name)
-        registry, output = folder / "registry.parquet", folder / "output.parquet"
+        names = ("registry", "copy", "scores", "list")
+        registry, copy, scores, chosen = (folder / f"{name}.parquet" for name in names)
         card = folder / "card.json"
         povcard.build(SURVEYS / "mexico_2010.toml", validation="none").card.save(card)
         write_registry(povcard.Card.load(card), rows, registry, ids_in_order)
         return {
-            "copy": timed("-c", COPY, registry, output),
-            "score": timed("-m", "povcard", "score", card, registry, "-o", output),
+            "copy": timed("-c", COPY, registry, copy),
+            "score": timed("-m", "povcard", "score", card, registry, "-o", scores),
             "select": timed(
-                "-m", "povcard", "select", card, registry, "-o", output, "--share=0.15"
+                "-m", "povcard", "select", card, registry, "-o", chosen, "--share=0.15"
             ),
         }
 

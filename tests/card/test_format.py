@@ -9,6 +9,7 @@ import pytest
 from studies import DESIGN, INDICATORS, card_of, random_survey
 
 from povcard import Card, InputError
+from povcard.card.checksum import checksum_of
 from povcard.card.labels import answer_label
 
 PROJECT = Path(__file__).parents[2]
@@ -57,6 +58,21 @@ def test_a_format_1_card_opens_whole():
         (3, 0.8, 0.4, True, 2),
         (10, 0.1, 0.02, False, 1),
     ]
+
+
+def test_a_format_2_card_opens_whole():
+    """Later releases must pass this without a change to the file."""
+    path = Path(__file__).with_name("format_2.json")
+    card = Card.load(path)
+    assert json.loads(card.to_json()) == json.loads(path.read_text("utf-8"))
+    assert card.checksum and not card.needs_refit
+    jsonschema.validate(json.loads(card.to_json()), SCHEMA)
+
+
+def test_a_key_of_a_later_release_counts_in_the_checksum_only_where_it_is_used():
+    contents = {"questions": [TV], "cutoff": 0}
+    decimal = json.loads(json.dumps(contents).replace('"points": 4', '"points": 4.0'))
+    assert checksum_of(decimal) == checksum_of(contents) != checksum_of(contents | {"constant": 2})
 
 
 def test_an_edit_changes_the_fingerprint(tmp_path):

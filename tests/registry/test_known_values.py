@@ -202,3 +202,11 @@ def test_a_card_without_ranges_takes_no_negative_code_for_a_number(keys, expecte
     answers = [{"below": 2, "points": 0}, {"from": 2, "points": 5}]
     card = Card(questions=[{"answers": answers, **keys}])
     assert card.score(pl.DataFrame({"x": [-99, 1, 3]}))["score"].to_list() == expected
+
+
+@pytest.mark.parametrize("entry", [{}, {"expression": "size + 0"}])
+def test_one_large_value_in_the_survey_does_not_let_99_in(entry):
+    frame = with_cell(random_survey(0), "size", 0, 150)
+    card = card_of(frame, {"more" if entry else "size": {"kind": "number", **entry}})
+    scores = card.score(pl.DataFrame({"size": [98, 99, 100, 150]}))["score"]
+    assert scores.is_null().to_list() == [True, True, False, False]

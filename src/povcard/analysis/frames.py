@@ -7,6 +7,7 @@ import polars as pl
 from povcard.analysis.registry import Registry
 from povcard.card.card import Card
 from povcard.card.polars_tree import cell
+from povcard.card.recoding_evidence import MIN_ROWS
 from povcard.card.scorer import scorer_for
 from povcard.errors import InputError
 from povcard.names import Names, listed
@@ -38,5 +39,7 @@ def score_frame(
     registry = Registry(
         card, open_source(frame, decimal=decimal), id, (), accept_labels, accept_codes
     )
-    (chunk,) = registry.with_codes_checked([registry.scored(0, registry.read_whole())])
+    chunk = registry.scored(0, registry.read_whole())
+    if chunk.cells.height >= MIN_ROWS:  # A service that scores one household has nothing to check.
+        (chunk,) = registry.with_codes_checked([chunk])
     return chunk.scored

@@ -4,8 +4,7 @@ Unlike in SQL, a test of a blank is a blank: ELSE would give it a plausible valu
 """
 
 import math
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -13,14 +12,14 @@ from sqlglot import exp
 
 from povcard.card import formula as sql
 from povcard.card.card import Card
-from povcard.card.cells import MISSING, NO_WORDS, YES_WORDS, Scalar, key, tidy
-from povcard.card.codes import NEGATIVE_CODES, UNANSWERED
+from povcard.card.cells import MISSING, NO_WORDS, YES_WORDS, Scalar, key
+from povcard.card.codes import UNANSWERED
 from povcard.card.formula import Wanted, branches_of, common_kind, equals, natural_kind, outcomes_of
-from povcard.card.matching import Key
-from povcard.card.model import wordings
 from povcard.card.plan import Cell
-from povcard.card.question import MissingCodes, Option, Question, Range, Sources
-from povcard.card.rules import Branches, Named, Type, among, within
+from povcard.card.question import MissingCodes, Question, Sources
+from povcard.card.rules import Branches, Named, among
+from povcard.card.source_checks import SourceChecks
+from povcard.card.step_builder import ONE, TYPES, ZERO, Known, Value
 from povcard.card.tree import (
     NULL,
     AnyOf,
@@ -31,19 +30,10 @@ from povcard.card.tree import (
     IsNull,
     Node,
     OneOf,
-    Ref,
-    Without,
 )
 
-Known = Mapping[str, tuple[Option, ...]]
-# A number (a truth is 1 or 0), then a text if that is wanted. The last is null for a blank.
-Value = tuple[Node, ...]
-
-_ZERO, _ONE = Const(0.0), Const(1.0)
 # Neither is the text of any answer: that is trimmed, and a numeral is matched as a number.
 _EMPTY, _NUMERAL = Const(" "), Const("0")
-_TYPES: tuple[Type, Type] = ("fraction", "text")
-_CHOICES_IN_A_STEP = 6  # SQLite's parser has a short stack.
 _TOTAL: dict[type, str] = {
     exp.Add: "+",
     exp.Sub: "-",
@@ -92,10 +82,6 @@ def _literal(value: Scalar) -> Value:
     return NULL, Const(found) if found else _EMPTY
 
 
-def _spelled(choice: Key) -> str:
-    return " ".join(re.split(r"[\s,;]+", str(tidy(choice)))).strip()
-
-
 def _call(function: Any, *arguments: Node) -> Node:
     return Call(function, arguments)
 
@@ -104,14 +90,13 @@ def _is(number: Node, value: float) -> Node:
     return Compare(number, "=", Const(value))
 
 
-class Lowering:
-    """`known` gives the labels of the columns' codes. The result goes in the cell `own`."""
+class Lowering(SourceChecks):
+    """Translates each part of an expression into steps."""
 
     def __init__(
         self, formula: sql.Formula, cells: Mapping[str, Cell], known: Known, own: Cell
     ) -> None:
-        self.formula, self.cells, self.known, self.own = formula, cells, known, own
-        self.named: dict[tuple[Node, Type], Named] = {}
+        super().__init__(formula, cells, known, own)
         self.faults: list[Node] = []
         tests = formula.tree.find_all(exp.Is)
         self.blanks_handled = {each.name for test in tests for each in test.find_all(exp.Column)}
@@ -147,86 +132,19 @@ class Lowering:
             Named(self.own.text.name, "text", Cases(marked, text)),
         )
 
-    def keep(self, node: Node, type: Type = "fraction") -> Node:
-        """A part as a step of its own, so that using it twice does not double the query."""
-        if isinstance(node, Ref) or (isinstance(node, Const) and node != NULL):
-            return node
-        fresh = Named(f"{self.own.number.name}_{len(self.named) + 1}", type, node)
-        return Ref(self.named.setdefault((node, type), fresh).name)
-
-    def _unknown(self, sources: Sources) -> Iterator[Node]:
-        """Yield a test for each column that may hold a value that the card does not know."""
-        worded = self.formula.worded_columns
-        for name in self.formula.columns:
-            cell, listed = self.cells[name], among(self.cells[name].value, self._codes(name))
-            if name in sources.sources and name in self.formula.multiple_columns:
-                rest = self._without(cell.text, self._choices(name))
-                by_text = Cases(((IsNull(cell.number), IsNull(rest)),), listed)
-                yield self._neither(self.keep(by_text, "truth"))
-            elif name in sources.sources:
-                yield self._neither(IsNull(cell.text), listed)
-            elif name in sources.source_ranges:
-                yield self._outside(cell, sources.source_ranges[name])
-            elif name in worded:  # A code without a label would pass for "none of these words".
-                yield self._neither(IsNull(cell.number), *([listed] if name in self.known else []))
-            elif self.formula.is_amount(name) and not self.formula.handles_negatives:
-                yield among(cell.value, map(key, NEGATIVE_CODES))
-
-    def _outside(self, cell: Cell, allowed: Range) -> Node:
-        is_number = self._neither(IsNull(cell.number))
-        inside = self.keep(within(cell.number, allowed, is_number, Const(False)), "truth")
-        others = among(cell.value, [*map(key, allowed.also), *YES_WORDS, *NO_WORDS])
-        return self._neither(IsNull(cell.text), inside, others)
-
-    def _choices(self, name: str) -> list[str]:
-        """Return the choices of a select_multiple column as a cell spells them, longest first."""
-        return sorted(map(_spelled, self._codes(name)), key=lambda each: (-len(each), each))
-
-    def _without(self, text: Node, choices: list[str]) -> Node:
-        for start in range(0, len(choices), _CHOICES_IN_A_STEP):
-            part = tuple(choices[start : start + _CHOICES_IN_A_STEP])
-            text = self.keep(Without(text, part), "text")
-        return text
-
-    def _selected(self, name: str, choice: str) -> Node:
-        cell, word = self.cells[name], _spelled(key(choice))
-        # "Phone" is not among the choices of a cell that holds "Mobile phone".
-        longer = [each for each in self._choices(name) if f" {word} " in f" {each} " != f" {word} "]
-        before = self._without(cell.text, longer) if longer else cell.text
-        kept, rest = (self.keep(Without(before, each), "text") for each in ((), (word,)))
-        by_text = self._pick([(AnyOf((IsNull(kept), Compare(kept, "=", rest))), _ZERO)], _ONE)
-        by_number = self._truth(among(cell.value, [key(choice)]), [])
-        return self._pick([(IsNull(cell.number), by_text)], by_number, [cell.text])
-
     def translate(self, node: exp.Expr, wanted: Wanted) -> Value:
         if isinstance(node, (*sql.CHOICES, exp.Paren, exp.Lower, exp.Upper, exp.Trim)):
             return self._choice(node, wanted)
         kind = natural_kind(node) or wanted
-        value = tuple(map(self.keep, self._plain(node, kind), _TYPES))
+        value = tuple(map(self.keep, self._plain(node, kind), TYPES))
         if kind == wanted:
             return value
         if wanted == "text":
             return self._as_text(value[0])
         return (self._nonzero(value[0]),) if wanted == "truth" else value[:1]
 
-    def _pick(self, branches: Branches, otherwise: Node, needs: Iterable[Node] = ()) -> Node:
-        """A number by cases; null where any of `needs` is."""
-        nulls: Branches = [(IsNull(each), NULL) for each in needs if not isinstance(each, Const)]
-        return self.keep(Cases((*nulls, *branches), otherwise))
-
-    def _pick_value(self, branches: list[tuple[Node, Value]], otherwise: Value) -> Value:
-        if not branches:
-            return otherwise
-        return tuple(
-            self.keep(Cases(tuple((test, value[at]) for test, value in branches), last), _TYPES[at])
-            for at, last in enumerate(otherwise)
-        )
-
-    def _neither(self, *tests: Node) -> Node:
-        return self.keep(Cases(((AnyOf(tests), Const(False)),), Const(True)), "truth")
-
     def _nonzero(self, number: Node) -> Node:
-        return self._pick([(_is(number, 0.0), _ZERO)], _ONE, [number])
+        return self._pick([(_is(number, 0.0), ZERO)], ONE, [number])
 
     def _as_text(self, number: Node) -> Value:
         return number, self.keep(Cases(((IsNull(number), NULL),), _NUMERAL), "text")
@@ -244,20 +162,15 @@ class Lowering:
             case exp.Cast():
                 value = self.translate(node.this, kind)
                 whole = node.to.is_type(*exp.DataType.INTEGER_TYPES)
-                return (self._rounded(value[0], _ONE),) if whole else value
+                return (self._rounded(value[0], ONE),) if whole else value
         return (self._test(node) if kind == "truth" else self._arithmetic(node),)
-
-    def _codes(self, name: str) -> dict[Key, Key]:
-        options = self.known.get(name, ())
-        labels = {key(text): key(each.code) for each in options for text in wordings(each.label)}
-        return labels | {key(each.code): key(each.code) for each in options}
 
     def _as_code(self, value: Value, name: str) -> Value:
         codes = self._codes(name)
         constant = value[0] if value[1] == _NUMERAL else value[1]
         if isinstance(constant, Const) and constant.value is not None:
             code = codes.get(key(constant.value), constant.value)
-            return tuple(map(self.keep, _literal(code), _TYPES))
+            return tuple(map(self.keep, _literal(code), TYPES))
         labels = [(label, code) for label, code in codes.items() if label != code]
         branches = [(among(value, [label]), _literal(code)) for label, code in labels]
         return self._pick_value(branches, value)
@@ -269,7 +182,7 @@ class Lowering:
         # As a test, a code that is labelled "No" is false, whatever its number.
         codes = self._codes(name) if kind == "truth" else {}
         said: Branches = [] if kind == "truth" else [(self._neither(IsNull(value[0])), value[0])]
-        for words, truth in ((YES_WORDS, _ONE), (NO_WORDS, _ZERO)):
+        for words, truth in ((YES_WORDS, ONE), (NO_WORDS, ZERO)):
             said.append((among(value, [*words, *(codes[w] for w in words if w in codes)]), truth))
         number = self._pick(said, value[0])
         self.faults.append(self._neither(IsNull(value[1]), self._neither(IsNull(number))))
@@ -282,16 +195,16 @@ class Lowering:
             case exp.Greatest() | exp.Least(), _:
                 return reduce(lambda a, b: self._extreme(a, b, type(node) is exp.Least), parts)
             case exp.Round(), [value, *digits]:
-                scale = self.keep(_call("^", Const(10.0), digits[0])) if digits else _ONE
+                scale = self.keep(_call("^", Const(10.0), digits[0])) if digits else ONE
                 return self._rounded(value, scale)
             case exp.Neg(), [value]:
-                return _call("-", _ZERO, value)
+                return _call("-", ZERO, value)
             case exp.Ceil(), [value]:
-                return _call("-", _ZERO, _call("floor", _call("-", _ZERO, value)))
+                return _call("-", ZERO, _call("floor", _call("-", ZERO, value)))
             case exp.Ln(), [value]:
-                return _call("ln", self._pick([(Compare(value, "<=", _ZERO), NULL)], value))
+                return _call("ln", self._pick([(Compare(value, "<=", ZERO), NULL)], value))
             case exp.Sqrt(), [value]:
-                return _call("sqrt", self._pick([(Compare(value, ">=", _ZERO), value)], NULL))
+                return _call("sqrt", self._pick([(Compare(value, ">=", ZERO), value)], NULL))
             case exp.Div(), [left, right]:
                 return _call("/", left, self._divisor(right))
             case exp.Mod(), [left, right]:
@@ -308,10 +221,10 @@ class Lowering:
         return self._pick([(_is(number, 0.0), NULL)], number)
 
     def _raisable(self, base: Node, power: Node) -> Node:
-        of_zero = self._pick([(Compare(power, ">=", _ZERO), base)], NULL)
+        of_zero = self._pick([(Compare(power, ">=", ZERO), base)], NULL)
         whole = Compare(power, "=", _call("floor", power))
         return self._pick(
-            [(_is(base, 0.0), of_zero), (AnyOf((Compare(base, ">=", _ZERO), whole)), base)], NULL
+            [(_is(base, 0.0), of_zero), (AnyOf((Compare(base, ">=", ZERO), whole)), base)], NULL
         )
 
     def _extreme(self, left: Node, right: Node, least: bool) -> Node:
@@ -319,7 +232,7 @@ class Lowering:
         return self._pick([(test, left)], right, [left, right])
 
     def _signed(self, size: Node, like: Node) -> Node:
-        return self._pick([(Compare(like, ">=", _ZERO), size)], _call("-", _ZERO, size))
+        return self._pick([(Compare(like, ">=", ZERO), size)], _call("-", ZERO, size))
 
     def _rounded(self, number: Node, scale: Node) -> Node:
         """Halves go away from zero, which is not every engine's own rule."""
@@ -343,7 +256,7 @@ class Lowering:
                 sides = [self.translate(each, "truth")[0] for each in node.iter_expressions()]
                 return self._joined(sides, 0.0 if isinstance(node, exp.And) else 1.0)
             case exp.Not():
-                return _call("-", _ONE, self.translate(node.this, "truth")[0])
+                return _call("-", ONE, self.translate(node.this, "truth")[0])
             case exp.Is():
                 if isinstance(node.expression, exp.Null):
                     found: Node = IsNull(
@@ -354,7 +267,7 @@ class Lowering:
                 return self._truth(found, [], bool(node.args.get("negate")))
             case exp.In():
                 tests = [self._compare(equals(node.this, each)) for each in node.expressions]
-                return self._joined(tests, 1.0) if tests else _ZERO
+                return self._joined(tests, 1.0) if tests else ZERO
             case exp.Between():
                 at, low, high = (self.translate(e, "number")[0] for e in node.iter_expressions())
                 ends = [
@@ -362,9 +275,6 @@ class Lowering:
                 ]
                 return self._joined(ends, 0.0)
         return self._compare(node)
-
-    def _truth(self, test: Node, needs: list[Node], negated: bool = False) -> Node:
-        return self._pick([(test, Const(float(not negated)))], Const(float(negated)), needs)
 
     def _joined(self, truths: list[Node], decisive: float) -> Node:
         """AND, where one 0 decides; OR, where one 1 does."""

@@ -28,7 +28,7 @@ from povcard.survey.free_text import free_text
 from povcard.survey.indicator import BLANK, MISSING_CODE, NO_RUNG, Indicator, seen_options
 from povcard.survey.judgement import OWN, Judgement
 from povcard.survey.multiple import refuse_combinations
-from povcard.survey.ranges import credible_range, refuse_codes
+from povcard.survey.ranges import codes_in_range, credible_range, refuse_codes
 from povcard.survey.table import Table
 
 
@@ -52,7 +52,7 @@ def read_indicator(
         indicator,
         codes=narrowed(indicator.codes),
         label=judgement.label or table.labels.get(header) or None,
-        missing_codes=reader.missing_codes,
+        missing_codes=(*reader.missing_codes, *indicator.missing_codes),
         is_size=name == table.study.survey.size,
     )
 
@@ -92,8 +92,19 @@ class _Reader:
         codes[given] = inverse[: given.sum()]
         blank_means = int(inverse[-1]) if extra else None
         allowed = self._allowed(np.unique(values[given]).tolist(), extra)
+        inferred = not (self.judgement.range or self.judgement.is_derived)
+        unlikely = (
+            codes_in_range(np.append(values[given], extra), allowed) if allowed and inferred else ()
+        )
+        known = {*self.missing, *self.judgement.real_values}
         return Indicator(
-            name, self.judgement, codes, numbers=numbers, blank_means=blank_means, allowed=allowed
+            name,
+            self.judgement,
+            codes,
+            numbers=numbers,
+            blank_means=blank_means,
+            allowed=allowed,
+            missing_codes=tuple(code for code in unlikely if code not in known),
         )
 
     def _allowed(self, seen: list[float], blank: list[float]) -> Range | None:

@@ -15,7 +15,7 @@ from povcard.survey.free_text import free_text
 from povcard.survey.indicator import seen_options
 from povcard.survey.judgement import Judgement
 from povcard.survey.multiple import choices_in
-from povcard.survey.ranges import credible_range, refuse_codes
+from povcard.survey.ranges import codes_in_range, credible_range, refuse_codes
 
 if TYPE_CHECKING:  # SQLGlot is slow to import
     from povcard.card.formula import Formula
@@ -59,6 +59,10 @@ def sources_of(
             listed |= {name: options} if options else {}
         elif allowed := _range(column, skipped, tested, f"{file}: column {name!r}"):
             ranges[name] = allowed
+            numbers = numbers_of(column.values).drop_nulls().to_numpy()
+            meant = {*tested, *skipped, *allowed.also}
+            if unlikely := [c for c in codes_in_range(numbers, allowed) if c not in meant]:
+                missing[name] = (*codes, *unlikely)
     return Sources(sources=listed, source_ranges=ranges, source_missing_codes=missing)
 
 

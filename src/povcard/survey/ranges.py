@@ -8,9 +8,11 @@ from povcard.card.codes import isolated_codes, labelled_codes
 from povcard.card.matching import ValueLabels
 from povcard.card.question import MAX_COUNT, Range
 from povcard.errors import InputError, examples
+from povcard.stats.arrays import Floats
 
 MIN_HEADROOM = 4  # above the greatest count, however small that is
 _CODE_MARGIN = 1.2  # A code is ruled out only if the survey's values stop this far short of it.
+_MAX_NEAR_CODE = 0.002  # of the survey's rows
 
 
 def credible_range(numbers: Sequence[float], declared: tuple[float, float] | None = None) -> Range:
@@ -29,6 +31,21 @@ def credible_range(numbers: Sequence[float], declared: tuple[float, float] | Non
             most = first_code - 1
     least = -_rounded_up(-2 * low) if low < 0 else 0
     return Range.model_validate({"least": tidy(least), "most": tidy(most), "whole": whole})
+
+
+def codes_in_range(values: Floats, allowed: Range) -> tuple[int, ...]:
+    """Return the 98s and 99s that a range takes in, though hardly any household comes near them.
+
+    One household with 190 light bulbs does not make 99 a likely answer.
+    """
+    codes = [10**digits - short for digits in range(2, 7) for short in (2, 1)]
+    return tuple(
+        code
+        for code in codes
+        if code <= (allowed.most or 0)
+        and code not in values
+        and (values >= code / _CODE_MARGIN).mean() < _MAX_NEAR_CODE
+    )
 
 
 def refuse_codes(
