@@ -71,7 +71,9 @@ def test_a_select_multiple_gives_a_question_for_each_choice_from_either_layout()
     assert cards[0].fingerprint == cards[1].fingerprint
     points = {q.label: q.answers[1].points - q.answers[0].points for q in cards[0].questions}
     assert sorted(points) == ["Owns: fan", "Owns: fridge", "Owns: stove"]
-    cells = pl.DataFrame({"assets": ["fan stove", "stove  fan", "Stove, fan", "fan", "fan boat"]})
+    cells = pl.DataFrame(
+        {"assets": ["fan stove", "stove \u00a0fan", "Stove, fan", "fan", "fan boat"]}
+    )
     both, fan = points["Owns: fan"] + points["Owns: stove"], points["Owns: fan"]
     assert cards[0].score(cells)["score"].to_list() == [both, both, both, fan, None]
     dummies = with_dummies(cells.head(1)).drop("assets")
@@ -101,6 +103,12 @@ def test_dont_know_in_a_select_multiple_is_not_a_no_to_every_choice():
     homes = HOMES.with_columns(HOMES["assets"].clone().scatter(range(10), "dk"))
     card = card_of(homes, {"assets": MULTIPLE["assets"] | {"missing_codes": ["dk"]}})
     assert card.score(with_dummies(homes).head(10))["score"].null_count() == 10
+
+
+def test_an_emptied_select_multiple_does_not_make_everyone_own_nothing():
+    card = card_of(HOMES, MULTIPLE | {"hhsize": {"kind": "number"}})
+    with pytest.raises(InputError, match="a merge may have emptied"):
+        card.score(HOMES.with_columns(assets=None))
 
 
 def test_a_select_multiple_is_refused_as_one_choice():

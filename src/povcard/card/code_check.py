@@ -76,8 +76,8 @@ class CodeCheck:
         if question := emptied_question(self._card, steps):
             raise InputError(
                 f"{name}: {binding.header_of.get(question.column, question.column)!r} is empty for "
-                "nearly every household, and would earn the points of an answer that few gave in "
-                "the card's survey. Fill in the column, which a merge may have emptied. If the "
+                "nearly every household, unlike in the card's survey, and a blank earns points. "
+                "Fill in the column, which a merge may have emptied. If the "
                 "blanks are right, pass --accept-codes (accept_codes=True)."
             )
         if finding := self._finding(steps):

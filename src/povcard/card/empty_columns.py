@@ -10,8 +10,8 @@ from povcard.card.question import Question
 from povcard.card.question_sets import question_sets
 
 MIN_HOUSEHOLDS = 200
-MIN_BLANK_SHARE = 0.9
-MAX_USUAL_SHARE = 0.2  # An answer that is commoner in the survey may be everyone's in a registry.
+# Pairs of the share that is blank, and the most that may have given that answer in the survey.
+SUSPECT_SHARES = ((0.9, 0.2), (1.0, 0.7))
 # In standard deviations. Homes without electricity differ from the survey in other answers too.
 MAX_ORDINARY_SHIFT = 0.5
 
@@ -23,15 +23,22 @@ def emptied_question(card: Card, steps: pl.DataFrame) -> Question | None:
         pairs = list(zip(asked.questions, asked.steps, strict=True))
         for question in asked.questions if rows.height >= MIN_HOUSEHOLDS else ():
             usual = question.blank_answer.share if question.blank_answer else None
-            if usual is None or usual >= MAX_USUAL_SHARE:
+            if usual is None:
                 continue
-            blank = rows.filter(is_blank(cell(question.column), rows.schema[question.column]))
-            if blank.height >= MIN_BLANK_SHARE * rows.height:
-                shifts = [_shift(each, blank[step]) for each, step in pairs if each is not question]
+            blank = rows.filter(_is_blank(question, rows))
+            if any(blank.height >= a * rows.height and usual < b for a, b in SUSPECT_SHARES):
+                answered = [
+                    e for e in pairs if not blank.select(_is_blank(e[0], rows).all()).item()
+                ]
+                shifts = [_shift(each, blank[step]) for each, step in answered]
                 known = [each for each in shifts if each is not None]
                 if known and np.sqrt(np.mean(np.square(known))) < MAX_ORDINARY_SHIFT:
                     return question
     return None
+
+
+def _is_blank(question: Question, rows: pl.DataFrame) -> pl.Expr:
+    return is_blank(cell(question.column), rows.schema[question.column])
 
 
 def _shift(question: Question, points: pl.Series) -> float | None:

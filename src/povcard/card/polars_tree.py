@@ -76,9 +76,9 @@ def to_polars(node: tree.Node, schema: Mapping[str, pl.DataType]) -> pl.Expr:
             return _climb(render(number), edges, values)
         case tree.Call(function, arguments):
             return as_number(_OPERATORS[function](*map(render, arguments)), pl.Float64())
-        case tree.Without(text, choices):
-            rest = " " + render(text).str.replace_all("[,;]", " ") + " "
-            for part in ("  ", *(f" {each} " for each in choices)):
+        case tree.Without(text):
+            rest = " " + render(text) + " "
+            for part in node.replaced:
                 rest = rest.str.replace_all(part, " ", literal=True)
             return rest.str.strip_chars(" ").replace("", None)
 

@@ -20,7 +20,7 @@ from povcard.card.tree import (
     Without,
 )
 
-_CHOICES_IN_A_STEP = 6  # SQLite's parser has a short stack.
+_CHOICES_IN_A_STEP = 4  # SQLite's parser has a short stack.
 
 
 class SourceChecks(StepBuilder):

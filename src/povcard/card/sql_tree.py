@@ -105,11 +105,11 @@ class _Writer:
                 return _UNARY[function](this=sql(value))
             case tree.Call(function, (left, right)):
                 return exp.Paren(this=_BINARY[function](this=sql(left), expression=sql(right)))
-            case tree.Without(text, choices):
+            case tree.Without(text):
                 space = _constant(" ")
                 rest: exp.Expr = exp.DPipe(this=space, expression=sql(text))
                 rest = exp.DPipe(this=rest, expression=space.copy())
-                for part in (",", ";", "  ", *(f" {each} " for each in choices)):
+                for part in node.replaced:
                     arguments = [rest, _constant(part), space.copy()]
                     rest = exp.Anonymous(this="REPLACE", expressions=arguments)
                 return exp.Nullif(this=exp.Trim(this=rest), expression=_constant(""))

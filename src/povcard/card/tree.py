@@ -101,6 +101,11 @@ class Without:
     text: "Node"
     choices: tuple[str, ...]
 
+    @property
+    def replaced(self) -> tuple[str, ...]:
+        """What becomes one space, in turn, once the text has a space at either end."""
+        return (",", ";", "\n", "\u00a0", "  ", *(f" {each} " for each in self.choices))
+
 
 Node = (
     Const

@@ -83,9 +83,9 @@ def expression(node: tree.Node) -> str:
             return f"{function}({expression(value)})"
         case tree.Call(function, (left, right)):
             return f"({expression(left)} {function} {expression(right)})"
-        case tree.Without(text, choices):
+        case tree.Without(text):
             rest = f'" " + {expression(text)} + " "'
-            for part in (",", ";", "  ", *(f" {each} " for each in choices)):
+            for part in node.replaced:
                 rest = f'subinstr({rest}, {literal(part)}, " ", .)'
             return f"strtrim({rest})"
     raise TypeError(f"{node} needs a step of its own")
