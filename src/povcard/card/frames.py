@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 
 from povcard.card.cells import MISSING
-from povcard.card.codes import UNANSWERED_NUMBER as UNANSWERED_NUMBER
-from povcard.card.codes import UNANSWERED_TEXT
+from povcard.card.codes import UNANSWERED_NUMBER, UNANSWERED_TEXT
 from povcard.errors import InputError
 
 _UNANSWERED_TEXTS = (UNANSWERED_TEXT, str(UNANSWERED_NUMBER), f"{UNANSWERED_NUMBER}.0")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from povcard.card.cells import MISSING, Scalar, key, numbers_of, tidy
+from povcard.card.cells import MISSING, Scalar, key, numbers_of, stored_forms, tidy
 from povcard.card.codes import isolated_codes, labelled_codes
 from povcard.card.matching import Key, ValueLabels
 from povcard.card.question import MemberColumns, MissingCodes, Option, Options, Range, Sources
@@ -122,7 +122,8 @@ def _range(
     column: SourceColumn, skipped: set[Key], tested: Collection[Key], where: str
 ) -> Range | None:
     seen = numbers_of(column.values).drop_nulls().unique().sort().to_list()
-    seen = [number for number in seen if key(_as_typed(number)) not in skipped]
+    missing = {form for e in skipped if isinstance(e, float) for form in stored_forms(e)}
+    seen = [number for number in seen if number not in missing]
     codes = {*isolated_codes(seen), *labelled_codes(column.labels), *map(key, column.missing_codes)}
     also = [number for number in seen if number in codes and number in tested]
     numbers = [number for number in seen if number not in also]
@@ -138,8 +139,3 @@ def _range(
     return allowed.model_copy(
         update={"also": tuple(dict.fromkeys(map(tidy, (*column.real_values, *also))))}
     )
-
-
-def _as_typed(number: float) -> float:
-    """Return 99.9 for the 32-bit float in which Stata stores it."""
-    return float(f"{number:.7g}") if number % 1 else number

@@ -111,7 +111,7 @@ class Field:
         yield from listed
         for question in self.questions:
             if blank := question.blank_answer:
-                own = [say.answer(question, blank)] if own_blank(question) else []
+                own = [say.answer(question, blank)] if question.own_blank else []
                 yield Option(code=BLANK_NAME), [*own, say.blank(question)]
         for code in self.missing_codes:
             worded = isinstance(key(code), str)
@@ -163,19 +163,13 @@ def offered_answers(question: Question, say: Phrases) -> list[tuple[str, Answer]
     ]
     if blank is None:
         return rows
-    own = [say.answer(question, blank)] if own_blank(question) else []
+    own = [say.answer(question, blank)] if question.own_blank else []
     label = ": ".join(dict.fromkeys([say.blank(question), *own]))
     return [*rows, (label, Answer(blank=True, points=blank.points))]
 
 
 def in_group(index: int) -> Node:
     return Compare(Ref("group"), "=", Const(index))
-
-
-def own_blank(question: Question) -> Answer | None:
-    """The answer that only a blank can give."""
-    blank = question.blank_answer
-    return blank if blank and not blank.values and not blank.is_range else None
 
 
 def _listed(question: Question, say: Phrases) -> Iterator[tuple[Option, list[str]]]:

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from povcard.card.cells import MISSING
-from povcard.card.frames import UNANSWERED_NUMBER
+from povcard.card.codes import UNANSWERED_NUMBER
 from povcard.errors import InputError
 from povcard.survey.readers.base import Source, batch_rows, damaged
 from povcard.survey.readers.encoding import checked_text
