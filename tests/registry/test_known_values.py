@@ -210,3 +210,14 @@ def test_one_large_value_in_the_survey_does_not_let_99_in(entry):
     card = card_of(frame, {"more" if entry else "size": {"kind": "number", **entry}})
     scores = card.score(pl.DataFrame({"size": [98, 99, 100, 150]}))["score"]
     assert scores.is_null().to_list() == [True, True, False, False]
+
+
+@pytest.mark.parametrize("allowed", [{"most": 9}, {"least": 0}, {"whole": True}])
+def test_a_range_with_an_open_end_holds_for_a_column_that_a_study_derives(allowed):
+    twice = {"column": "twice", "expression": "x * 2", "source_ranges": {"x": allowed}}
+    card = Card(questions=[twice | {"per_unit": {"points": 1, "high": 20}}])
+    study = povcard.Study(
+        survey={"file": pl.DataFrame({"x": [1, 3]}), "where": "twice > 0"},
+        indicators={"twice": {"kind": "number", "expression": "x * 2"}},
+    )
+    assert povcard.score(card, study).frame["score"].to_list() == [2, 6]

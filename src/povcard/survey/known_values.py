@@ -90,10 +90,12 @@ def merged_members(records: Sequence[MemberColumns]) -> MemberColumns | None:
 
 
 def _widest(first: Range, second: Range) -> Range:
-    ends = [end for each in (first, second) for end in (each.least, each.most) if end is not None]
+    """Return a range that holds both. An end that either leaves open stays open."""
+    least = None if first.least is None or second.least is None else min(first.least, second.least)
+    most = None if first.most is None or second.most is None else max(first.most, second.most)
     also = tuple(dict.fromkeys((*first.also, *second.also)))
     whole = first.whole and second.whole
-    return Range(least=min(ends), most=max(ends), whole=whole, also=also)
+    return Range(least=least, most=most, whole=whole, also=also)
 
 
 def _options(column: SourceColumn, skipped: set[Key], tested: Collection[Key]) -> Options:
