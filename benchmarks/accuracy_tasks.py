@@ -19,7 +19,7 @@ SOURCES = [
     ("mexico_2022", "welfare"),
 ]
 RATES = [0.1, 0.2, 0.3, 0.45, 0.6]
-MOST_TEST_ROWS = 20_000
+MAX_TEST_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def further() -> Iterator[Trial]:
         # A survey of 5,000 to 13,000 households, less the 30% that a split would hold out.
         size = int(0.7 * random.integers(5_000, 13_000))
         last = frame["psu"][size]
-        frame = frame.head(size + MOST_TEST_ROWS)
+        frame = frame.head(size + MAX_TEST_ROWS)
         held_out = (frame["psu"] == last).cum_max()
         facets = (f"{rate:.0%} poor", unit, "mostly yes/no" if plain else "all indicators")
         yield _trial(f"{name} {welfare} {' '.join(facets)}", study, frame, held_out, facets)

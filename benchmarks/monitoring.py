@@ -16,9 +16,9 @@ import polars as pl
 from accuracy_tasks import SHARED
 
 import povcard
-from povcard.analysis.monitoring.means import Means
-from povcard.progress import track
-from povcard.results import text_table
+from povcard.core.progress import track
+from povcard.monitoring.means import Means
+from povcard.rendering.terminal import text_table
 
 CHECKED = 150  # clusters
 SPLITS = 5

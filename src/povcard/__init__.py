@@ -1,77 +1,109 @@
 """Turn a household survey into a poverty-targeting tool."""
 
+import sys
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING
 
-from povcard.version import __version__ as __version__
-
-# Names load on first use, so that `povcard --help` does not wait for NumPy and Polars.
-_HOMES = {
-    "build": "api.cards",
-    "compare": "api.compare",
-    "cutoff": "api.cards",
-    "demo": "api.demo",
-    "estimate": "api.estimate",
-    "evaluate": "api.cards",
-    "explain": "api.registry",
-    "export": "api.exports",
-    "init": "api.init",
-    "sample_size": "api.sample_size",
-    "score": "api.registry",
-    "select": "api.select",
-    "simulate": "api.simulate",
-    "Card": "card.card",
-    "InputError": "errors",
-    "Study": "survey.study",
-    "regress": "api.statistics",
-    "roc": "api.statistics",
-    "indicators": "api.indicators",
-}
-__all__ = [
-    "Card",
-    "InputError",
-    "Study",
-    "build",
-    "compare",
-    "cutoff",
-    "demo",
-    "estimate",
-    "evaluate",
-    "explain",
-    "export",
-    "indicators",
-    "init",
-    "regress",
-    "roc",
-    "sample_size",
-    "score",
-    "select",
-    "simulate",
-]
+from povcard.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from povcard.api.cards import build, cutoff, evaluate
-    from povcard.api.compare import compare
-    from povcard.api.demo import demo
-    from povcard.api.estimate import estimate
-    from povcard.api.exports import export
-    from povcard.api.indicators import indicators
-    from povcard.api.init import init
-    from povcard.api.registry import explain, score
-    from povcard.api.sample_size import sample_size
-    from povcard.api.select import select
-    from povcard.api.simulate import simulate
-    from povcard.api.statistics import regress, roc
-    from povcard.card.card import Card
-    from povcard.errors import InputError
-    from povcard.survey.study import Study
+    from povcard.building.build import build as build
+    from povcard.building.cutoff import NewCutoff as NewCutoff
+    from povcard.building.cutoff import cutoff as cutoff
+    from povcard.building.demo import demo as demo
+    from povcard.card.card import Card as Card
+    from povcard.comparison.compare import Comparison as Comparison
+    from povcard.comparison.compare import compare as compare
+    from povcard.core.errors import Cancelled as Cancelled
+    from povcard.core.errors import InputError as InputError
+    from povcard.core.messages import Note as Note
+    from povcard.core.progress import Progress as Progress
+    from povcard.drafting.init import DraftedStudy as DraftedStudy
+    from povcard.drafting.init import init as init
+    from povcard.evaluation.evaluate import evaluate as evaluate
+    from povcard.evaluation.result import Evaluation as Evaluation
+    from povcard.exports.export import Export as Export
+    from povcard.exports.export import export as export
+    from povcard.indicators.indicators import indicators as indicators
+    from povcard.indicators.tables import Indicators as Indicators
+    from povcard.monitoring.estimate import estimate as estimate
+    from povcard.monitoring.result import PovertyEstimate as PovertyEstimate
+    from povcard.monitoring.sample_size import SampleSize as SampleSize
+    from povcard.monitoring.sample_size import sample_size as sample_size
+    from povcard.registry.explain import explain as explain
+    from povcard.registry.explanation import Explanation as Explanation
+    from povcard.registry.score import score as score
+    from povcard.registry.select import select as select
+    from povcard.registry.selection.record import Selection as Selection
+    from povcard.registry.tally import Scores as Scores
+    from povcard.rendering.results import Result as Result
+    from povcard.simulation.simulate import Simulation as Simulation
+    from povcard.simulation.simulate import simulate as simulate
+    from povcard.stats.design import Estimate as Estimate
+    from povcard.survey.study import Study as Study
+    from povcard.svy.regress import regress as regress
+    from povcard.svy.regression import Regression as Regression
+    from povcard.svy.roc import roc as roc
+    from povcard.svy.roc_table import Roc as Roc
+
+# Names load on first use, so that `povcard --help` does not wait for NumPy and Polars.
+_MODULES = {
+    "build": "building.build",
+    "compare": "comparison.compare",
+    "cutoff": "building.cutoff",
+    "demo": "building.demo",
+    "estimate": "monitoring.estimate",
+    "evaluate": "evaluation.evaluate",
+    "explain": "registry.explain",
+    "export": "exports.export",
+    "indicators": "indicators.indicators",
+    "init": "drafting.init",
+    "regress": "svy.regress",
+    "roc": "svy.roc",
+    "sample_size": "monitoring.sample_size",
+    "score": "registry.score",
+    "select": "registry.select",
+    "simulate": "simulation.simulate",
+    "Cancelled": "core.errors",
+    "Card": "card.card",
+    "Comparison": "comparison.compare",
+    "DraftedStudy": "drafting.init",
+    "Estimate": "stats.design",
+    "Evaluation": "evaluation.result",
+    "Explanation": "registry.explanation",
+    "Export": "exports.export",
+    "Indicators": "indicators.tables",
+    "InputError": "core.errors",
+    "NewCutoff": "building.cutoff",
+    "Note": "core.messages",
+    "PovertyEstimate": "monitoring.result",
+    "Progress": "core.progress",
+    "Regression": "svy.regression",
+    "Result": "rendering.results",
+    "Roc": "svy.roc_table",
+    "SampleSize": "monitoring.sample_size",
+    "Scores": "registry.tally",
+    "Selection": "registry.selection.record",
+    "Simulation": "simulation.simulate",
+    "Study": "survey.study",
+}
+__all__ = list(_MODULES)
 
 
-def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'povcard' has no attribute {name!r}")
-    return getattr(import_module(f"povcard.{_HOMES[name]}"), name)
+class _Package(ModuleType):
+    def __getattr__(self, name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'povcard' has no attribute {name!r}")
+        return getattr(import_module(f"povcard.{_MODULES[name]}"), name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # Importing the package `indicators` would otherwise hide the function of that name.
+        if not (name in _MODULES and isinstance(value, ModuleType)):
+            super().__setattr__(name, value)
+
+    def __dir__(self) -> list[str]:
+        return __all__
 
 
-def __dir__() -> list[str]:
-    return __all__
+sys.modules[__name__].__class__ = _Package

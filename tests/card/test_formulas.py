@@ -5,8 +5,8 @@ import pytest
 from studies import card_of
 
 from povcard import InputError
-from povcard.card.deriving import derive
 from povcard.card.formula import parse
+from povcard.scoring.deriving import derive
 
 
 def computed(text, labels=None, **columns):

@@ -6,7 +6,7 @@ import pytest
 from exports.samples import BULBS, BY_AREA, as_text, assert_agrees, marked
 
 import povcard
-from povcard.card.cells import key
+from povcard.io.cells import key
 
 # For each household: clear the page, tap or type its answers, and read the foot of the page.
 INTERVIEWS = """households => households.map(([group, answers]) => {

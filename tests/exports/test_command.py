@@ -5,7 +5,7 @@ from exports.samples import FILES, as_text
 
 import povcard
 from povcard import Card, InputError
-from povcard.outputs.exports.phrases import BUILT_IN
+from povcard.exports.phrases import BUILT_IN
 
 ENDINGS = {"xlsform": "xlsx", "html": "html", "xlsx": "xlsx", "sql": "sql", "stata": "do"}
 

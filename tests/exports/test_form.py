@@ -18,10 +18,10 @@ from polars.testing import assert_frame_equal
 from pyxform.xls2xform import convert
 
 import povcard
-from povcard.card.cells import key
-from povcard.card.forms import form_name
+from povcard.card.form_names import form_name
 from povcard.card.labels import option_name
 from povcard.card.question import Option
+from povcard.io.cells import key
 
 JAR = next(Path(pyxform.__file__).parent.rglob("ODK_Validate.jar"))
 

@@ -11,7 +11,7 @@ from exports.samples import BULBS, CASE_31, typed_card
 
 import povcard
 from povcard.card import labels
-from povcard.outputs.exports.phrases import BUILT_IN
+from povcard.exports.phrases import BUILT_IN
 
 
 def _open(page, card, **options):

@@ -7,7 +7,7 @@ from exports.do_files import DOT, Stata, StataError, is_text
 from exports.samples import CASE_31, as_text, as_typed, assert_agrees, formula_card, households
 
 import povcard
-from povcard.card.forms import form_name
+from povcard.card.form_names import form_name
 
 DOT_A = DOT * (1 + 2**-12)
 

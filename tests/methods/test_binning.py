@@ -4,13 +4,19 @@ from math import log
 import numpy as np
 import pytest
 
-from povcard.card.cells import edge
-from povcard.methods.binning import Limits, Tally, cross_tabulate, evidence, greatest_information
-from povcard.methods.cuts import round_cuts, roundest
-from povcard.stats.monotone import rising
+from povcard.io.cells import edge
+from povcard.methods.steps.binning import (
+    ClassWeights,
+    Limits,
+    cross_tabulate,
+    evidence,
+    greatest_information,
+)
+from povcard.methods.steps.cuts import round_cuts, roundest
+from povcard.stats.monotone import isotonic_fit
 
 # Duong's Table 3: poor and non-poor households of sizes 1 to 7 or more.
-TABLE_3 = Tally(
+TABLE_3 = ClassWeights(
     np.array([28.0, 58, 78, 215, 201, 146, 180]), np.array([145.0, 548, 893, 1298, 810, 524, 381])
 )
 
@@ -58,7 +64,7 @@ def brute_force(tally, limits, direction):
 def test_greatest_information_equals_brute_force(seed):
     random = np.random.default_rng(seed)
     count = random.integers(2, 10)
-    tally = Tally(random.integers(0, 30, count) + 0.0, random.integers(1, 60, count) + 0.0)
+    tally = ClassWeights(random.integers(0, 30, count) + 0.0, random.integers(1, 60, count) + 0.0)
     tally.poor[0] += 1
     limits = limits_for(tally, random.integers(2, 8), random.choice([0.001, 0.05, 0.15]))
     direction = random.choice([-1, 0, 1])
@@ -70,7 +76,7 @@ def test_greatest_information_equals_brute_force(seed):
 @pytest.mark.parametrize("seed", range(30))
 def test_cross_tabulation_keeps_duongs_rules(seed):
     random = np.random.default_rng(seed)
-    tally = Tally(random.uniform(0, 1, 30) * np.arange(1, 31), random.uniform(1, 30, 30))
+    tally = ClassWeights(random.uniform(0, 1, 30) * np.arange(1, 31), random.uniform(1, 30, 30))
     answers = tally.merged(cross_tabulate(tally, limits_for(tally)))
     assert 1 < len(answers.poor) <= 7
     assert answers.mass.min() >= 0.05 * tally.mass.sum()
@@ -107,4 +113,9 @@ def test_each_cut_has_values_on_both_sides(seed):
 
 
 def test_isotonic_regression_by_hand():
-    assert rising(np.array([1.0, 4, 2, 5]), np.array([1.0, 1, 3, 1])).tolist() == [1, 2.5, 2.5, 5]
+    assert isotonic_fit(np.array([1.0, 4, 2, 5]), np.array([1.0, 1, 3, 1])).tolist() == [
+        1,
+        2.5,
+        2.5,
+        5,
+    ]

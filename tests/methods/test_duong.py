@@ -9,10 +9,10 @@ from scipy.optimize import minimize
 from studies import DESIGN, INDICATORS, card_of, from_counts, question, random_survey, study_of
 
 import povcard
-from povcard.methods import scaling
-from povcard.methods.build import prepare_parts
-from povcard.methods.coding import coded_candidates
-from povcard.methods.quantiles import bpac
+from povcard.methods.build import prepare_samples
+from povcard.methods.steps import scaling
+from povcard.methods.steps.coding import coded_candidates
+from povcard.methods.steps.quantiles import bpac
 from povcard.survey.loading import load_survey
 
 SIZES = [
@@ -89,7 +89,7 @@ def merit(columns, sample, method):
 @pytest.mark.parametrize("seed", range(3))
 def test_each_step_adds_what_refitting_every_candidate_would(seed, method, binning, coding):
     study = study_of(random_survey(seed), INDICATORS, DESIGN, method=method, questions=3)
-    sample = prepare_parts(load_survey(study), study.card)[0].prepared.sample
+    sample = prepare_samples(load_survey(study), study.card)[0].prepared.sample
     pool = {each.candidate.column: each for each in coded_candidates(sample, binning, coding)}
     chosen = []
     for step in povcard.build(study).evidence.selection[0].steps:

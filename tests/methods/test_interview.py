@@ -10,7 +10,7 @@ from studies import DESIGN, INDICATORS, METHODS, card_of, from_counts, random_su
 
 import povcard
 from povcard.card.card import Card
-from povcard.errors import InputError
+from povcard.core.errors import InputError
 
 FRAME = random_survey(0, 2400)
 COMPLETE = FRAME.with_columns(pl.col("land").replace(-99, 0))

@@ -7,16 +7,16 @@ import pytest
 from scipy.optimize import minimize, nnls
 from scipy.special import expit
 
-from povcard.methods.draft import Candidate, Sample
 from povcard.methods.joint.columns import Columns, blocks_of
-from povcard.methods.joint.cutting import Steps, signed_solution
+from povcard.methods.joint.cutting import OrderedBlocks, signed_solution
 from povcard.methods.joint.method import fit
 from povcard.methods.joint.newton import Logit
 from povcard.methods.joint.points import whole_points
 from povcard.methods.joint.search import Search
+from povcard.methods.steps.draft import Candidate, Sample
 from povcard.stats.design import Design
 from povcard.stats.roc import area
-from povcard.survey.study import CardSettings
+from povcard.survey.card_settings import CardSettings
 
 ROWS = 600
 
@@ -33,7 +33,7 @@ def correlated(random, levels, kind="number", rows=ROWS):
 def steps_of(candidates, weight, y):
     blocks = blocks_of(candidates, weight)
     moments = Columns.of(blocks).moments(weight, y)
-    return Steps(blocks, moments, moments.cross / moments.means, 0.0)
+    return OrderedBlocks(blocks, moments, moments.cross / moments.means, 0.0)
 
 
 def explained(columns, weight, y):

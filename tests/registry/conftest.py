@@ -67,7 +67,7 @@ def save(tmp_path):
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    from povcard.survey.readers import base, delimited
+    from povcard.io.readers import base, delimited
 
     def shrink(rows):
         monkeypatch.setattr(base, "BATCH_CELLS", 8 * rows)

@@ -15,8 +15,8 @@ RUN = "\nfrom povcard.cli.main import main; main()"
 FULL = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({0}, {0}))"
 KILLED = """
 import os, signal
-from povcard.outputs.tables import TableWriter
-from povcard.survey.readers import base
+from povcard.io.writers.tables import TableWriter
+from povcard.io.readers import base
 base.BATCH_CELLS = 8000
 drafted = TableWriter.drafted
 def dying(batches):

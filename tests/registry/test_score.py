@@ -8,8 +8,8 @@ import pytest
 
 import povcard
 from povcard import Card, InputError
-from povcard.outputs import tables
-from povcard.survey.readers.parquet import ParquetSource
+from povcard.io.readers.parquet import ParquetSource
+from povcard.io.writers import tables
 
 FORMATS = ["a.csv", "a.parquet", "a.dta", "a.sav", "a.xlsx"]
 THREE = pl.DataFrame({"id": [1, 2, 3], "roof": [1, 2, 3], "tv": [1, 0, 1], "land": [0.0, 0.7, 2]})

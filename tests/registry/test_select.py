@@ -6,7 +6,7 @@ import pytest
 
 import povcard
 from povcard import Card, InputError
-from povcard.analysis.selection import pool
+from povcard.registry.selection import pool
 
 POINTS = {"column": "x", "per_unit": {"points": 1, "high": 100}}
 PLAIN = Card(survey={"id": "id", "size": "size"}, questions=[POINTS])

@@ -1,1 +1,1 @@
-"""The card, its JSON, the matching of answers, its rules and the scorer."""
+"""The card: its schema, its wording and its saved JSON."""

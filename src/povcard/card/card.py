@@ -4,6 +4,7 @@ from collections import Counter
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -11,23 +12,37 @@ from pydantic import Field, model_validator
 from povcard.card import storage
 from povcard.card.checksum import checksum_of
 from povcard.card.correlations import Correlations
-from povcard.card.matching import languages_of
-from povcard.card.model import Document, Model, NameList, Sql, Wording, checked
+from povcard.card.model import Document, Model, NameList, Sql, Wording, validate_model
 from povcard.card.monitoring import Monitoring
 from povcard.card.monitoring import Unit as Unit
-from povcard.card.printing import card_text
-from povcard.card.question import Answer, Column, Lookup, MemberColumns, Options, Question, Sources
-from povcard.errors import InputError
-from povcard.files import write_texts
-from povcard.limits import MOST_GROUPS, MOST_MEMBERS, MOST_QUESTIONS
+from povcard.card.question import (
+    Answer,
+    Column,
+    Lookup,
+    MemberColumns,
+    Options,
+    Question,
+    Sources,
+    languages_of,
+)
+from povcard.core.errors import InputError
+from povcard.core.files import write_texts
+from povcard.core.json_values import canonical_json
+from povcard.core.limits import MAX_GROUPS, MAX_MEMBERS, MAX_QUESTIONS
+from povcard.io.options import ReadingOptions
+
+# A card's shortcuts to higher layers are looked up when they are called, and are never imported.
+_SCORE_FRAME = "povcard.registry.frames:score_frame"
+_CARD_TEXT = "povcard.rendering.card_text:card_text"
+_CARD_HTML = "povcard.rendering.notebook:card_html"
 
 
-class Sheet(Model):
+class GroupCard(Model):
     """The questions, look-up and cut-off of one group, or of everyone."""
 
     label: Wording | None = None
     values: Options = Field((), description="The values of the card's `by` column.")
-    questions: tuple[Question, ...] = Field(min_length=1, max_length=MOST_QUESTIONS)
+    questions: tuple[Question, ...] = Field(min_length=1, max_length=MAX_QUESTIONS)
     cutoff: int | None = Field(None, description="A score at or under this is eligible.")
     stops_made_for: int | None = Field(None, description="The cut-off of the stop rules.")
     lookup: tuple[Lookup, ...] = ()
@@ -108,7 +123,7 @@ class Origin(Model):
     @property
     def size_limit(self) -> int:
         """The most members that a household may have, for it to be counted in people."""
-        return self.most_size or MOST_MEMBERS
+        return self.most_size or MAX_MEMBERS
 
 
 class Card(Document):
@@ -125,16 +140,16 @@ class Card(Document):
     stops_made_for: int | None = None
     lookup: tuple[Lookup, ...] = ()
     by: Grouping | None = None
-    groups: tuple[Sheet, ...] = Field((), max_length=MOST_GROUPS)
+    groups: tuple[GroupCard, ...] = Field((), max_length=MAX_GROUPS)
     average_questions: float | None = Field(None, description="What the stop rules aim at.")
     member_columns: MemberColumns | None = None
     monitoring: Monitoring | None = None
-    correlations: tuple[Correlations, ...] = Field((), max_length=MOST_GROUPS + 1)
+    correlations: tuple[Correlations, ...] = Field((), max_length=MAX_GROUPS + 1)
 
     @property
-    def sheets(self) -> tuple[Sheet, ...]:
+    def sheets(self) -> tuple[GroupCard, ...]:
         """One for each group; just one without `by`."""
-        return self.groups or (Sheet.model_construct(**self._sole_sheet()),)
+        return self.groups or (GroupCard.model_construct(**self._sole_sheet()),)
 
     @property
     def questions(self) -> tuple[Question, ...]:
@@ -177,7 +192,7 @@ class Card(Document):
     @property
     def fingerprint(self) -> str:
         """Changes with anything on the card."""
-        return sha256(storage.canonical(self._contents()).encode()).hexdigest()[:16]
+        return sha256(canonical_json(self._contents()).encode()).hexdigest()[:16]
 
     @property
     def needs_refit(self) -> bool:
@@ -198,7 +213,7 @@ class Card(Document):
                 "needs no refit."
             )
 
-    def with_sheets(self, sheets: tuple[Sheet, ...]) -> "Card":
+    def with_sheets(self, sheets: tuple[GroupCard, ...]) -> "Card":
         """The same card with other questions, look-ups or cut-offs."""
         parts = dict(sheets[0]) if self.by is None else {"groups": sheets}
         kept = {name: value for name, value in self if name != "sole_questions"}
@@ -225,9 +240,10 @@ class Card(Document):
 
         A Spark DataFrame gives a Spark DataFrame.
         """
-        from povcard.analysis.frames import score_frame
-
-        return score_frame(self, frame, id, accept_labels, accept_codes, decimal)
+        score_frame = resolve_name(_SCORE_FRAME)
+        return score_frame(
+            self, frame, id, ReadingOptions(None, None, decimal, accept_labels, accept_codes)
+        )
 
     def to_json(self) -> str:
         head = {"format": storage.FORMAT, "fingerprint": self.fingerprint}
@@ -240,7 +256,7 @@ class Card(Document):
     @classmethod
     def load(cls, path: str | Path) -> "Card":
         data, saved_fingerprint = storage.read(Path(path))
-        card = checked(cls, data, str(path))
+        card = validate_model(cls, data, str(path))
         return card._from_format_1(saved_fingerprint) if card.format == 1 else card
 
     @classmethod
@@ -251,9 +267,12 @@ class Card(Document):
         return schema
 
     def __repr__(self) -> str:
-        return card_text(self)
+        return str(resolve_name(_CARD_TEXT)(self))
 
     __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        return str(resolve_name(_CARD_HTML)(self))
 
     def _contents(self) -> dict[str, Any]:
         # Without defaults, a key that a later release adds leaves old fingerprints as they are.
@@ -280,7 +299,7 @@ class Card(Document):
         if self.by is None and not self.groups:
             if not self.sole_questions:
                 raise ValueError('a card needs "questions".')
-            checked(Sheet, self._sole_sheet(), "the card")
+            validate_model(GroupCard, self._sole_sheet(), "the card")
         elif self.by is None or not self.groups or not all(each.values for each in self.groups):
             raise ValueError('groups need "by", and "groups" that each list their "values".')
         elif self.sole_questions or self.lookup or self.cutoff is not None:

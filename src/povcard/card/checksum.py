@@ -3,8 +3,8 @@
 from hashlib import sha256
 from typing import Any
 
-from povcard.card.cells import key
-from povcard.card.storage import canonical
+from povcard.core.json_values import canonical_json
+from povcard.io.cells import key
 
 # These may change without a refit. Every other key counts, those of later versions included.
 _WORDING = ("name", "label", "printed", "column", "line")
@@ -24,7 +24,7 @@ _FREE = frozenset((*_WORDING, *_RECORDS, *_INTERVIEW, *_KNOWN_VALUES))
 
 def checksum_of(contents: dict[str, Any]) -> str:
     """Return the checksum of a card's JSON contents."""
-    return sha256(canonical(_scoring(contents)).encode()).hexdigest()[:16]
+    return sha256(canonical_json(_scoring(contents)).encode()).hexdigest()[:16]
 
 
 def _scoring(part: Any) -> Any:
@@ -37,4 +37,6 @@ def _scoring(part: Any) -> Any:
     kept = {name: _scoring(value) for name, value in part.items() if name not in _FREE}
     # Only stop rules depend on the order of the questions.
     unordered = ["answers", "values"] + ([] if "stops_made_for" in part else ["questions"])
-    return kept | {name: sorted(kept[name], key=canonical) for name in unordered if name in kept}
+    return kept | {
+        name: sorted(kept[name], key=canonical_json) for name in unordered if name in kept
+    }

@@ -8,9 +8,9 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from povcard.card.cells import key
 from povcard.card.model import Model
 from povcard.card.question import Question
+from povcard.io.cells import key
 from povcard.stats.arrays import Floats
 from povcard.stats.precision import RIDGE
 

@@ -8,11 +8,11 @@ from typing import Literal
 import sqlglot
 from sqlglot import exp
 
-from povcard.card.cells import NO_WORDS, YES_WORDS, key
-from povcard.errors import InputError, examples
-from povcard.limits import MOST_FORMULA_CHARACTERS, MOST_FORMULA_DEPTH
+from povcard.core.errors import InputError, examples
+from povcard.core.limits import MAX_FORMULA_CHARACTERS, MAX_FORMULA_DEPTH
+from povcard.io.cells import NO_WORDS, YES_WORDS, key
 
-Wanted = Literal["number", "text", "truth"]
+ExpectedKind = Literal["number", "text", "truth"]
 
 ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Pow, exp.Neg, exp.Round)
 FUNCTIONS = (exp.Abs, exp.Floor, exp.Ceil, exp.Ln, exp.Sqrt, exp.Greatest, exp.Least)
@@ -107,30 +107,30 @@ def parse(text: str) -> Formula:
 
 
 def read_sql(text: str) -> exp.Expr:
-    if len(text) > MOST_FORMULA_CHARACTERS:
-        raise refusal(text, f"it is over the limit of {MOST_FORMULA_CHARACTERS:,} characters")
+    if len(text) > MAX_FORMULA_CHARACTERS:
+        raise formula_error(text, f"it is over the limit of {MAX_FORMULA_CHARACTERS:,} characters")
     try:
         statements = sqlglot.parse(text)
     except (sqlglot.errors.SqlglotError, RecursionError):
-        raise refusal(text, "it is not valid SQL; text goes in 'single quotes'") from None
+        raise formula_error(text, "it is not valid SQL; text goes in 'single quotes'") from None
     if len(statements) != 1 or statements[0] is None:
-        raise refusal(text, "it must be exactly one expression")
+        raise formula_error(text, "it must be exactly one expression")
     return statements[0]
 
 
 def checked_formula(text: str, tree: exp.Expr) -> Formula:
     for node in tree.walk():
         if isinstance(node, exp.Alias):
-            raise refusal(text, f"{node.alias!r} is left over at its end")
+            raise formula_error(text, f"{node.alias!r} is left over at its end")
         if isinstance(node, _ORDERINGS) and isinstance(node.this, _ORDERINGS):
-            raise refusal(text, "comparisons cannot be chained. Write a < x AND x < b")
-        if node.depth > MOST_FORMULA_DEPTH:
-            raise refusal(text, f"it is nested more than {MOST_FORMULA_DEPTH} deep")
+            raise formula_error(text, "comparisons cannot be chained. Write a < x AND x < b")
+        if node.depth > MAX_FORMULA_DEPTH:
+            raise formula_error(text, f"it is nested more than {MAX_FORMULA_DEPTH} deep")
         if is_selected(node):
             continue
         if type(node) not in _ALLOWED or (isinstance(node, exp.Column) and node.table):
             name = node.name if isinstance(node, exp.Anonymous) else node.key
-            raise refusal(
+            raise formula_error(
                 text,
                 f"{name!r} is not allowed. Use columns, arithmetic, comparisons, AND, OR, NOT, "
                 "IN, BETWEEN, IS NULL, CASE, COALESCE, NULLIF, GREATEST, LEAST, ABS, ROUND, "
@@ -139,11 +139,11 @@ def checked_formula(text: str, tree: exp.Expr) -> Formula:
     return Formula(text, tree)
 
 
-def refusal(text: str, reason: str) -> InputError:
+def formula_error(text: str, reason: str) -> InputError:
     return InputError(f"the expression {examples([text])} is refused: {reason}.")
 
 
-def natural_kind(node: exp.Expr) -> Wanted | None:
+def natural_kind(node: exp.Expr) -> ExpectedKind | None:
     """The type that a part has of itself. A bare column has none: it takes its neighbour's."""
     if isinstance(node, TESTS) or is_selected(node):
         return "truth"
@@ -158,9 +158,9 @@ def natural_kind(node: exp.Expr) -> Wanted | None:
     return common_kind(outcomes_of(node))
 
 
-def common_kind(nodes: list[exp.Expr]) -> Wanted | None:
+def common_kind(nodes: list[exp.Expr]) -> ExpectedKind | None:
     kinds = set(map(natural_kind, nodes))
-    order: tuple[Wanted, ...] = ("text", "number", "truth")
+    order: tuple[ExpectedKind, ...] = ("text", "number", "truth")
     return next((kind for kind in order if kind in kinds), None)
 
 

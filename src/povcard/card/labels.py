@@ -6,15 +6,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from hashlib import sha256
-from typing import TYPE_CHECKING
 
-from povcard.card.cells import key
-from povcard.card.forms import BLANK_LABELS, EARLIER_BLANK_LABELS
-from povcard.card.model import Wording, worded, wordings
+from povcard.card.card import Card
+from povcard.card.form_names import BLANK_LABELS, EARLIER_BLANK_LABELS
+from povcard.card.model import Wording, in_language, wordings
 from povcard.card.question import Answer, Option, PerUnit, Question, Range
-
-if TYPE_CHECKING:
-    from povcard.card.card import Card
+from povcard.io.cells import key
 
 BLANK_NAME = "blank"
 # The English of these phrases of the exports, for the report and the terminal.
@@ -45,12 +42,12 @@ def number_label(number: float) -> str:
 
 
 def question_label(question: Question, language: str | None = None) -> str:
-    return worded(question.label or question.column, language)
+    return in_language(question.label or question.column, language)
 
 
 def answer_label(question: Question, answer: Answer, language: str | None = None) -> str:
     if answer.label:
-        return worded(answer.label, language)
+        return in_language(answer.label, language)
     if answer.is_range:
         label = range_label(*answer.bounds, question.whole)
     elif answer.values:
@@ -70,7 +67,7 @@ def blank_label(question: Question, language: str = "en") -> str:
     return (EARLIER_BLANK_LABELS if taken else BLANK_LABELS)[language]
 
 
-def group_labels(card: "Card") -> list[str]:
+def group_labels(card: Card) -> list[str]:
     """Name each of a card's groups, as in "Urban: Yes". A card without groups has none."""
     groups = card.group_question
     if groups is None:
@@ -81,7 +78,7 @@ def group_labels(card: "Card") -> list[str]:
 def option_labels(question: Question, language: str | None = None) -> dict[str | float, str]:
     """Each value's label by its key. One that could be read as another value shows its code."""
     labels = {
-        key(option.code): worded(_wording(option, answer), language)
+        key(option.code): in_language(_wording(option, answer), language)
         for answer in question.answers
         for option in answer.values
     }

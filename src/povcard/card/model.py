@@ -11,7 +11,7 @@ from pydantic import (
     model_validator,
 )
 
-from povcard.errors import InputError, examples, suggestion
+from povcard.core.errors import InputError, examples, suggestion
 
 Checked = TypeVar("Checked", bound=BaseModel)
 
@@ -75,7 +75,7 @@ def _allowed_sql(text: str) -> str:
 Sql = Annotated[str, AfterValidator(_allowed_sql)]
 
 
-def checked(model: type[Checked], data: object, source: str) -> Checked:
+def validate_model(model: type[Checked], data: object, source: str) -> Checked:
     """Validate data that a user wrote."""
     try:
         return model.model_validate(data)
@@ -114,7 +114,7 @@ def _place(location: tuple[int | str, ...], data: Any, keep_last: bool) -> str:
     return path.lstrip(".")
 
 
-def worded(wording: Wording, language: str | None = None) -> str:
+def in_language(wording: Wording, language: str | None = None) -> str:
     """The text in a language, or else in the first that it has."""
     if isinstance(wording, str):
         return wording

@@ -10,22 +10,22 @@ from povcard.card.question import Share
 Unit = Literal["people", "households"]
 
 
-class Noise(Model):
+class SamplingVariance(Model):
     """How much a mean varies from one sample of the survey's design to the next."""
 
     sd: float = Field(ge=0, description="The standard error, times the root of the clusters.")
     within: Share = Field(description="The share of its variance that arises within clusters.")
 
 
-class Noises(Model):
+class SamplingVariances(Model):
     """For planning a sample."""
 
-    poor: Noise
-    likelihood: Noise
-    residual: Noise
+    poor: SamplingVariance
+    likelihood: SamplingVariance
+    residual: SamplingVariance
 
 
-class Errors(Model):
+class ErrorComponents(Model):
     """For one line and unit. Each error is a root mean square, as a fraction."""
 
     line: str
@@ -35,10 +35,10 @@ class Errors(Model):
     own: Share = Field(description="The card's error for the whole population.")
     place: Share | None = Field(None, description="Its further error for any part of it.")
     groups: dict[str, Share] = Field({}, description="The same, for the groups of these columns.")
-    noise: Noises | None = None
+    noise: SamplingVariances | None = None
 
 
-class Steps(Model):
+class StepShares(Model):
     """The answer shares of a question with points per unit."""
 
     group: int = Field(0, ge=0, description="The index of the card's group.")
@@ -52,9 +52,9 @@ class Monitoring(Model):
     clusters: int = Field(ge=1)
     households: int = Field(ge=1)
     where: str | None = Field(None, description="The part of its survey that built the card.")
-    errors: tuple[Errors, ...]
+    errors: tuple[ErrorComponents, ...]
     group_shares: tuple[Share, ...] = ()
-    steps: tuple[Steps, ...] = ()
+    steps: tuple[StepShares, ...] = ()
 
-    def errors_for(self, line: str, unit: Unit) -> Errors | None:
+    def errors_for(self, line: str, unit: Unit) -> ErrorComponents | None:
         return next((e for e in self.errors if (e.line, e.unit) == (line, unit)), None)

@@ -13,12 +13,12 @@ from pydantic import (
     model_validator,
 )
 
-from povcard.card.cells import Scalar, key
 from povcard.card.model import Model, Sql, Wording
-from povcard.limits import MOST_POINTS, MOST_UNITS
+from povcard.core.limits import MAX_POINTS, MAX_UNITS
+from povcard.io.cells import Scalar, key
 
 Kind = Literal["number", "ordered", "choice", "yes_no"]
-Points = Annotated[int, Field(ge=-MOST_POINTS, le=MOST_POINTS)]
+Points = Annotated[int, Field(ge=-MAX_POINTS, le=MAX_POINTS)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Number = int | float
 MAX_COUNT = 130  # Whole numbers that run higher are amounts, which others may give with cents.
@@ -79,7 +79,7 @@ class Sources(Model):
         return {name: getattr(self, name) for name in Sources.model_fields}
 
 
-class Summary(Model):
+class MemberAggregate(Model):
     """A figure for a household that is worked out from its members."""
 
     members: str = Field(description="SQL that sums up a file of members.")
@@ -89,7 +89,7 @@ class Summary(Model):
 class MemberColumns(Sources):
     """What the columns of the members' file may hold, and the figures that rest on them."""
 
-    summaries: dict[str, Summary] = Field({})
+    summaries: dict[str, MemberAggregate] = Field({})
 
 
 class Answer(Model):
@@ -146,10 +146,10 @@ class PerUnit(Model):
     @model_validator(mode="after")
     def _check(self) -> Self:
         steps = (self.high - self.low) / self.step
-        if not 0.5 < steps <= MOST_UNITS or abs(steps - self.units) > 1e-6:
-            raise ValueError(f'"high" must lie 1 to {MOST_UNITS:,} whole steps above "low".')
-        if abs(self.points * self.units) > MOST_POINTS:
-            raise ValueError(f"a question may give at most {MOST_POINTS:,} points.")
+        if not 0.5 < steps <= MAX_UNITS or abs(steps - self.units) > 1e-6:
+            raise ValueError(f'"high" must lie 1 to {MAX_UNITS:,} whole steps above "low".')
+        if abs(self.points * self.units) > MAX_POINTS:
+            raise ValueError(f"a question may give at most {MAX_POINTS:,} points.")
         return self
 
 
@@ -278,3 +278,9 @@ def _is_range(answer: Any) -> bool:
     if isinstance(answer, dict):
         return bool({"from", "start", "below"} & answer.keys())
     return isinstance(answer, Answer) and answer.is_range
+
+
+def languages_of(question: Question) -> list[str]:
+    labels = [question.label, *(answer.label for answer in question.answers)]
+    labels += [each for option in question.options for each in (option.label, option.printed)]
+    return list(dict.fromkeys(tag for each in labels if isinstance(each, dict) for tag in each))

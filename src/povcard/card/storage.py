@@ -5,9 +5,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, Final
 
-from povcard.errors import InputError
-from povcard.files import read_text
-from povcard.limits import MOST_CARD_BYTES
+from povcard.core.errors import InputError
+from povcard.core.files import read_text
+from povcard.core.limits import MAX_CARD_BYTES
 
 FORMAT: Final = 2
 # The fingerprint is always worked out anew, so that an edited card cannot keep the old one.
@@ -17,7 +17,7 @@ _WIDTH = 100
 
 def read(path: Path) -> tuple[dict[str, Any], object]:
     """Return a card's keys, and the fingerprint that it had when it was saved."""
-    text = read_text(path, MOST_CARD_BYTES)
+    text = read_text(path, MAX_CARD_BYTES)
     try:
         data = json.loads(text, object_pairs_hook=_without_repeats)
         json.dumps(data, ensure_ascii=False).encode()  # JSON can spell half a character
@@ -46,10 +46,6 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if count > 1:
             raise ValueError(f"the key {name!r} is given twice in one place")
     return dict(pairs)
-
-
-def canonical(data: Any) -> str:
-    return json.dumps(data, sort_keys=True, separators=(",", ":"))
 
 
 def readable(data: Any, indent: str = "") -> str:

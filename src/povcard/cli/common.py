@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from povcard.results import Result
+    from povcard.rendering.results import Result
 
 app = typer.Typer(
     no_args_is_help=True,

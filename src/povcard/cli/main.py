@@ -9,20 +9,23 @@ from typing import Annotated
 import typer
 
 from povcard.cli.common import app
-from povcard.errors import InputError
-from povcard.files import legible
-from povcard.version import __version__
+from povcard.cli.interface import CommandLine, progress_bars
+from povcard.core.errors import InputError
+from povcard.core.files import escape_undecodable
+from povcard.core.interface import use_interface
+from povcard.core.progress import use_progress
+from povcard.core.version import __version__
 
 # Each module adds its commands to the app; this is their order in the help.
 for module in (
-    "init",
-    "cards",
+    "drafting",
+    "building",
     "indicators",
-    "compare",
+    "comparison",
     "registry",
     "exports",
-    "estimate",
-    "simulate",
+    "monitoring",
+    "simulation",
 ):
     import_module(f"povcard.cli.{module}")
 
@@ -43,20 +46,23 @@ def _options(
 
 
 def main() -> None:
+    """Run the command in `sys.argv`. Bad input ends with exit status 2."""
     _restart_if_ascii()
     as_json = "--json" in sys.argv
-    try:
-        # Left to itself, Typer prints a usage error and exits, and no JSON is printed.
-        sys.exit(app(prog_name="povcard", standalone_mode=not as_json))
-    except InputError as error:
-        message = legible(str(error))
-    except Exception as error:
-        if not hasattr(error, "format_message"):  # Typer does not export its errors' base class.
-            raise
-        message = legible(error.format_message())
+    with use_interface(CommandLine()):
+        try:
+            with progress_bars() as callback, use_progress(callback):
+                # Left to itself, Typer prints a usage error and exits, and no JSON is printed.
+                sys.exit(app(prog_name="povcard", standalone_mode=not as_json))
+        except InputError as error:
+            code, message = error.code, escape_undecodable(str(error))
+        except Exception as error:
+            if not hasattr(error, "format_message"):  # Typer does not export its errors' base.
+                raise
+            code, message = "cli.usage", escape_undecodable(error.format_message())
     print(f"povcard: {message}", file=sys.stderr)
     if as_json:
-        print(json.dumps({"error": message}))
+        print(json.dumps({"error": message, "code": code}))
     sys.exit(2)
 
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from povcard.errors import InputError
+from povcard.core.errors import InputError
 from povcard.methods.build import usable
-from povcard.methods.candidates import prepare
-from povcard.methods.draft import Sample
 from povcard.methods.pca import first_component
+from povcard.methods.steps.candidates import prepare
+from povcard.methods.steps.draft import Sample
 from povcard.stats.arrays import Floats
 from povcard.survey.survey import Outcome, Survey
 

@@ -2,43 +2,43 @@
 
 from dataclasses import dataclass
 
-from povcard.card.card import Card, Sheet
-from povcard.errors import InputError, counted
-from povcard.methods.calibration import calibrated, with_cutoff
-from povcard.methods.candidates import Prepared, is_skip_pattern, prepare
-from povcard.methods.cutoffs import Choice
-from povcard.methods.draft import DEFAULT_QUESTIONS, Draft
-from povcard.methods.groups import Group, grouping_of, split_by
+from povcard.card.card import Card, GroupCard
+from povcard.core.errors import InputError, counted
+from povcard.core.parallel import one_thread
 from povcard.methods.interview.shorten import (
     length_for,
     with_exact_stops,
     with_likely_stops,
 )
 from povcard.methods.interview.stops import never_asked
-from povcard.methods.questions import member_columns, question_of
-from povcard.methods.remarks import remarks_on
-from povcard.methods.scored import Totals, full_totals
+from povcard.methods.steps.calibration import calibrate, with_cutoff
+from povcard.methods.steps.candidates import PreparedSample, is_skip_pattern, prepare
+from povcard.methods.steps.cutoffs import CutoffChoice
+from povcard.methods.steps.draft import DEFAULT_QUESTIONS, Draft
+from povcard.methods.steps.groups import Group, grouping_of, split_by
+from povcard.methods.steps.notes import remarks_on
+from povcard.methods.steps.questions import make_question, member_columns
+from povcard.methods.steps.totals import Totals, full_totals
 from povcard.methods.table import Fit, method_named
-from povcard.parallel import one_thread
-from povcard.survey.study import CardSettings
+from povcard.survey.card_settings import CardSettings
 from povcard.survey.survey import Survey
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class GroupSample:
     """What one sheet is fitted to."""
 
     group: Group | None
-    prepared: Prepared
+    prepared: PreparedSample
 
 
 @dataclass(frozen=True, eq=False)
-class Built:
+class BuiltCard:
     card: Card
-    choice: Choice
+    choice: CutoffChoice
     full: Card  # before its cut-off and stops, with its questions in the method's order
     totals: Totals  # of the households that built it, by `full`
-    parts: tuple[Part, ...]
+    parts: tuple[GroupSample, ...]
     drafts: tuple[Draft, ...]
     settings: CardSettings
 
@@ -60,22 +60,22 @@ def build_card(
     survey: Survey,
     settings: CardSettings,
     fit: Fit | None = None,
-    parts: tuple[Part, ...] | None = None,
-) -> Built:
+    parts: tuple[GroupSample, ...] | None = None,
+) -> BuiltCard:
     """`fit` stands in for the method that the settings name; `parts` saves preparing again."""
-    parts = parts or prepare_parts(survey, settings)
+    parts = parts or prepare_samples(survey, settings)
     fit = fit or method_named(settings.method)
     drafts = tuple(fit(part.prepared.sample, _with_length(settings)) for part in parts)
     card = _card_of(survey, settings, tuple(map(_sheet, parts, drafts)))
     totals = full_totals(card, survey)
-    full = calibrated(card, survey, totals)
-    card, choice = finish(full, survey, totals, settings)
-    return Built(card, choice, full, totals, parts, drafts, settings)
+    full = calibrate(card, survey, totals)
+    card, choice = apply_cutoff(full, survey, totals, settings)
+    return BuiltCard(card, choice, full, totals, parts, drafts, settings)
 
 
-def finish(
+def apply_cutoff(
     card: Card, survey: Survey, totals: Totals, settings: CardSettings
-) -> tuple[Card, Choice]:
+) -> tuple[Card, CutoffChoice]:
     """Give a card without stop rules its cut-off, and the stop rules that the settings ask for."""
     if settings.average_questions:
         return with_likely_stops(card, survey, totals, settings, settings.average_questions)
@@ -89,7 +89,7 @@ def _with_length(settings: CardSettings) -> CardSettings:
     return settings.model_copy(update={"questions": length_for(settings.average_questions)})
 
 
-def prepare_parts(survey: Survey, settings: CardSettings) -> tuple[Part, ...]:
+def prepare_samples(survey: Survey, settings: CardSettings) -> tuple[GroupSample, ...]:
     if survey.poor.all() or not survey.poor.any():
         raise InputError(
             f"{survey.table.name}: the poor, or the non-poor, live in too few clusters for any to "
@@ -97,7 +97,7 @@ def prepare_parts(survey: Survey, settings: CardSettings) -> tuple[Part, ...]:
         )
     rate = survey.poverty_rate()
     if settings.by is None:
-        return (Part(None, usable(prepare(survey, settings.target or rate), survey)),)
+        return (GroupSample(None, usable(prepare(survey, settings.target or rate), survey)),)
     weight = survey.design_for().weight
     skips = frozenset(
         name
@@ -107,12 +107,14 @@ def prepare_parts(survey: Survey, settings: CardSettings) -> tuple[Part, ...]:
     # A group's share of the places follows its share of the poor.
     scale = (settings.target or rate) / rate
     return tuple(
-        Part(group, usable(prepare(part, min(scale * part.poverty_rate(), 0.99), skips), part))
+        GroupSample(
+            group, usable(prepare(part, min(scale * part.poverty_rate(), 0.99), skips), part)
+        )
         for group, part in split_by(survey, settings.by)
     )
 
 
-def usable(prepared: Prepared, survey: Survey) -> Prepared:
+def usable(prepared: PreparedSample, survey: Survey) -> PreparedSample:
     if prepared.sample.candidates:
         return prepared
     reasons = [f"{name}: {reason}" for name, reason in list(prepared.set_aside.items())[:5]]
@@ -123,7 +125,7 @@ def usable(prepared: Prepared, survey: Survey) -> Prepared:
     )
 
 
-def _sheet(part: Part, draft: Draft) -> Sheet:
+def _sheet(part: GroupSample, draft: Draft) -> GroupCard:
     if not draft.terms:
         where = f" in the group {part.group.name}" if part.group else ""
         raise InputError(
@@ -131,13 +133,13 @@ def _sheet(part: Part, draft: Draft) -> Sheet:
             "Add indicators, or check each `direction`."
         )
     layouts = part.prepared.layouts
-    questions = tuple(question_of(term, layouts[term.candidate.column]) for term in draft.terms)
+    questions = tuple(make_question(term, layouts[term.candidate.column]) for term in draft.terms)
     if part.group is None:
-        return Sheet(questions=questions)
-    return Sheet(label=part.group.label, values=part.group.values, questions=questions)
+        return GroupCard(questions=questions)
+    return GroupCard(label=part.group.label, values=part.group.values, questions=questions)
 
 
-def _card_of(survey: Survey, settings: CardSettings, sheets: tuple[Sheet, ...]) -> Card:
+def _card_of(survey: Survey, settings: CardSettings, sheets: tuple[GroupCard, ...]) -> Card:
     body = (
         {"by": grouping_of(survey.grouping(settings.by)), "groups": sheets}
         if settings.by

@@ -4,13 +4,13 @@ Least squares of a 0/1 outcome gives S⁻¹(m1 - m0) times a positive number, wh
 100 removes; and the question with the best R² is the one with the least Wilks' lambda.
 """
 
-from povcard.methods.coding import Coded, coded_candidates
-from povcard.methods.draft import DEFAULT_QUESTIONS, Draft, Sample
-from povcard.methods.regressions import LeastSquares
-from povcard.methods.scaling import zero_to_hundred
-from povcard.methods.selection import select
+from povcard.methods.steps.coding import Coded, coded_candidates
+from povcard.methods.steps.draft import DEFAULT_QUESTIONS, Draft, Sample
+from povcard.methods.steps.regressions import LeastSquares
+from povcard.methods.steps.scaling import zero_to_hundred
+from povcard.methods.steps.selection import select
 from povcard.stats.arrays import Floats
-from povcard.survey.study import CardSettings
+from povcard.survey.card_settings import CardSettings
 
 
 def fit(sample: Sample, settings: CardSettings) -> Draft:

@@ -8,14 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from povcard.methods.binning import Tally, answers_for
-from povcard.methods.coding import Coded
-from povcard.methods.draft import Candidate, Draft, Sample
 from povcard.methods.lda import least_squares_draft
+from povcard.methods.steps.binning import ClassWeights, answers_for
+from povcard.methods.steps.coding import Coded
+from povcard.methods.steps.draft import Candidate, Draft, Sample
 from povcard.stats.arrays import Floats
 from povcard.stats.linear import weighted_gram
 from povcard.stats.roc import area
-from povcard.survey.study import CardSettings
+from povcard.survey.card_settings import CardSettings
 
 RARE = 0.005  # once standardised, a rarer answer of a choice is mostly noise
 WEAK_AREA = 0.6
@@ -65,5 +65,7 @@ def _coded(candidate: Candidate, wealth: Floats, weight: Floats) -> Coded:
     """Binned by the shared rules, with a low component in the place of poverty."""
     richness = (wealth - wealth.min()) / np.ptp(wealth)
     sides = (weight * (1 - richness), weight * richness)
-    tally = Tally(*np.array([np.bincount(candidate.codes, side) for side in sides], dtype=float))
+    tally = ClassWeights(
+        *np.array([np.bincount(candidate.codes, side) for side in sides], dtype=float)
+    )
     return Coded(candidate, tally, answers_for(candidate, tally, "crosstab"), "dummies")

@@ -3,15 +3,21 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from povcard.methods import scaling
-from povcard.methods.binning import Binning
-from povcard.methods.coding import Coding, coded_candidates
-from povcard.methods.draft import DEFAULT_QUESTIONS, Draft, Sample
-from povcard.methods.quantiles import best_quantile
-from povcard.methods.regressions import Estimator, LeastSquares, Logit, Model, log_welfare
-from povcard.methods.selection import select
+from povcard.methods.steps import scaling
+from povcard.methods.steps.binning import Binning
+from povcard.methods.steps.coding import Coding, coded_candidates
+from povcard.methods.steps.draft import DEFAULT_QUESTIONS, Draft, Sample
+from povcard.methods.steps.quantiles import best_quantile
+from povcard.methods.steps.regressions import (
+    Estimator,
+    FittedRegression,
+    LeastSquares,
+    LogitRegression,
+    log_welfare,
+)
+from povcard.methods.steps.selection import select
 from povcard.stats.arrays import Ints
-from povcard.survey.study import CardSettings
+from povcard.survey.card_settings import CardSettings
 
 
 @dataclass(frozen=True)
@@ -22,7 +28,7 @@ class Recipe:
     scaling: Literal["0-100", "100 x coefficient", "doubling the odds"]
 
     def fit(self, sample: Sample, settings: CardSettings) -> Draft:
-        estimator: Estimator = Logit(sample.poor, sample.weight)
+        estimator: Estimator = LogitRegression(sample.poor, sample.weight)
         if self.estimator != "logit":
             estimator = LeastSquares.of(log_welfare(sample, settings.method), sample.weight)
         pool = coded_candidates(sample, self.binning, self.coding)
@@ -36,7 +42,7 @@ class Recipe:
         terms = tuple(q.term(points) for q, points in pairs if q.width or q.candidate.always)
         return Draft(terms, estimator.criterion, selection.steps, notes, model.predicted)
 
-    def _points(self, model: Model, settings: CardSettings) -> list[Ints]:
+    def _points(self, model: FittedRegression, settings: CardSettings) -> list[Ints]:
         if self.scaling == "0-100":
             return scaling.zero_to_hundred(model.effects)
         if self.scaling == "100 x coefficient":

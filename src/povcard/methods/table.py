@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from importlib import import_module
 
-from povcard.methods.draft import Draft, Sample
-from povcard.survey.study import CardSettings, Method
+from povcard.methods.steps.draft import Draft, Sample
+from povcard.survey.card_settings import CardSettings, Method
 
 Fit = Callable[[Sample, CardSettings], Draft]
 

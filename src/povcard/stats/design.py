@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv, stdtrit
 
-from povcard.errors import InputError, examples
+from povcard.core.errors import InputError, examples
 from povcard.stats.arrays import Bools, Floats, Ints
 
 CONFIDENCE = 0.95

@@ -16,7 +16,7 @@ from povcard.stats.linear import solve_symmetric, weighted_gram
 
 Link = Literal["logit", "probit"]
 
-MOST_ITERATIONS = 100
+MAX_ITERATIONS = 100
 FLAT = 1e-11  # a Newton step's promised gain in log likelihood, for each unit of weight
 SETTLED = 1e-3  # the most that a last step moves any row's index
 RUNAWAY_STEPS = 3
@@ -82,7 +82,7 @@ def fit_binary(
     coef = np.zeros(x.shape[1]) if start is None else np.array(start, dtype=float)
     index, flat = x @ coef, FLAT * weight.sum()
     point, flat_steps, converged = at(index), 0, False
-    for _ in range(MOST_ITERATIONS):
+    for _ in range(MAX_ITERATIONS):
         information = weighted_gram(x, weight * point.curvature) + np.diag(penalty)
         gradient = (weight * point.slope) @ x - penalty * coef
         step = solve_symmetric(information, gradient)

@@ -18,7 +18,7 @@ def pooled_runs(values: Floats, weight: Floats) -> Ints:
     return np.repeat(np.arange(len(runs)), [length for *_, length in runs])
 
 
-def rising(values: Floats, weight: Floats) -> Floats:
+def isotonic_fit(values: Floats, weight: Floats) -> Floats:
     """Weighted isotonic regression."""
     run = pooled_runs(values, weight)
     return (np.bincount(run, values * weight) / np.bincount(run, weight))[run]

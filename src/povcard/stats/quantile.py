@@ -7,7 +7,7 @@ import numpy as np
 from povcard.stats.arrays import Bools, Floats
 from povcard.stats.linear import independent_columns, weighted_gram
 
-MOST_ITERATIONS = 200
+MAX_ITERATIONS = 200
 GAP = 1e-11  # the duality gap at which to stop, as a share of the least-squares fit's loss
 TO_BOUNDARY = 0.9995
 NEGLIGIBLE = 1e-7
@@ -58,7 +58,7 @@ def _interior_point(x: Floats, y: Floats, weight: Floats, tau: float) -> tuple[F
     used, slack = (1 - tau) * weight, tau * weight
     above, below = np.maximum(y, 0) + 0.3, np.maximum(-y, 0) + 0.3
     coef = np.zeros(x.shape[1])
-    for _ in range(MOST_ITERATIONS):
+    for _ in range(MAX_ITERATIONS):
         gap = used @ below + slack @ above
         if gap < GAP * len(y) * min(tau, 1 - tau):
             return coef, True

@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from povcard.errors import InputError, counted, examples
-from povcard.progress import track
+from povcard.core.errors import InputError, counted, examples
+from povcard.core.progress import track
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.design import Design
 from povcard.stats.fits import BinaryFit, Link, OlsFit, fit_binary, fit_ols
@@ -18,28 +18,28 @@ from povcard.stats.linear import independent_columns, invert_symmetric, weighted
 from povcard.stats.quantile import fit_quantile
 from povcard.stats.resampling import bootstrap_blocks
 
-Model = Literal["ols", "logit", "probit", "quantile"]
-Errors = Literal["classical", "robust", "survey"]
+ModelName = Literal["ols", "logit", "probit", "quantile"]
+VarianceKind = Literal["classical", "robust", "survey"]
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class RegressionProblem:
     """Column 0 of `x` is the intercept's. Weights are positive, with a mean of one."""
 
     x: Floats
     y: Floats
     names: tuple[str, ...]
     design: Design
-    model: Model
-    errors: Errors
+    model: ModelName
+    errors: VarianceKind
     tau: float = 0.5
     draws: int = 200
     seed: int = 0
 
-    def with_columns(self, columns: Ints) -> "Problem":
+    def with_columns(self, columns: Ints) -> "RegressionProblem":
         return replace(self, x=self.x[:, columns], names=tuple(self.names[j] for j in columns))
 
-    def with_rows(self, rows: Bools) -> "Problem":
+    def with_rows(self, rows: Bools) -> "RegressionProblem":
         weight = self.design.weight[rows] / self.design.weight[rows].mean()
         design = self.design.take(rows) if self.errors == "survey" else Design.of(weight)
         return replace(self, x=self.x[rows], y=self.y[rows], design=design.with_weight(weight))
@@ -55,7 +55,7 @@ class Solution:
     perfect: Bools | None = None
 
 
-def identify(problem: Problem) -> tuple[Problem, Solution, list[str]]:
+def identify(problem: RegressionProblem) -> tuple[RegressionProblem, Solution, list[str]]:
     """Solve the part of the problem that has a finite, unique answer; say what was left out."""
     problem, ties = _without_redundant(problem)
     notes = [
@@ -80,7 +80,9 @@ def identify(problem: Problem) -> tuple[Problem, Solution, list[str]]:
     return problem, solution, notes
 
 
-def _without_redundant(problem: Problem) -> tuple[Problem, list[tuple[str, list[str]]]]:
+def _without_redundant(
+    problem: RegressionProblem,
+) -> tuple[RegressionProblem, list[tuple[str, list[str]]]]:
     """Also, each column left out, with the columns that explain it."""
     x = problem.x - problem.x[0]  # a constant column becomes exactly zero
     gram = weighted_gram(x - x.mean(axis=0), problem.design.weight)
@@ -93,7 +95,7 @@ def _without_redundant(problem: Problem) -> tuple[Problem, list[tuple[str, list[
     return (problem.with_columns(np.concatenate([[0], kept])) if ties else problem), ties
 
 
-def _complete_separation(problem: Problem) -> InputError:
+def _complete_separation(problem: RegressionProblem) -> InputError:
     ones, zeros = problem.x[problem.y == 1], problem.x[problem.y == 0]
     alone = (ones.min(axis=0) > zeros.max(axis=0)) | (ones.max(axis=0) < zeros.min(axis=0))
     names = examples(problem.names[j] for j in np.flatnonzero(alone))
@@ -104,7 +106,7 @@ def _complete_separation(problem: Problem) -> InputError:
     )
 
 
-def solve(problem: Problem) -> Solution:
+def solve(problem: RegressionProblem) -> Solution:
     """Fit independent columns, in an orthonormal basis so that their units cannot cost digits."""
     if problem.model == "quantile":
         return _quantile(problem)
@@ -121,7 +123,7 @@ def _transformed(solution: Solution, matrix: Floats) -> Inference:
     return solution.infer().transformed(matrix)
 
 
-def _ols(problem: Problem) -> Solution:
+def _ols(problem: RegressionProblem) -> Solution:
     x, y, design = problem.x, problem.y, problem.design
     fit = fit_ols(x, y, design.weight)
     total = float(design.weight @ (y - np.average(y, weights=design.weight)) ** 2)
@@ -129,7 +131,7 @@ def _ols(problem: Problem) -> Solution:
     return Solution(fit.coef, partial(_ols_inference, problem, fit), r_squared)
 
 
-def _ols_inference(problem: Problem, fit: OlsFit) -> Inference:
+def _ols_inference(problem: RegressionProblem, fit: OlsFit) -> Inference:
     x, design = problem.x, problem.design
     spare = len(x) - x.shape[1]
     if problem.errors == "classical":
@@ -141,7 +143,7 @@ def _ols_inference(problem: Problem, fit: OlsFit) -> Inference:
     return Inference(fit.coef, covariance, design.degrees_of_freedom, survey=True)
 
 
-def _binary(problem: Problem, link: Link) -> Solution:
+def _binary(problem: RegressionProblem, link: Link) -> Solution:
     x, y, design = problem.x, problem.y, problem.design
     fit = fit_binary(x, y, design.weight, link)
     if fit.converged:  # once more, for the information at the very maximum
@@ -152,7 +154,7 @@ def _binary(problem: Problem, link: Link) -> Solution:
     return Solution(fit.coef, infer, r_squared, fit.log_likelihood, fit.converged, perfect)
 
 
-def _binary_inference(problem: Problem, fit: BinaryFit) -> Inference:
+def _binary_inference(problem: RegressionProblem, fit: BinaryFit) -> Inference:
     if problem.errors == "classical":
         return Inference(fit.coef, invert_symmetric(fit.information))
     covariance = sandwich(fit.information, problem.x, fit.residuals, problem.design)
@@ -167,7 +169,7 @@ def null_log_likelihood(y: Floats | Bools, weight: Floats) -> float:
     return float(weight.sum() * (rate * np.log(rate) + (1 - rate) * np.log1p(-rate)))
 
 
-def _quantile(problem: Problem) -> Solution:
+def _quantile(problem: RegressionProblem) -> Solution:
     x, y, design = problem.x, problem.y, problem.design
     fit = fit_quantile(x, y, design.weight, problem.tau)
     null = fit_quantile(x[:, :1], y, design.weight, problem.tau)
@@ -175,13 +177,13 @@ def _quantile(problem: Problem) -> Solution:
     return Solution(fit.coef, infer, 1 - fit.loss / (null.loss or nan), converged=fit.converged)
 
 
-def _quantile_inference(problem: Problem, coef: Floats) -> Inference:
+def _quantile_inference(problem: RegressionProblem, coef: Floats) -> Inference:
     survey = problem.errors == "survey"
     freedom = problem.design.degrees_of_freedom if survey else len(problem.y) - len(coef)
     return Inference(coef, _bootstrap_covariance(problem), freedom, survey)
 
 
-def _bootstrap_covariance(problem: Problem) -> Floats:
+def _bootstrap_covariance(problem: RegressionProblem) -> Floats:
     """A draw that misses every row of a rare category is passed over; NaN if most draws do."""
     design, size = _in_order_of_content(problem), problem.x.shape[1]
     draws = (
@@ -199,7 +201,7 @@ def _bootstrap_covariance(problem: Problem) -> Floats:
     return np.cov(coefs, rowvar=False).reshape(size, size)
 
 
-def _in_order_of_content(problem: Problem) -> Design:
+def _in_order_of_content(problem: RegressionProblem) -> Design:
     """Where rows are their own clusters, renumber them so that draws ignore the order of rows."""
     design = problem.design
     if np.bincount(design.cluster).max() > 1:

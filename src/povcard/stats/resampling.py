@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from povcard.errors import InputError, counted
+from povcard.core.errors import InputError, counted
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.design import Design
 

@@ -23,7 +23,7 @@ class Move:
 
 
 @dataclass(frozen=True)
-class Selection:
+class StepwiseSelection:
     kept: tuple[str, ...]
     moves: tuple[Move, ...]
 
@@ -36,7 +36,7 @@ def select_stepwise(
     pe: float,
     locked: Collection[str] = (),
     shortlist: Shortlist | None = None,
-) -> Selection:
+) -> StepwiseSelection:
     """Drop the weakest term while its p >= `pr`; add the strongest while its p < `pe`.
 
     A term is a group of columns, tested jointly. Column 0, the intercept, always stays, and so do
@@ -51,7 +51,7 @@ def select_stepwise(
             search.try_drop(pr)
         if direction != "backward":
             search.try_add(pe)
-    return Selection(tuple(name for name in terms if name in inside), tuple(search.moves))
+    return StepwiseSelection(tuple(name for name in terms if name in inside), tuple(search.moves))
 
 
 @dataclass

@@ -1,1 +1,1 @@
-"""The study file, the readers and the checked survey."""
+"""The study file, and the checked survey that is loaded from it."""

@@ -7,7 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from povcard.card.cells import (
+from povcard.card.model import wordings
+from povcard.card.question import Option, Options, Range
+from povcard.core.errors import InputError, counted, examples, suggestion
+from povcard.core.limits import MAX_DISTINCT_ANSWERS
+from povcard.io.cells import (
     MISSING,
     NO_WORDS,
     YES_WORDS,
@@ -17,26 +21,22 @@ from povcard.card.cells import (
     stored_forms,
     tidy,
 )
-from povcard.card.dictionary import by_hash, dictionary_of
-from povcard.card.matching import Key, ValueLabels, numbers_in_labels
-from povcard.card.model import wordings
-from povcard.card.question import Option, Options, Range
-from povcard.errors import InputError, counted, examples, suggestion
-from povcard.limits import MOST_DISTINCT_ANSWERS
+from povcard.io.dictionary import by_hash, dictionary_of
+from povcard.scoring.matching import Key, ValueLabels, numbers_in_labels
 from povcard.stats.arrays import Bools, Ints, narrowed
 from povcard.survey.free_text import free_text
 from povcard.survey.indicator import BLANK, MISSING_CODE, NO_RUNG, Indicator, seen_options
-from povcard.survey.judgement import OWN, Judgement
+from povcard.survey.indicator_spec import OWN, IndicatorSpec
 from povcard.survey.multiple import refuse_combinations
 from povcard.survey.ranges import codes_in_range, credible_range, refuse_codes
-from povcard.survey.table import Table
+from povcard.survey.table import HouseholdTable
 
 
 def read_indicator(
-    table: Table,
+    table: HouseholdTable,
     rows: Ints,
     name: str,
-    judgement: Judgement,
+    judgement: IndicatorSpec,
     remedy: str = "",
     is_question: bool = True,
 ) -> Indicator:
@@ -59,10 +59,10 @@ def read_indicator(
 
 @dataclass(frozen=True)
 class _Reader:
-    table: Table
+    table: HouseholdTable
     rows: Ints
     column: pl.Series
-    judgement: Judgement
+    judgement: IndicatorSpec
     labels: ValueLabels
     remedy: str
 
@@ -121,10 +121,10 @@ class _Reader:
         return allowed.model_copy(update={"least": least, "also": judgement.real_values})
 
     def categories(self, is_question: bool) -> Indicator:
-        if self.column.n_unique() > MOST_DISTINCT_ANSWERS:
+        if self.column.n_unique() > MAX_DISTINCT_ANSWERS:
             raise self._error(
                 f"has {self.column.n_unique():,} different answers, and the limit is "
-                f'{MOST_DISTINCT_ANSWERS:,}. If it is a count or an amount, use kind = "number".'
+                f'{MAX_DISTINCT_ANSWERS:,}. If it is a count or an amount, use kind = "number".'
             )
         withheld = self._free_text() if is_question else set()
         found = seen_options(self.column, self.labels, self.missing | withheld)
@@ -165,7 +165,7 @@ class _Reader:
         known = index_of | dict.fromkeys(self.missing, MISSING_CODE) | {"": BLANK}
         dictionary = dictionary_of(column) or by_hash(column)
         keys = ("" if value is None else key(value) for value in dictionary.values)
-        codes = np.array([known.get(each, MOST_DISTINCT_ANSWERS * 9) for each in keys], np.int32)
+        codes = np.array([known.get(each, MAX_DISTINCT_ANSWERS * 9) for each in keys], np.int32)
         return codes.take(dictionary.positions)
 
     def _missing_numbers(self) -> list[float]:

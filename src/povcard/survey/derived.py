@@ -7,30 +7,31 @@ import polars as pl
 from sqlglot import exp
 
 from povcard.card.card import Card
-from povcard.card.cells import MISSING, Scalar, key
-from povcard.card.deriving import derive
 from povcard.card.formula import Formula, parse, read_sql
-from povcard.card.headers import find_column
 from povcard.card.question import MemberColumns, MissingCodes, Option, Sources
-from povcard.errors import InputError, counted
-from povcard.limits import MOST_DISTINCT_ANSWERS
+from povcard.core.errors import InputError, counted
+from povcard.core.limits import MAX_DISTINCT_ANSWERS
+from povcard.io.cells import MISSING, Scalar, key
+from povcard.io.options import DEFAULT_READING, ReadingOptions
+from povcard.scoring.deriving import derive
+from povcard.scoring.headers import find_column
 from povcard.stats.arrays import Bools
 from povcard.survey.indicator import NO_RUNG, Derivation, seen_options
-from povcard.survey.judgement import OWN, Judgement
-from povcard.survey.known_values import SourceColumn, merged, sources_of
+from povcard.survey.indicator_spec import OWN, IndicatorSpec
+from povcard.survey.known_values import SourceColumn, merge_sources, sources_of
 from povcard.survey.members import Members, first_aggregate
 from povcard.survey.sql_checks import absent_words
-from povcard.survey.table import Table
+from povcard.survey.table import HouseholdTable
 
 
 @dataclass
 class Deriver:
     """Adds derived columns to a table. With a `card`, the table is a registry that it scores."""
 
-    table: Table
+    table: HouseholdTable
     notes: list[str] = field(default_factory=list)
     card: Card | None = None
-    accept_labels: bool = False
+    reading: ReadingOptions = DEFAULT_READING
     rejected: Bools | None = None  # rows whose values say nothing of what a column may hold
     _made: dict[str, Derivation] = field(default_factory=dict)
 
@@ -75,7 +76,7 @@ class Deriver:
             node.replace(exp.column(name, quoted=True))
         return self.compute(tree.sql()).alias(text)
 
-    def add_indicator(self, name: str, judgement: Judgement) -> Derivation:
+    def add_indicator(self, name: str, judgement: IndicatorSpec) -> Derivation:
         """Put a derived indicator in the table, and say how a card can derive it again."""
         if self.table.find(name):
             raise InputError(
@@ -94,7 +95,7 @@ class Deriver:
         self._made[name] = self._on_the_files_columns(formula, sources)
         return self._made[name]
 
-    def _sources(self, formula: Formula, entry: Judgement) -> Sources:
+    def _sources(self, formula: Formula, entry: IndicatorSpec) -> Sources:
         """Return what the columns may hold: as a survey shows, or as a registry's card says."""
         columns = {
             name: replace(
@@ -107,7 +108,7 @@ class Deriver:
         }
         if self.card is None:
             return sources_of([formula], columns, self.table.name)
-        return merged(
+        return merge_sources(
             [*self.card.inputs, Sources(source_missing_codes=_untested_codes(formula, columns))]
         )
 
@@ -121,7 +122,7 @@ class Deriver:
                     written = column.replace(exp.paren(parse(made.expression).tree))
                     tree = written if column is tree else tree
         whole = formula if tree == formula.tree else parse(tree.sql())
-        known = merged([sources, *(each.sources for each in parts)]).source_keys
+        known = merge_sources([sources, *(each.sources for each in parts)]).source_keys
         kept = {k: {c: v for c, v in e.items() if c in whole.columns} for k, e in known.items()}
         members = tuple(each for part in parts for each in part.member_columns)
         return Derivation(whole.text, sources=Sources(**kept), member_columns=members)
@@ -129,7 +130,7 @@ class Deriver:
     @cached_property
     def _members(self) -> Members:
         known = self.card.member_columns if self.card else None
-        return Members(self.table, self.notes, known, self.card is not None, self.accept_labels)
+        return Members(self.table, self.notes, known, self.card is not None, self.reading)
 
     def can_sum_up(self, text: str) -> bool:
         """Return whether one of the members' files has all the columns of a summary."""
@@ -170,7 +171,7 @@ class Deriver:
 
     def _owns(self, rung: str) -> str:
         """The test of one rung, which follows the rung's own entry in the study if it has one."""
-        judgement = self.table.study.indicators.get(rung, Judgement(kind="number"))
+        judgement = self.table.study.indicators.get(rung, IndicatorSpec(kind="number"))
         value = exp.column(rung, quoted=not rung.isidentifier() or None).sql()
         if judgement.blank not in (None, OWN):
             value = f"COALESCE({value}, {exp.convert(judgement.blank).sql()})"
@@ -186,7 +187,7 @@ class Deriver:
 
     def _options(self, name: str) -> tuple[Option, ...]:
         column = self.table.column(name)
-        if column.n_unique() > MOST_DISTINCT_ANSWERS:
+        if column.n_unique() > MAX_DISTINCT_ANSWERS:
             return ()
         labels = self.table.value_labels.get(self.table.find(name) or name, {})
         return seen_options(column, labels, {key(MISSING)})

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from povcard.card.card import Card
-from povcard.card.cells import key, numbers_of, tidy
 from povcard.card.question import Question
-from povcard.errors import InputError, counted
+from povcard.core.errors import InputError, counted
+from povcard.io.cells import key, numbers_of, tidy
 from povcard.survey.answers import side_of
 from povcard.survey.indicator import Indicator
 from povcard.survey.survey import Survey

@@ -6,8 +6,8 @@ from collections.abc import Collection
 
 import polars as pl
 
-from povcard.card.cells import key
-from povcard.card.matching import Key, ValueLabels
+from povcard.io.cells import key
+from povcard.scoring.matching import Key, ValueLabels
 
 MIN_FOR_PHRASE = 5  # households that must give a long text, for it to count as a category
 MIN_FOR_WORDS, MIN_FOR_WORD = 3, 2  # the same for two or three words, and for one

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from povcard.card.cells import Scalar, key, tidy
-from povcard.card.matching import Key, ValueLabels
 from povcard.card.model import Wording
 from povcard.card.question import MemberColumns, Option, Options, Range, Sources
+from povcard.io.cells import Scalar, key, tidy
+from povcard.scoring.matching import Key, ValueLabels
 from povcard.stats.arrays import Bools, Floats, Ints
-from povcard.survey.judgement import OWN, Judgement
+from povcard.survey.indicator_spec import OWN, IndicatorSpec
 
 BLANK = -1
 MISSING_CODE = -2
@@ -31,7 +31,7 @@ class Indicator:
     """Codes index `numbers` for a number and `options` otherwise, or are BLANK or MISSING_CODE."""
 
     column: str
-    judgement: Judgement
+    judgement: IndicatorSpec
     codes: Ints
     label: Wording | None = None
     numbers: Floats = field(default_factory=lambda: np.empty(0))  # distinct, rising

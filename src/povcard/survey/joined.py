@@ -6,30 +6,36 @@ from collections.abc import Collection, Iterable, Iterator
 import numpy as np
 import polars as pl
 
-from povcard.card.binding import expected_headers
 from povcard.card.card import Card
-from povcard.card.headers import find_column
 from povcard.card.model import wordings
 from povcard.card.question import MemberColumns
-from povcard.errors import counted
+from povcard.core.errors import counted
+from povcard.io.options import DEFAULT_READING, ReadingOptions
+from povcard.io.readers.base import Source, batch_rows
+from povcard.scoring.binding import expected_headers
+from povcard.scoring.headers import find_column
 from povcard.survey.derived import Deriver
-from povcard.survey.readers.base import Source, batch_rows
 from povcard.survey.study import Study
-from povcard.survey.table import Table
+from povcard.survey.table import HouseholdTable
 
 
 class JoinedSource(Source):
     """Held in memory, unlike a single file."""
 
     def __init__(
-        self, study: Study, card: Card, apply_where: bool = True, accept_labels: bool = False
+        self,
+        study: Study,
+        card: Card,
+        apply_where: bool = True,
+        reading: ReadingOptions = DEFAULT_READING,
     ) -> None:
-        self._table = table = Table(study, expected_headers(card))
-        self._deriver = Deriver(table, card=card, accept_labels=accept_labels)
+        self._table = table = HouseholdTable(study, expected_headers(card))
+        self._deriver = Deriver(table, card=card, reading=reading)
         self._sum_up_members(card)
         for name in _to_derive(table, card):
             self._deriver.add_indicator(name, study.indicators[name])
         super().__init__(None, table.columns)
+        self.reading = reading
         self.name = study.name if study.input_paths else table.name
         self.value_labels = table.value_labels
         where = study.survey.where if apply_where else None
@@ -83,15 +89,15 @@ class JoinedSource(Source):
         return frame.iter_slices(batch_rows(frame.columns))
 
 
-def with_members(source: Source, card: Card, accept_labels: bool = False) -> Source:
+def with_members(source: Source, card: Card) -> Source:
     """Return a table with its repeats summed up, if it has any and the card asks about members."""
     if not (source.repeats and card.reads_members):
         return source
     study = Study(survey={"file": source, "size": card.survey.size})
-    return JoinedSource(study, card, accept_labels=accept_labels)
+    return JoinedSource(study, card, reading=source.reading)
 
 
-def _to_derive(table: Table, card: Card) -> list[str]:
+def _to_derive(table: HouseholdTable, card: Card) -> list[str]:
     """The study's derived indicators that its settings or the card read, and those they read."""
     settings = table.study.survey
     used = [settings.where, settings.size, settings.weight, settings.welfare]

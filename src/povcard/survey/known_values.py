@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from povcard.card.cells import MISSING, Scalar, key, numbers_of, stored_forms, tidy
-from povcard.card.codes import isolated_codes, labelled_codes
-from povcard.card.matching import Key, ValueLabels
 from povcard.card.question import MemberColumns, MissingCodes, Option, Options, Range, Sources
-from povcard.limits import MOST_DISTINCT_ANSWERS
+from povcard.core.limits import MAX_DISTINCT_ANSWERS
+from povcard.io.cells import MISSING, Scalar, key, numbers_of, stored_forms, tidy
+from povcard.io.missing_codes import isolated_codes, labelled_codes
+from povcard.scoring.matching import Key, ValueLabels
 from povcard.survey.free_text import free_text
 from povcard.survey.indicator import seen_options
-from povcard.survey.judgement import Judgement
+from povcard.survey.indicator_spec import IndicatorSpec
 from povcard.survey.multiple import choices_in
 from povcard.survey.ranges import codes_in_range, credible_range, refuse_codes
 
@@ -28,7 +28,7 @@ class SourceColumn:
     values: pl.Series
     labels: ValueLabels
     missing_codes: tuple[Scalar, ...]
-    entry: Judgement | None = None
+    entry: IndicatorSpec | None = None
     real_values: tuple[float, ...] = ()
 
     def untested_codes(self, tested: Iterable[Scalar]) -> tuple[Scalar, ...]:
@@ -66,7 +66,7 @@ def sources_of(
     return Sources(sources=listed, source_ranges=ranges, source_missing_codes=missing)
 
 
-def merged(records: Iterable[Sources]) -> Sources:
+def merge_sources(records: Iterable[Sources]) -> Sources:
     """Return one record that allows whatever any of these allows."""
     listed: dict[str, Options] = {}
     ranges: dict[str, Range] = {}
@@ -83,10 +83,14 @@ def merged(records: Iterable[Sources]) -> Sources:
     return Sources(sources=listed, source_ranges=ranges, source_missing_codes=missing)
 
 
-def merged_members(records: Sequence[MemberColumns]) -> MemberColumns | None:
+def merge_member_columns(records: Sequence[MemberColumns]) -> MemberColumns | None:
     """Return one record of the members' columns, or None where no member is summed up."""
     summaries = {name: summary for each in records for name, summary in each.summaries.items()}
-    return MemberColumns(**merged(records).source_keys, summaries=summaries) if records else None
+    return (
+        MemberColumns(**merge_sources(records).source_keys, summaries=summaries)
+        if records
+        else None
+    )
 
 
 def _widest(first: Range, second: Range) -> Range:
@@ -100,7 +104,7 @@ def _widest(first: Range, second: Range) -> Range:
 
 def _options(column: SourceColumn, skipped: set[Key], tested: Collection[Key]) -> Options:
     values = column.values
-    if values.dtype == pl.Boolean or values.n_unique() > MOST_DISTINCT_ANSWERS:
+    if values.dtype == pl.Boolean or values.n_unique() > MAX_DISTINCT_ANSWERS:
         return ()
     return seen_options(values, column.labels, skipped | free_text(values, column.labels, tested))
 

@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from povcard.card.cells import key, numbers_of, tidy
-from povcard.card.codes import labelled_codes
-from povcard.errors import InputError, counted, examples
+from povcard.core.errors import InputError, counted, examples
+from povcard.io.cells import key, numbers_of, tidy
+from povcard.io.ids import id_text
+from povcard.io.missing_codes import labelled_codes
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.design import Design
 from povcard.survey.answers import read_indicator
-from povcard.survey.ids import id_text
 from povcard.survey.indicator import Derivation, Indicator
-from povcard.survey.judgement import Judgement
+from povcard.survey.indicator_spec import IndicatorSpec
 from povcard.survey.multiple import expand
 from povcard.survey.review import rejected, review_column
 from povcard.survey.study import Line, Study
 from povcard.survey.survey import Outcome, Survey
-from povcard.survey.table import Table
+from povcard.survey.table import HouseholdTable
 
 if TYPE_CHECKING:
     from povcard.survey.derived import Deriver
@@ -34,7 +34,7 @@ def load_survey(study: Study, expect: Collection[str] = ()) -> Survey:
 class _Loader:
     def __init__(self, study: Study, expect: Collection[str]) -> None:
         self.study, self.settings = study, study.survey
-        self.table = Table(study, [*study.indicators, *self._amounts(), *expect])
+        self.table = HouseholdTable(study, [*study.indicators, *self._amounts(), *expect])
         self.notes: list[str] = []
         self._deriver: Deriver | None = None
         self.derivations = self._expand_multiples()
@@ -84,7 +84,7 @@ class _Loader:
 
     def _expand_multiples(self) -> dict[str, Derivation]:
         """Put the choices of each select_multiple in its place among the study's indicators."""
-        indicators: dict[str, Judgement] = {}
+        indicators: dict[str, IndicatorSpec] = {}
         derivations: dict[str, Derivation] = {}
         for name, entry in self.study.indicators.items():
             choices = expand(self.table, name, entry) if entry.multiple else {}
@@ -183,7 +183,7 @@ class _Loader:
             self.table.add(self._column(text).alias(text))
         rows = np.flatnonzero(self.inside)
         codes = np.zeros(self.height, int)
-        judgement = self.study.indicators.get(text, Judgement(kind="yes_no"))
+        judgement = self.study.indicators.get(text, IndicatorSpec(kind="yes_no"))
         remedy = f'Say which value means poor, as in poor = "{text} = 1".'
         codes[rows] = read_indicator(self.table, rows, text, judgement, remedy).codes
         self._require(self._column(text), codes >= 0, "(poverty) is blank", f"{text} IS NOT NULL")

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from povcard.card.cells import MISSING, Scalar, is_blank
-from povcard.card.deriving import derive
 from povcard.card.formula import Formula
-from povcard.card.headers import find_column
-from povcard.card.matching import ValueLabels
 from povcard.card.question import Sources
-from povcard.errors import counted
-from povcard.survey.sources import Source
+from povcard.core.errors import counted
+from povcard.io.cells import MISSING, Scalar, is_blank
+from povcard.io.sources import Source
+from povcard.scoring.deriving import derive
+from povcard.scoring.headers import find_column
+from povcard.scoring.matching import ValueLabels
 
 # A server's own columns, which are filled even where nothing was entered.
 _BOOKKEEPING = re.compile(r"_.*|(parent_)?key|set-of-.*|interview__.*|.*__id", re.IGNORECASE)

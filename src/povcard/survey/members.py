@@ -5,19 +5,20 @@ from collections.abc import Callable
 import polars as pl
 from sqlglot import exp
 
-from povcard.card.binding import check_labels
-from povcard.card.cells import Scalar
-from povcard.card.deriving import derive
-from povcard.card.formula import Formula, checked_formula, natural_kind, read_sql, refusal
-from povcard.card.headers import absent, find_column
-from povcard.card.question import MemberColumns, Sources, Summary
-from povcard.errors import InputError, counted
+from povcard.card.formula import Formula, checked_formula, formula_error, natural_kind, read_sql
+from povcard.card.question import MemberAggregate, MemberColumns, Sources
+from povcard.core.errors import InputError, counted
+from povcard.io.cells import Scalar
+from povcard.io.options import DEFAULT_READING, ReadingOptions
+from povcard.io.sources import Source
+from povcard.scoring.binding import check_labels
+from povcard.scoring.deriving import derive
+from povcard.scoring.headers import find_column, missing_column_error
 from povcard.survey.known_values import SourceColumn, sources_of
 from povcard.survey.long_file import Aggregate, LongFile
 from povcard.survey.repeats import lists_people
-from povcard.survey.sources import Source
 from povcard.survey.sql_checks import absent_words
-from povcard.survey.table import Table
+from povcard.survey.table import HouseholdTable
 
 # Blanks in this share of the rows mean "does not apply". Fewer are answers that were not given.
 MIN_SKIPPED = 0.01
@@ -41,14 +42,14 @@ class Members:
 
     def __init__(
         self,
-        table: Table,
+        table: HouseholdTable,
         notes: list[str],
         known: MemberColumns | None = None,
         in_registry: bool = False,
-        accept_labels: bool = False,
+        reading: ReadingOptions = DEFAULT_READING,
     ) -> None:
         self.table, self.notes = table, notes
-        self._known, self._in_registry, self._accept_labels = known, in_registry, accept_labels
+        self._known, self._in_registry, self._reading = known, in_registry, reading
         self._joined: dict[Source, LongFile] = {}
 
     def summed_up(
@@ -80,7 +81,8 @@ class Members:
             for at, (each, rows) in enumerate(zip(aggregates, tables, strict=True))
         }
         record = MemberColumns(
-            **sources.source_keys, summaries={name: Summary(members=text, skip_blanks=skips)}
+            **sources.source_keys,
+            summaries={name: MemberAggregate(members=text, skip_blanks=skips)},
         )
         return derive(outer, pl.DataFrame(totals)), record
 
@@ -103,7 +105,7 @@ class Members:
             known = self._known or Sources()
             try:
                 for name in names:
-                    check_labels(name, known, labels[name], self._accept_labels)
+                    check_labels(name, known, labels[name], self._reading)
             except InputError as error:
                 raise InputError(f"{file.source.name}: {error}") from None
             return known
@@ -125,7 +127,9 @@ class Members:
         }
         source = min(lacking, key=lambda each: len(lacking[each]))
         if lacking[source]:
-            raise InputError(f"{source.name}: {absent(lacking[source], source.columns)}")
+            raise InputError(
+                f"{source.name}: {missing_column_error(lacking[source], source.columns)}"
+            )
         fitting = [each for each in lacking if not lacking[each]]
         is_plain = len(fitting) == 1 or sum(map(lists_people, fitting)) == 1
         if not (is_plain or self.table.study.survey.members):
@@ -146,7 +150,7 @@ def _parsed(text: str) -> tuple[Formula, list[Aggregate]]:
     tree = read_sql(text)
     if not tree.find(*_AGGREGATES):
         if natural_kind(tree.unnest()) != "truth":
-            raise refusal(text, "it needs a condition, or COUNT, SUM, AVG, MIN or MAX")
+            raise formula_error(text, "it needs a condition, or COUNT, SUM, AVG, MIN or MAX")
         tree = exp.Sum(this=tree)
     tree, aggregates = exp.Paren(this=tree), list[Aggregate]()
     while (node := first_aggregate(tree)) is not None:
@@ -154,7 +158,7 @@ def _parsed(text: str) -> tuple[Formula, list[Aggregate]]:
         node.replace(exp.column(f"aggregate {len(aggregates) - 1}"))
     formula = checked_formula(text, tree)
     if loose := set(formula.columns) - {f"aggregate {at}" for at in range(len(aggregates))}:
-        raise refusal(text, f"{min(loose)!r} must be inside COUNT, SUM, AVG, MIN or MAX")
+        raise formula_error(text, f"{min(loose)!r} must be inside COUNT, SUM, AVG, MIN or MAX")
     return formula, aggregates
 
 
@@ -162,7 +166,7 @@ def _aggregate(text: str, node: exp.Expr) -> Aggregate:
     condition = node.expression.this if isinstance(node, exp.Filter) else exp.true()
     call = node.this if isinstance(node, exp.Filter) else node
     if type(call) not in _AGGREGATES or call.this is None or call.expressions:
-        raise refusal(text, "COUNT, SUM, AVG, MIN and MAX each take one argument")
+        raise formula_error(text, "COUNT, SUM, AVG, MIN and MAX each take one argument")
     argument = exp.Literal.number(1) if isinstance(call.this, exp.Star) else call.this
     value, test = (
         checked_formula(text, exp.Mul(this=each.copy(), expression=exp.Literal.number(1)))

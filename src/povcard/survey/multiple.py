@@ -6,35 +6,37 @@ from typing import Any
 
 import polars as pl
 
-from povcard.card.cells import MISSING, key, tidy
-from povcard.card.model import Wording, worded
+from povcard.card.model import Wording, in_language
 from povcard.card.question import Option, Sources
-from povcard.errors import InputError, examples
-from povcard.limits import MOST_CHOICES
+from povcard.core.errors import InputError, examples
+from povcard.core.limits import MAX_CHOICES
+from povcard.io.cells import MISSING, key, tidy
+from povcard.io.ids import code_text
 from povcard.survey.free_text import free_text
-from povcard.survey.ids import code_text
 from povcard.survey.indicator import Derivation
-from povcard.survey.judgement import Judgement
-from povcard.survey.table import Table
+from povcard.survey.indicator_spec import IndicatorSpec
+from povcard.survey.table import HouseholdTable
 
 _MIN_COMBINATIONS = 3  # "Mud brick" beside "Mud" and "Brick" is still one answer.
 
 
-def expand(table: Table, name: str, entry: Judgement) -> dict[str, tuple[Judgement, Derivation]]:
+def expand(
+    table: HouseholdTable, name: str, entry: IndicatorSpec
+) -> dict[str, tuple[IndicatorSpec, Derivation]]:
     """Put a column for each choice in the table, and return the indicators, named `name/choice`."""
     from sqlglot import exp  # SQLGlot is slow to import
 
-    from povcard.card.deriving import derive
     from povcard.card.formula import parse
+    from povcard.scoring.deriving import derive
 
     ready = _ready_columns(table, name)
     joined = table.column(name) if table.find(name) or not ready else None
     choices = list(ready) if ready or joined is None else choices_in(joined)
     choices = [each for each in choices if key(each) not in map(key, entry.missing_codes)]
-    if not 0 < len(choices) <= MOST_CHOICES:
+    if not 0 < len(choices) <= MAX_CHOICES:
         raise InputError(
             f"{table.name}: column {name!r} has {len(choices):,} choices ({examples(choices)}), "
-            f'and kind = "multiple" takes 1 to {MOST_CHOICES}. Is it a select_multiple question?'
+            f'and kind = "multiple" takes 1 to {MAX_CHOICES}. Is it a select_multiple question?'
         )
     known = Sources(sources={name: tuple(Option(code=tidy(each)) for each in choices)})
     found = {}
@@ -54,7 +56,7 @@ def expand(table: Table, name: str, entry: Judgement) -> dict[str, tuple[Judgeme
     return found
 
 
-def refuse_combinations(table: Table, name: str, answers: Sequence[str]) -> None:
+def refuse_combinations(table: HouseholdTable, name: str, answers: Sequence[str]) -> None:
     """Refuse a select_multiple column as one choice, since each combination would be an answer."""
     parts = [text.lower().split() for text in answers]
     single = {each[0] for each in parts if len(each) == 1}
@@ -73,7 +75,7 @@ def refuse_combinations(table: Table, name: str, answers: Sequence[str]) -> None
         )
 
 
-def _ready_columns(table: Table, name: str) -> dict[str, str]:
+def _ready_columns(table: HouseholdTable, name: str) -> dict[str, str]:
     """Return the header of each choice that has a column of its own, such as `assets/tv`."""
     pattern = re.compile(rf"(?:.*[/-])?{re.escape(name)}/(.+)", re.IGNORECASE | re.DOTALL)
     return {found[1]: header for header in table.columns if (found := pattern.fullmatch(header))}
@@ -94,10 +96,10 @@ def choices_in(column: pl.Series) -> list[str]:
     return sorted(text for found, text in spelled.items() if found not in skipped)
 
 
-def _label(entry: Judgement, name: str, choice: str) -> Wording:
+def _label(entry: IndicatorSpec, name: str, choice: str) -> Wording:
     own = next((text for value, text in entry.labels.items() if key(value) == key(choice)), choice)
     question = entry.label or name
     if isinstance(question, str) and isinstance(own, str):
         return f"{question}: {own}"
     tags = [tag for each in (question, own) if isinstance(each, dict) for tag in each]
-    return {tag: f"{worded(question, tag)}: {worded(own, tag)}" for tag in tags}
+    return {tag: f"{in_language(question, tag)}: {in_language(own, tag)}" for tag in tags}

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Collection, Sequence
 
-from povcard.card.cells import tidy
-from povcard.card.codes import isolated_codes, labelled_codes
-from povcard.card.matching import ValueLabels
 from povcard.card.question import MAX_COUNT, Range
-from povcard.errors import InputError, examples
+from povcard.core.errors import InputError, examples
+from povcard.io.cells import tidy
+from povcard.io.missing_codes import isolated_codes, labelled_codes
+from povcard.scoring.matching import ValueLabels
 from povcard.stats.arrays import Floats
 
 MIN_HEADROOM = 4  # above the greatest count, however small that is

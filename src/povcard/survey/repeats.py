@@ -4,10 +4,10 @@ import re
 
 import polars as pl
 
-from povcard.card.servers import PARENT_KEYS
-from povcard.errors import InputError, examples
-from povcard.survey.ids import code_text
-from povcard.survey.readers.base import Source
+from povcard.core.errors import InputError, examples
+from povcard.io.ids import code_text
+from povcard.io.readers.base import Source
+from povcard.io.servers import PARENT_KEYS
 
 _OF_PEOPLE = re.compile(r"(?<![a-z])(age|âge|edad|idade|sex|sexe|sexo|gender|relation\w*)(?![a-z])")
 _PARENT_TABLE = "_parent_table_name"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from povcard.card.cells import as_text
+from povcard.io.cells import as_text
 
 # Each server's own column, and what it holds for a rejection, as a code or as a label.
 REJECTIONS = {

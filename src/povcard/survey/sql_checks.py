@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from povcard.card.cells import key
 from povcard.card.formula import Formula, is_word
-from povcard.card.matching import ValueLabels
-from povcard.errors import InputError, examples, suggestion
+from povcard.core.errors import InputError, examples, suggestion
+from povcard.io.cells import key
+from povcard.scoring.matching import ValueLabels
 
 
 def absent_words(

@@ -9,18 +9,16 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from povcard.card.card import Unit
-from povcard.card.model import Document, Model, NameList, Sql, Wording, checked
-from povcard.card.servers import PARENT_KEYS
-from povcard.errors import InputError
-from povcard.files import read_text
-from povcard.limits import MOST_INDICATORS, MOST_LINES, MOST_QUESTIONS, MOST_STUDY_BYTES, YEARS
-from povcard.survey.judgement import Judgement
-from povcard.survey.sources import has_sheets
+from povcard.card.model import Document, Model, NameList, Sql, validate_model
+from povcard.core.errors import InputError
+from povcard.core.files import read_text
+from povcard.core.limits import MAX_INDICATORS, MAX_LINES, MAX_QUESTIONS, MAX_STUDY_BYTES, YEARS
+from povcard.io.servers import PARENT_KEYS
+from povcard.io.sources import has_sheets
+from povcard.survey.card_settings import CardSettings, CutoffRule
+from povcard.survey.indicator_spec import IndicatorSpec
 
 UNFILLED = "FILL IN"  # what a draft has where only its user can tell
-
-Method = Literal["joint", "woe", "scorecard", "pmt", "pat", "probit", "lda", "pca"]
-Fraction = Annotated[float, Field(gt=0, lt=1)]
 
 
 class FileSheet(Model):
@@ -87,59 +85,6 @@ class Line(Model):
         return self
 
 
-class CutoffRule(Model):
-    """How the cut-off is chosen. With nothing set, the share eligible is the poverty rate."""
-
-    target: Fraction | None = None
-    coverage: Annotated[float, Field(gt=0, le=1)] | None = None
-    exclusion: Annotated[float, Field(gt=0, le=1)] | None = None
-    cost_ratio: Annotated[float, Field(gt=0)] | None = None
-    rule: Literal["accuracy", "youden"] | None = None
-
-    @model_validator(mode="after")
-    def _check_rule(self) -> Self:
-        given = [name for name in CutoffRule.model_fields if getattr(self, name) is not None]
-        if len(given) > 1:
-            raise ValueError(f"{' and '.join(given)} each set the cut-off: keep one.")
-        return self
-
-
-class CardSettings(CutoffRule):
-    """`[card]`."""
-
-    name: Wording | None = None
-    method: Method = "joint"
-    questions: int | None = Field(None, ge=1, le=MOST_QUESTIONS, strict=True)
-    unit: Unit | None = None
-    validation: Literal["folds", "split", "none"] = "folds"
-    folds: int = Field(5, ge=2, le=50)
-    seed: int = Field(0, ge=0)
-    by: str | None = None
-    average_questions: float | None = Field(None, ge=1, le=MOST_QUESTIONS)
-    stops: Literal["likely", "exact"] | None = None
-    stepwise: Literal["backward", "forward", "both"] = "backward"
-    pr: Fraction = 0.0001
-    pe: Fraction | None = None
-    grouped: bool = False
-    double_odds_points: float = Field(20, gt=0, le=1000)
-    even_odds_score: float = Field(300, ge=0, le=100_000)
-
-    def with_rule(self, rule: CutoffRule) -> Self:
-        return self.model_copy(update={key: getattr(rule, key) for key in CutoffRule.model_fields})
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if self.stepwise == "both" and self.pe is not None and self.pe >= self.pr:
-            raise ValueError("stepwise selection both ways needs `pe` under `pr`.")
-        if self.average_questions and self.questions and self.average_questions > self.questions:
-            raise ValueError("`average_questions` may not be more than `questions`.")
-        if self.stops == "likely" and not self.average_questions:
-            raise ValueError('stops = "likely" needs `average_questions`.')
-        if self.stops == "exact" and self.average_questions:
-            raise ValueError("exact stops end when they can, so drop `average_questions`.")
-        return self
-
-
 class ReportSettings(Model):
     """`[report]`."""
 
@@ -156,16 +101,16 @@ class Study(Document):
     """A survey, its poverty lines, the indicators that a card may use, and how to build it."""
 
     survey: SurveySettings
-    lines: dict[str, Annotated[Line, BeforeValidator(_line)]] = Field({}, max_length=MOST_LINES)
+    lines: dict[str, Annotated[Line, BeforeValidator(_line)]] = Field({}, max_length=MAX_LINES)
     card: CardSettings = Field(default_factory=CardSettings)
     report: ReportSettings = Field(default_factory=ReportSettings)
-    indicators: dict[str, Judgement] = Field({}, max_length=MOST_INDICATORS)
+    indicators: dict[str, IndicatorSpec] = Field({}, max_length=MAX_INDICATORS)
     _path: Path | None = PrivateAttr(None)
 
     @classmethod
     def load(cls, path: str | Path) -> "Study":
         path = Path(path)
-        text = read_text(path, MOST_STUDY_BYTES)
+        text = read_text(path, MAX_STUDY_BYTES)
         if unfilled := unfilled_lines(text):
             raise InputError(f"{path} is an unfinished draft. Fill in\n  " + "\n  ".join(unfilled))
         try:
@@ -176,7 +121,7 @@ class Study(Document):
                 "type any no-break space again as a plain one, and write a Windows path with / or "
                 "in 'single quotes'."
             ) from None
-        study = checked(cls, data, str(path))
+        study = validate_model(cls, data, str(path))
         study._path = path
         return study
 
@@ -185,7 +130,7 @@ class Study(Document):
         data: dict[str, Any] = dict(self)
         for name, changes in sections.items():
             data[name] = dict(data.get(name, {})) | changes
-        study = checked(Study, data, self.name)
+        study = validate_model(Study, data, self.name)
         study._path = self._path
         return study
 
@@ -258,9 +203,9 @@ class Study(Document):
                 raise ValueError(f"indicators.{name}: name the file of `members` in [survey].")
         asked = [each for each in self.indicators.values() if each.cost > 0 and not each.only]
         always = sum(each.always for each in asked)
-        limit = self.card.questions or (MOST_QUESTIONS if self.card.method == "probit" else 10)
+        limit = self.card.questions or (MAX_QUESTIONS if self.card.method == "probit" else 10)
         if self.card.average_questions and not self.card.questions:
-            limit = MOST_QUESTIONS  # The interview sets the card's length.
+            limit = MAX_QUESTIONS  # The interview sets the card's length.
         if always > limit:
             raise ValueError(f"{always} indicators are `always`: set `questions` to that or more.")
 

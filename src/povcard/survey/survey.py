@@ -5,24 +5,25 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from povcard.card.binding import Binding
 from povcard.card.card import Card, Origin, Unit
-from povcard.card.cells import as_missing, key
 from povcard.card.question import Question
-from povcard.card.scorer import Scorer
-from povcard.errors import InputError
+from povcard.core.errors import InputError
+from povcard.io.cells import as_missing, key
+from povcard.io.options import DEFAULT_READING, ReadingOptions
+from povcard.scoring.binding import Binding
+from povcard.scoring.scorer import Scorer
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.design import Design
 from povcard.survey.answers import read_indicator
 from povcard.survey.indicator import Indicator
-from povcard.survey.judgement import Judgement
+from povcard.survey.indicator_spec import IndicatorSpec
 from povcard.survey.ranges import credible_range
 from povcard.survey.study import Study
-from povcard.survey.table import Table
+from povcard.survey.table import HouseholdTable
 
 # Welfare under this share of the line is raised to it before its logarithm is taken.
 WELFARE_FLOOR = 0.01
-LEAST_EXPANDING_WEIGHT = 1.5  # a mean under this is of relative weights, which imply no population
+MIN_EXPANDING_WEIGHT = 1.5  # a mean under this is of relative weights, which imply no population
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,7 @@ class Survey:
     """Households stand in an order of their own, so that the file's order changes nothing."""
 
     study: Study
-    table: Table
+    table: HouseholdTable
     rows: Ints  # each household's row in the table
     design: Design  # household weights, with a mean of one over the whole survey
     weight_scale: float  # the households that a weight of one stands for
@@ -61,6 +62,7 @@ class Survey:
     lines: dict[str, Outcome]
     indicators: dict[str, Indicator]
     notes: tuple[str, ...] = ()
+    reading: ReadingOptions = DEFAULT_READING
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -105,6 +107,10 @@ class Survey:
             indicators={name: each.take(rows) for name, each in self.indicators.items()},
         )
 
+    def accepting_labels(self) -> "Survey":
+        """Return the survey with its value labels accepted, whatever a card's are."""
+        return replace(self, reading=replace(self.reading, accept_labels=True))
+
     def grouping(self, name: str) -> Indicator:
         """Any column as groups of households: its codes index its options."""
         known = self.indicators.get(name)
@@ -112,14 +118,14 @@ class Survey:
             return known
         values = set(map(key, self.table.column(name).drop_nulls().unique().head(3)))
         yes_no = values in ({0, 1}, {"true", "false"})
-        judgement = Judgement(kind="yes_no" if yes_no else "choice")
+        judgement = IndicatorSpec(kind="yes_no" if yes_no else "choice")
         return read_indicator(self.table, self.rows, name, judgement, is_question=False)
 
-    def scorer(self, card: Card, accept_labels: bool = False) -> tuple[Scorer, pl.DataFrame]:
+    def scorer(self, card: Card) -> tuple[Scorer, pl.DataFrame]:
         """A card's scorer, and the columns that it reads for these households."""
         table = self.table
         try:
-            binding = Binding(card, table.columns, table.value_labels, None, accept_labels, False)
+            binding = Binding(card, table.columns, table.value_labels, None, self.reading, False)
         except InputError as error:
             raise InputError(f"{table.name}: {error}") from None
         frame = table.read(binding.columns, binding.numbers)[self.rows]
@@ -137,7 +143,7 @@ class Survey:
         codes = set(map(key, indicator.missing_codes)) - set(map(key, question.missing_codes))
         return sorted(code for code in codes if isinstance(code, float))
 
-    def score(self, card: Card, accept_labels: bool = False) -> pl.DataFrame:
+    def score(self, card: Card) -> pl.DataFrame:
         """The households through the real scorer, with their answers as the file has them."""
-        scorer, frame = self.scorer(card, accept_labels)
+        scorer, frame = self.scorer(card)
         return scorer.score(frame)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import takewhile
 from pathlib import Path
@@ -10,16 +10,17 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from povcard.card.cells import MISSING, Scalar, key, tidy
-from povcard.card.headers import absent, find_column
-from povcard.card.servers import PARENT_KEYS
-from povcard.errors import InputError, counted, examples
-from povcard.files import existing_file
+from povcard.core.errors import InputError, counted, examples
+from povcard.core.files import existing_file
+from povcard.io.cells import MISSING, Scalar, key, tidy
+from povcard.io.ids import check_digits, fold_ids, id_text, paired_ids
+from povcard.io.options import ReadingOptions
+from povcard.io.readers.workbook import Workbook
+from povcard.io.servers import PARENT_KEYS
+from povcard.io.sources import Source, has_sheets, is_workbook, notes_of, open_source
+from povcard.scoring.headers import find_column, missing_column_error
 from povcard.stats.arrays import Bools
-from povcard.survey.ids import check_digits, folded, id_text, paired_ids
-from povcard.survey.readers.workbook import Workbook
 from povcard.survey.repeats import parent_ids, people_first
-from povcard.survey.sources import Source, has_sheets, is_workbook, notes_of, open_source
 from povcard.survey.study import FileSheet, Study
 
 _MAX_PLACES = 20
@@ -34,7 +35,7 @@ class Join:
     rows_unmatched: int
 
 
-class Table:
+class HouseholdTable:
     """The first file gives the rows. The others are joined to it on the id."""
 
     def __init__(self, study: Study, expect: Collection[str] = ()) -> None:
@@ -92,15 +93,14 @@ class Table:
         settings, path = self.study.survey, self.study.locate(file)
         expect = [*settings.id, *settings.same_id, *expect]
         sheets = file.sheet if isinstance(file, FileSheet) else ()
+        reading = ReadingOptions(encoding=settings.encoding, decimal=settings.decimal)
         if is_workbook(path):
-            return self._open_sheets(path, expect, sheets, members).with_decimal(settings.decimal)
+            return self._open_sheets(path, expect, sheets, members).with_reading(reading)
         # With no workbook to take it, `sheet` is a mistake, which the reader will name.
         has_workbook = any(has_sheets(self.study.locate(each)) for each in settings.file)
         if not self.sources and (has_sheets(path) or not has_workbook):
             sheets = sheets or settings.sheet
-        return open_source(
-            path, expect, sheet=sheets, encoding=settings.encoding, decimal=settings.decimal
-        )
+        return open_source(path, expect, replace(reading, sheet=sheets))
 
     def _open_sheets(
         self, path: Path, expect: Collection[str], sheets: tuple[str, ...], members: bool
@@ -143,7 +143,7 @@ class Table:
         """Each name's header. All that are absent are named at once."""
         found = {name: self.find(name) for name in names}
         if missing := [name for name, header in found.items() if header is None]:
-            raise InputError(f"{self.name}: {absent(missing, self.columns)}")
+            raise InputError(f"{self.name}: {missing_column_error(missing, self.columns)}")
         return {name: header for name, header in found.items() if header}
 
     def read(self, names: Iterable[str], numbers: Collection[str] = ()) -> pl.DataFrame:
@@ -204,7 +204,7 @@ class Table:
         headers = [self._id_header(source, name) for name in names]
         if None in headers:
             lacking = [name for name, header in zip(names, headers, strict=True) if not header]
-            raise InputError(f"{source.name}: {absent(lacking, source.columns)}")
+            raise InputError(f"{source.name}: {missing_column_error(lacking, source.columns)}")
         parts = source.read(filter(None, headers))
         for part in parts:
             check_digits(part, source.name, source.row_name)
@@ -259,7 +259,7 @@ class Table:
 
 def _refuse_near_repeats(source: Source, ids: pl.Series) -> None:
     distinct = ids.drop_nulls().unique().sort()
-    if len(alike := distinct.filter(folded(distinct).is_duplicated())):
+    if len(alike := distinct.filter(fold_ids(distinct).is_duplicated())):
         raise InputError(
             f"{source.name} has ids that differ only in capitals ({examples(alike)}), so they may "
             "be one household twice. Keep one row for each household, or give it another id."

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from povcard.methods.interview.cases import Cases
+from povcard.methods.interview.households import Cases
 from povcard.methods.interview.thresholds import Problem, Thresholds, exact
 from povcard.stats.arrays import Floats, Ints, sums_by
 
 NEAR_ENOUGH = 0.99  # of the budget
-LEAST_GAIN = 1e-3  # so that a flat look-up still prefers the full interview's decision
+MIN_GAIN = 1e-3  # so that a flat look-up still prefers the full interview's decision
 FIRST_PRICE = 0.04  # over the budget's square; only a start for the search
-LEAST_PRICE, GREATEST_PRICE = 1e-7, 2.0  # of the dearest question, and of the cheapest
+MIN_PRICE, GREATEST_PRICE = 1e-7, 2.0  # of the dearest question, and of the cheapest
 SAME_PRICE = 1.1
 REFILLS = 2
 
@@ -61,7 +61,7 @@ def _gains(sheets: Sequence[Cases], cutoffs: Sequence[int]) -> list[Floats]:
     chance, eligible = np.concatenate([each.chance for each in sheets]), np.concatenate(inside)
     margin = (chance[eligible].min(initial=1) + chance[~eligible].max(initial=0)) / 2
     return [
-        each.chance - margin + np.where(rows, LEAST_GAIN, -LEAST_GAIN)
+        each.chance - margin + np.where(rows, MIN_GAIN, -MIN_GAIN)
         for each, rows in zip(sheets, inside, strict=True)
     ]
 
@@ -81,7 +81,7 @@ def _searched(problems: Sequence[Problem], budget: float, price: float) -> _Brac
             if price * costs.min() > GREATEST_PRICE:
                 return _Bracket(plan, None)
             price, stride = price * stride, stride * 2
-        elif within.length >= NEAR_ENOUGH * budget or price * costs.max() < LEAST_PRICE:
+        elif within.length >= NEAR_ENOUGH * budget or price * costs.max() < MIN_PRICE:
             return _Bracket(within, None)
         elif over is None:
             price, stride = price / stride, stride * 2

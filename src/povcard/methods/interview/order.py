@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from povcard.methods.interview.cases import Cases
+from povcard.methods.interview.households import Cases
 from povcard.stats.arrays import Floats
 
 CLOSENESS = 0.8  # the width of the bell that picks out close cases, in standard deviations

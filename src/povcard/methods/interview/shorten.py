@@ -5,34 +5,34 @@ from dataclasses import replace
 import numpy as np
 
 from povcard.card.card import Card
-from povcard.errors import InputError
-from povcard.limits import MOST_QUESTIONS
-from povcard.methods.cutoffs import Choice, Cutoffs, all_cutoffs, choose
+from povcard.core.errors import InputError
+from povcard.core.limits import MAX_QUESTIONS
 from povcard.methods.interview.budget import Plan, plan_for
-from povcard.methods.interview.cases import Cases, cases_of
+from povcard.methods.interview.households import Cases, cases_of
 from povcard.methods.interview.order import asking_order
 from povcard.methods.interview.stops import sheet_with_stops
-from povcard.methods.scored import Totals
-from povcard.survey.study import CutoffRule
+from povcard.methods.steps.cutoffs import CutoffChoice, Cutoffs, all_cutoffs, choose_cutoff
+from povcard.methods.steps.totals import Totals
+from povcard.survey.card_settings import CutoffRule
 from povcard.survey.survey import Survey
 
 
 def length_for(budget: float) -> int:
     """The most questions worth printing, for a mean number asked."""
-    return round(min(3 * budget - 2, budget + 20, MOST_QUESTIONS))
+    return round(min(3 * budget - 2, budget + 20, MAX_QUESTIONS))
 
 
 def with_likely_stops(
     card: Card, survey: Survey, totals: Totals, rule: CutoffRule, budget: float
-) -> tuple[Card, Choice]:
+) -> tuple[Card, CutoffChoice]:
     """For a card with look-ups and no stops. Its points stay; its questions may change places."""
     options = all_cutoffs(card, totals, survey.poor, survey.design_for().weight)
-    sheets = _ordered(cases_of(card, survey, totals), choose(options, rule).cutoffs, budget)
+    sheets = _ordered(cases_of(card, survey, totals), choose_cutoff(options, rule).cutoffs, budget)
     _refuse_too_few(sheets, budget)
     # Stops change who is eligible, so choose again until the choice is one that has been tried.
     plans: dict[int, Plan] = {}
     while True:
-        choice = choose(_corrected(options, plans), rule)
+        choice = choose_cutoff(_corrected(options, plans), rule)
         row = int((options.scores == choice.cutoffs).all(axis=1).argmax())
         if row in plans:
             break
@@ -43,8 +43,8 @@ def with_likely_stops(
 
 
 def with_exact_stops(
-    card: Card, survey: Survey, totals: Totals, choice: Choice
-) -> tuple[Card, Choice]:
+    card: Card, survey: Survey, totals: Totals, choice: CutoffChoice
+) -> tuple[Card, CutoffChoice]:
     """At the chosen cut-offs, so that no decision changes."""
     sheets = _ordered(cases_of(card, survey, totals), choice.cutoffs, None)
     return _delivered(card, choice, sheets, plan_for(sheets, choice.cutoffs, None, None))
@@ -76,7 +76,9 @@ def _opened(cases: Cases, order: list[int]) -> list[int]:
     return [*cases.required, first, *(at for at in order[len(cases.required) :] if at != first)]
 
 
-def _delivered(card: Card, choice: Choice, sheets: list[Cases], plan: Plan) -> tuple[Card, Choice]:
+def _delivered(
+    card: Card, choice: CutoffChoice, sheets: list[Cases], plan: Plan
+) -> tuple[Card, CutoffChoice]:
     card = card.with_sheets(tuple(map(sheet_with_stops, sheets, plan.thresholds)))
     return card, replace(choice, share=plan.share, neighbours=())
 

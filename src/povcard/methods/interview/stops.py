@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from povcard.card.card import Card, Sheet
+from povcard.card.card import Card, GroupCard
 from povcard.card.question import Stop
-from povcard.errors import examples
-from povcard.methods.interview.cases import MOST_CELLS, Cases, Cells
+from povcard.core.errors import examples
+from povcard.methods.interview.households import MAX_CELLS, Cases, Cells
 from povcard.methods.interview.thresholds import Thresholds
-from povcard.methods.lookup import LEAST_LIKELIHOOD, look_up, lookup_of
+from povcard.methods.steps.lookup import MIN_LIKELIHOOD, look_up, lookup_of
 from povcard.stats.arrays import Floats, Ints, sums_by
-from povcard.stats.monotone import rising
+from povcard.stats.monotone import isotonic_fit
 
 STRAY_WEIGHT = 1e-4  # of a household that stopped earlier, which fills totals that no other has
 
 
-def sheet_with_stops(cases: Cases, thresholds: Thresholds) -> Sheet:
+def sheet_with_stops(cases: Cases, thresholds: Thresholds) -> GroupCard:
     sheet, cutoff = cases.sheet, int(thresholds.low[-1])
     end = thresholds.walk(cases.running)[0]
     chances = np.array([look_up(each, cases.running[-1]) for each in sheet.lookup])
@@ -53,7 +53,7 @@ def never_asked(card: Card) -> list[str]:
     ]
 
 
-def _longest_interview(sheet: Sheet) -> int:
+def _longest_interview(sheet: GroupCard) -> int:
     totals = {0}
     for count, question in enumerate(sheet.questions, 1):
         totals = {total + points for points in question.possible_points for total in totals}
@@ -63,12 +63,12 @@ def _longest_interview(sheet: Sheet) -> int:
             totals = {total for total in totals if low < total < high}
         if not totals:
             return count
-        if len(totals) > MOST_CELLS:  # too many to follow
+        if len(totals) > MAX_CELLS:  # too many to follow
             break
     return len(sheet.questions)
 
 
-def _reachable(sheet: Sheet, thresholds: Thresholds) -> dict[int, tuple[float, float]]:
+def _reachable(sheet: GroupCard, thresholds: Thresholds) -> dict[int, tuple[float, float]]:
     """By question, without the thresholds that no interview still open could meet."""
     found, least, most = {}, 0.0, 0.0
     for at, question in enumerate(sheet.questions[:-1]):
@@ -90,13 +90,13 @@ def _mean_by_total(cells: Cells, chance: Floats, weight: Floats, totals: Ints) -
     """The mean likelihood that the full interview would have given, never rising with the total."""
     mass, sums = (sums_by(cells.index, each) for each in (weight, weight * chance))
     seen = np.flatnonzero(mass > 0)
-    falling = -rising(-sums[seen] / mass[seen], mass[seen])
+    falling = -isotonic_fit(-sums[seen] / mass[seen], mass[seen])
     means: Floats = np.interp(totals, cells.start + cells.width * seen, falling)
     return means
 
 
 def _as_decided(
-    table: Floats, totals: Ints, sheet: Sheet, cutoff: int, low: float, high: float
+    table: Floats, totals: Ints, sheet: GroupCard, cutoff: int, low: float, high: float
 ) -> Floats:
     """Nobody who is refused ranks above anyone who is admitted, and the lines keep their order."""
     inside, outside = look_up(sheet.lookup[0], np.array([cutoff, cutoff + 1]))
@@ -106,4 +106,4 @@ def _as_decided(
     under = (table <= table[0] + 1e-9).all(axis=1, keepdims=True)
     over = (table >= table[0] - 1e-9).all(axis=1, keepdims=True)
     ordered: Floats = table.clip(np.where(over, first, 0), np.where(under, first, 1))
-    return ordered.clip(LEAST_LIKELIHOOD, 1 - LEAST_LIKELIHOOD)
+    return ordered.clip(MIN_LIKELIHOOD, 1 - MIN_LIKELIHOOD)

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from povcard.card.card import Sheet
-from povcard.methods.interview.cases import Cases, Cells
+from povcard.card.card import GroupCard
+from povcard.methods.interview.households import Cases, Cells
 from povcard.stats.arrays import Bools, Floats, Ints, sums_by
 
 TIE = 1e-12
@@ -30,7 +30,7 @@ class Thresholds:
         return end, total <= self.low[end], ~np.isnan(total)
 
 
-def exact(sheet: Sheet, cutoff: int, first_stop: int) -> Thresholds:
+def exact(sheet: GroupCard, cutoff: int, first_stop: int) -> Thresholds:
     """Stop only when no answers to the remaining questions could change the decision."""
     ranges = np.array([question.points_range for question in sheet.questions], dtype=float)
     least, most = (ranges.sum(axis=0) - ranges.cumsum(axis=0)).T

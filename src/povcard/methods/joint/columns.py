@@ -8,15 +8,15 @@ import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.special import expit
 
-from povcard.methods.draft import Candidate
+from povcard.methods.steps.draft import Candidate
 from povcard.stats.arrays import Bools, Floats, Ints, sums_by
 
-LEAST_SHARE = 0.01  # of an answer that the method makes
+MIN_SHARE = 0.01  # of an answer that the method makes
 CHOICE_COLUMNS = 2_000  # shared among the long lists of unordered answers
 SHORT_LIST = 64
 CHUNK = 2_048  # households whose 32-bit products are summed before they move to 64 bits
 JITTER = 1e-6  # of the total weight: above the rounding of those sums, below any real variance
-LEAST_CURVATURE = 1e-3
+MIN_CURVATURE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +94,7 @@ class Columns:
     def linearised(self, label: Floats, weight: Floats, index: Floats) -> Moments:
         """The regression that is one Newton step of a logit of `label`, from `index`."""
         chance = expit(index)
-        curvature = chance * (1 - chance) + LEAST_CURVATURE
+        curvature = chance * (1 - chance) + MIN_CURVATURE
         return self.moments(weight * curvature, index + (label - chance) / curvature)
 
     def index(self, coef: Floats, intercept: float) -> Floats:
@@ -153,6 +153,6 @@ def _runs(shares: Floats) -> Ints:
     """Leave out the cuts that no card could use, and those a hair from the last one."""
     starts, last, total = np.zeros(len(shares), int), 0.0, shares.sum()
     for level, below in enumerate(np.cumsum(shares)[:-1].tolist(), 1):
-        if min(below, total - below) >= LEAST_SHARE and below - last >= LEAST_SHARE / 2:
+        if min(below, total - below) >= MIN_SHARE and below - last >= MIN_SHARE / 2:
             starts[level], last = 1, below
     return np.cumsum(starts)

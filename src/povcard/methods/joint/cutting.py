@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from povcard.methods.draft import MOST_ANSWERS
-from povcard.methods.joint.columns import LEAST_SHARE, Block, Moments, spans_of, whitener
+from povcard.methods.joint.columns import MIN_SHARE, Block, Moments, spans_of, whitener
+from povcard.methods.steps.draft import MAX_ANSWERS
 from povcard.stats.arrays import Bools, Floats, Ints
 
 REDUNDANT = 1e-3  # the share of a column's variance that the rest of the card must leave
@@ -54,7 +54,7 @@ class _Lanes:
     blank: Bools
 
 
-class Steps:
+class OrderedBlocks:
     """The blocks with unordered answers put in order, so that every cut is a step column."""
 
     def __init__(
@@ -156,7 +156,7 @@ class Steps:
             factors.append(factor)
             left = left - factor * (left[each, best] * scale)[:, None]
             variance = np.maximum(variance - factor**2, floor)
-            near = np.abs(lanes.below - lanes.below[each, best, None]) < LEAST_SHARE
+            near = np.abs(lanes.below - lanes.below[each, best, None]) < MIN_SHARE
             allowed &= going[:, None] & ~near & ~picked
         return gains, picked
 
@@ -208,8 +208,8 @@ def _lanes(blocks: Sequence[Block], spans: Sequence[slice], shares: Sequence[Flo
         steps = np.arange(spans[at].start + block.unordered, spans[at].stop)
         columns[lane, : len(steps)], signs[lane, :cuts] = steps, sign
         below[lane, :cuts] = under = np.cumsum(share)[:-1]
-        allowed[lane, :cuts] = (np.minimum(under, share.sum() - under) >= LEAST_SHARE) | (cuts == 1)
+        allowed[lane, :cuts] = (np.minimum(under, share.sum() - under) >= MIN_SHARE) | (cuts == 1)
         blank[lane, cuts : len(steps)] = True
-    most = [MOST_ANSWERS - 1 if blocks[at].candidate.cost else blocks[at].width for at, _ in ways]
+    most = [MAX_ANSWERS - 1 if blocks[at].candidate.cost else blocks[at].width for at, _ in ways]
     owners = np.array([at for at, _ in ways], int)
     return _Lanes(owners, np.array(most, int), columns, signs, below, allowed | blank, blank)

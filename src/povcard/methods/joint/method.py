@@ -5,21 +5,21 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from povcard.methods.draft import DEFAULT_QUESTIONS, Draft, Sample, Step, Term
 from povcard.methods.joint.columns import Block, Columns, Moments, blocks_of, whitener
-from povcard.methods.joint.cutting import Choice, Steps, signed_solution
+from povcard.methods.joint.cutting import Choice, OrderedBlocks, signed_solution
 from povcard.methods.joint.newton import Logit
 from povcard.methods.joint.points import term_of, whole_points
 from povcard.methods.joint.screening import screened, screening_notes
 from povcard.methods.joint.search import Search, without
 from povcard.methods.joint.teacher import Teacher, fit_teacher, tempered
+from povcard.methods.steps.draft import DEFAULT_QUESTIONS, Draft, Sample, SelectionStep, Term
 from povcard.stats.arrays import Floats, Ints, sums_by
-from povcard.survey.study import CardSettings
+from povcard.survey.card_settings import CardSettings
 
 SHARPNESS = 1.5  # of the teacher's log odds about the cut-off
 CUT_PENALTY = 0.1  # in dispersions, for each cut after a question's first
 REVISIONS = 2  # passes of swaps, each linearised about the card so far
-MOST_NEWTON_STEPS = 25
+MAX_NEWTON_STEPS = 25
 SETTLED = 1e-4  # the change in cross-entropy, as a share of it, at which they end
 RUNNERS_UP = 3
 CRITERION = "the percentage of the card's fit that the question adds to all the others"
@@ -51,13 +51,13 @@ def fit(sample: Sample, settings: CardSettings) -> Draft:
     teacher = fit_teacher(sample, blocks, columns)
     lesson, penalty = _lesson(sample, teacher), CUT_PENALTY * teacher.dispersion
 
-    search = Search(Steps(blocks, _imitating(teacher), teacher.coef, penalty), limit)
+    search = Search(OrderedBlocks(blocks, _imitating(teacher), teacher.coef, penalty), limit)
     card = first = search.swapped(search.forward())
     student = _student(search.steps, card, lesson, lesson.start)
     for _ in range(REVISIONS):
         moments = columns.linearised(lesson.label, lesson.weight, student.index)
         effects = _effects_given(student, blocks, columns.spans, moments)
-        search = Search(Steps(blocks, moments, effects, penalty), limit)
+        search = Search(OrderedBlocks(blocks, moments, effects, penalty), limit)
         card = search.swapped(card)
         student = _student(search.steps, card, lesson, student.index)
 
@@ -83,7 +83,7 @@ def _imitating(teacher: Teacher) -> Moments:
     return Moments(moments.gram, moments.gram @ teacher.coef, moments.means, moments.level)
 
 
-def _student(steps: Steps, card: Choice, lesson: _Lesson, index: Floats) -> _Student:
+def _student(steps: OrderedBlocks, card: Choice, lesson: _Lesson, index: Floats) -> _Student:
     """The logit of the label on a card's steps, each held to its sign."""
     if not card:
         return _Student({}, index)
@@ -104,7 +104,7 @@ def _signed_logit(columns: Columns, signs: Ints, lesson: _Lesson, index: Floats)
     label, weight = lesson.label, lesson.weight
     level = logit(np.clip(np.average(label, weights=weight), 1e-9, 1 - 1e-9))
     model = Logit(label, weight, np.zeros(len(signs)), np.full(len(label), level))
-    for step in range(MOST_NEWTON_STEPS):
+    for step in range(MAX_NEWTON_STEPS):
         moments = columns.linearised(label, weight, model.index if step else index)
         coef = signed_solution(moments.gram, moments.cross, signs)
         before, model = model, model.toward(coef, columns, moments)
@@ -141,7 +141,7 @@ def _terms(student: _Student, blocks: list[Block], weight: Floats) -> dict[int, 
     return {at: term_of(candidates[at], points) for _, _, at, points in ranked}
 
 
-def _step(search: Search, card: Choice, at: int, from_the_start: bool) -> Step:
+def _step(search: Search, card: Choice, at: int, from_the_start: bool) -> SelectionStep:
     """A question's gain, and that of the best ones to put in its place."""
     offers = search.steps.offers(without(card, at))
     shares = (100 * offers.gains / max(search.steps.value(card), 1e-9)).round(3).tolist()
@@ -149,4 +149,4 @@ def _step(search: Search, card: Choice, at: int, from_the_start: bool) -> Step:
     worth = search.worth(offers)
     rivals = [each for each in np.argsort(-worth, kind="stable") if each != at and worth[each] > 0]
     runners_up = tuple((names[each], shares[each]) for each in rivals[:RUNNERS_UP])
-    return Step("add" if from_the_start else "swap", names[at], shares[at], runners_up)
+    return SelectionStep("add" if from_the_start else "swap", names[at], shares[at], runners_up)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from povcard.methods.draft import Candidate, Term
+from povcard.methods.steps.draft import Candidate, Term
 from povcard.stats.arrays import Floats, Ints
 
 TOP_SCORE = 100

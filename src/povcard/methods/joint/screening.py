@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from povcard.methods.draft import Sample
 from povcard.methods.joint.columns import Block, Columns
 from povcard.methods.joint.teacher import tempered, welfare_response
+from povcard.methods.steps.draft import Sample
 from povcard.stats.arrays import Floats, sums_by
 from povcard.stats.linear import solve_symmetric
 
-MOST_COLUMNS = 640
+MAX_COLUMNS = 640
 SPARE = 20  # indicators kept beyond twice the questions, however many columns they take
 STAGES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1)  # the share of the room that is filled after each
 RIDGE = 10.0
@@ -17,7 +17,7 @@ RIDGE = 10.0
 def screened(sample: Sample, blocks: list[Block], questions: int) -> list[Block]:
     """Admit, in stages, the indicators that best explain what those before them leave."""
     fewest = 2 * questions + SPARE
-    if len(blocks) <= fewest or sum(each.width for each in blocks) <= MOST_COLUMNS:
+    if len(blocks) <= fewest or sum(each.width for each in blocks) <= MAX_COLUMNS:
         return blocks
     weight, response = tempered(sample.weight), welfare_response(sample)
     masses = {block: sums_by(block.candidate.codes, weight) for block in blocks}
@@ -27,7 +27,7 @@ def screened(sample: Sample, blocks: list[Block], questions: int) -> list[Block]
         noise = float(np.mean(residual**2))
         waiting = [block for block in blocks if block not in kept]
         waiting.sort(key=lambda block: -_promise(block, masses[block], residual, noise))
-        room = stage * MOST_COLUMNS - sum(each.width for each in kept)
+        room = stage * MAX_COLUMNS - sum(each.width for each in kept)
         for block in waiting:
             room -= block.width
             if room < 0 and len(kept) >= stage * fewest:

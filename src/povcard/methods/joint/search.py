@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from povcard.methods.joint.cutting import Choice, Offers, Steps
+from povcard.methods.joint.cutting import Choice, Offers, OrderedBlocks
 from povcard.stats.arrays import Floats
 
 NO_GAIN = 1e-9
@@ -11,7 +11,7 @@ NO_GAIN = 1e-9
 class Search:
     """Free questions, and those always asked, are in every card that it tries."""
 
-    def __init__(self, steps: Steps, limit: int) -> None:
+    def __init__(self, steps: OrderedBlocks, limit: int) -> None:
         candidates = [block.candidate for block in steps.blocks]
         self.steps, self.limit = steps, limit
         self.costs = np.array([each.cost for each in candidates])

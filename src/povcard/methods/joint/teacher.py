@@ -10,21 +10,21 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, ndtri
 
-from povcard.methods.draft import Sample
-from povcard.methods.joint.columns import LEAST_CURVATURE, Block, Columns, Moments, whitener
+from povcard.methods.joint.columns import MIN_CURVATURE, Block, Columns, Moments, whitener
 from povcard.methods.joint.newton import Logit
+from povcard.methods.steps.draft import Sample
 from povcard.stats.arrays import Floats, Ints
 from povcard.stats.fits import fit_binary
 
 SOFTNESS = 0.55  # of the label, in standard deviations of the log welfare that is left unexplained
-LEAST_UNEXPLAINED = 0.1  # of log welfare's own standard deviation
+MIN_UNEXPLAINED = 0.1  # of log welfare's own standard deviation
 TEMPERING = 0.3  # the power of the survey weights
 TAILS = 0.01  # the share at each end of log welfare that the starting fit pulls in
 ROUNDS = 3  # of empirical Bayes, in each fit
 POOLING = 2.0  # the degrees of freedom that pull an indicator's variance to that of its kind
 CAUTION = 1.5  # clustering makes a sample worth less than its rows, so the last fit shrinks more
-FIRST_VARIANCE, LEAST_VARIANCE = 0.1, 1e-3  # of effects, over the response's variance
-LEAST_DISPERSION = 0.01
+FIRST_VARIANCE, MIN_VARIANCE = 0.1, 1e-3  # of effects, over the response's variance
+MIN_DISPERSION = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,14 +91,14 @@ def _softened(sample: Sample, linear: Floats, weight: Floats) -> Floats:
         return 1.0 - sample.poor
     left = np.average((welfare_response(sample) - linear) ** 2, weights=weight) ** 0.5
     spread = float(_without_tails(sample.log_ratio).std()) or 1.0
-    label: Floats = expit(sample.log_ratio / (SOFTNESS * spread * max(left, LEAST_UNEXPLAINED)))
+    label: Floats = expit(sample.log_ratio / (SOFTNESS * spread * max(left, MIN_UNEXPLAINED)))
     return label
 
 
 def _dispersion(label: Floats, weight: Floats, index: Floats) -> float:
     chance = expit(index)
-    expected = weight @ (chance * (1 - chance) + LEAST_CURVATURE)
-    return max(float(np.sum((weight * (label - chance)) ** 2) / expected), LEAST_DISPERSION)
+    expected = weight @ (chance * (1 - chance) + MIN_CURVATURE)
+    return max(float(np.sum((weight * (label - chance)) ** 2) / expected), MIN_DISPERSION)
 
 
 def _prior(blocks: Sequence[Block], spans: Sequence[slice]) -> _Prior:
@@ -145,5 +145,5 @@ def _updated(variance: Floats, prior: _Prior, squares: Floats, determined: Float
     usual = np.bincount(prior.kind, total / variance) / (
         np.bincount(prior.kind, freedom / variance) + 1e-9
     )
-    pooled: Floats = total + POOLING * usual.clip(LEAST_VARIANCE)[prior.kind]
+    pooled: Floats = total + POOLING * usual.clip(MIN_VARIANCE)[prior.kind]
     return pooled / (freedom + POOLING)

@@ -6,10 +6,10 @@ from typing import Literal
 
 import numpy as np
 
-from povcard.methods.draft import Sample
 from povcard.methods.probit.entries import Entry
 from povcard.methods.probit.model import Probit
-from povcard.methods.remarks import trend
+from povcard.methods.steps.draft import Sample
+from povcard.methods.steps.notes import trend
 from povcard.stats.arrays import Ints
 
 Reason = Literal["out of order", "too many questions", "too many answers", "not significant"]

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from povcard.errors import InputError
-from povcard.limits import MOST_REGRESSION_CELLS, MOST_REGRESSORS
-from povcard.methods.binning import MOST_LEVELS, Tally, answers_for
-from povcard.methods.draft import MOST_ANSWERS, Candidate, Sample
+from povcard.core.errors import InputError
+from povcard.core.limits import MAX_REGRESSION_CELLS, MAX_REGRESSORS
+from povcard.methods.steps.binning import MAX_LEVELS, ClassWeights, answers_for
+from povcard.methods.steps.draft import MAX_ANSWERS, Candidate, Sample
 from povcard.stats.arrays import Floats, Ints
 from povcard.stats.fits import BinaryFit, fit_binary
 
@@ -27,7 +27,7 @@ class Entry:
     """
 
     candidate: Candidate
-    by_slot: Tally
+    by_slot: ClassWeights
     block_of: Ints
     base_slot: int = 0
     unit: float | None = None  # a number enters in standard deviations, so a ridge suits it too
@@ -50,7 +50,7 @@ class Entry:
 
     @property
     def has_too_many_answers(self) -> bool:
-        return self.blocks > MOST_ANSWERS and self.candidate.cost > 0 and not self.candidate.fixed
+        return self.blocks > MAX_ANSWERS and self.candidate.cost > 0 and not self.candidate.fixed
 
     @property
     def has_pure_answer(self) -> bool:
@@ -88,14 +88,14 @@ class Entry:
 
 
 def entry_of(candidate: Candidate, sample: Sample) -> Entry:
-    tally = Tally.of(candidate, sample)
+    tally = ClassWeights.of(candidate, sample)
     if candidate.numbers is not None and not candidate.fixed:
         if candidate.levels == 1:  # only its blank varies
             return Entry(candidate, tally, np.arange(2))
         given = tally.merged((np.arange(candidate.width) == candidate.levels).astype(int))
         slots = np.array([0, 0, 1][: 2 + candidate.has_blank])
         return Entry(candidate, given[slots], np.arange(len(slots)), 0, candidate.numbers.std())
-    if candidate.levels > MOST_LEVELS and not candidate.fixed:
+    if candidate.levels > MAX_LEVELS and not candidate.fixed:
         return Entry(candidate, tally, answers_for(replace(candidate, cost=0), tally, "crosstab"))
     return Entry(candidate, tally, np.arange(candidate.width))
 
@@ -103,10 +103,10 @@ def entry_of(candidate: Candidate, sample: Sample) -> Entry:
 def matrix_of(entries: Sequence[Entry], rows: int) -> tuple[Floats, list[Ints]]:
     """The intercept's column and then the entries', with the positions of each entry's."""
     edges = np.cumsum([1, *(len(entry.free_blocks) for entry in entries)])
-    if edges[-1] > MOST_REGRESSORS or edges[-1] * rows > MOST_REGRESSION_CELLS:
+    if edges[-1] > MAX_REGRESSORS or edges[-1] * rows > MAX_REGRESSION_CELLS:
         raise InputError(
             f"the probit would have {edges[-1]:,} terms for {rows:,} households, past the limit of "
-            f"{MOST_REGRESSORS:,} terms or {MOST_REGRESSION_CELLS:,} cells. Keep the best that "
+            f"{MAX_REGRESSORS:,} terms or {MAX_REGRESSION_CELLS:,} cells. Keep the best that "
             "`povcard indicators` lists, or use another method."
         )
     columns = np.empty((edges[-1], rows))

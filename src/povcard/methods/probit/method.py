@@ -4,9 +4,9 @@ from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from povcard.errors import examples
-from povcard.limits import MOST_QUESTIONS
-from povcard.methods.draft import DEFAULT_QUESTIONS, Draft, Sample
+from povcard.core.errors import examples
+from povcard.core.json_values import to_jsonable
+from povcard.core.limits import MAX_QUESTIONS
 from povcard.methods.joint.columns import blocks_of
 from povcard.methods.joint.screening import screened, screening_notes
 from povcard.methods.probit.check import Revision, revise
@@ -14,12 +14,12 @@ from povcard.methods.probit.entries import Entry, entry_of
 from povcard.methods.probit.model import Probit, fitted
 from povcard.methods.probit.points import term_of
 from povcard.methods.probit.search import Searched, levels_of, search
-from povcard.results import plain
+from povcard.methods.steps.draft import DEFAULT_QUESTIONS, Draft, Sample
 from povcard.stats.regression import null_log_likelihood
 from povcard.stats.roc import area
-from povcard.survey.study import CardSettings
+from povcard.survey.card_settings import CardSettings
 
-MOST_TERMS = 500
+MAX_TERMS = 500
 # A report builds cards of many lengths on each fold, and they differ only in the last stage.
 _STAGES: WeakKeyDictionary[Sample, dict[object, tuple[Searched, Probit]]] = WeakKeyDictionary()
 
@@ -29,7 +29,7 @@ def fit(sample: Sample, settings: CardSettings) -> Draft:
     pr, pe = levels_of(settings)
     level = pe if settings.stepwise == "forward" else pr
     free = sum(entry.candidate.cost == 0 for entry in checked.entries)
-    final, revisions = revise(checked, sample, level, settings.questions or MOST_QUESTIONS - free)
+    final, revisions = revise(checked, sample, level, settings.questions or MAX_QUESTIONS - free)
     order = sorted(range(len(final.entries)), key=lambda at: -final.loss_without(at))
     details = {
         "stepwise": {"direction": settings.stepwise, "pr": pr, "pe": pe, "exact": searched.exact},
@@ -45,7 +45,7 @@ def fit(sample: Sample, settings: CardSettings) -> Draft:
         criterion="p-value",
         notes=(*searched.notes, *_notes(final, revisions, level)),
         predicted=-final.fit.index,
-        details=plain(details),
+        details=to_jsonable(details),
     )
 
 
@@ -64,7 +64,7 @@ def _first_stages(sample: Sample, settings: CardSettings) -> tuple[Searched, Pro
 def _entries(sample: Sample) -> list[Entry]:
     """Backward selection takes time as the fourth power of the terms, so too many are screened."""
     entries = [entry_of(each, sample) for each in sample.candidates]
-    if sum(len(entry.free_blocks) for entry in entries) <= MOST_TERMS:
+    if sum(len(entry.free_blocks) for entry in entries) <= MAX_TERMS:
         return entries
     blocks = screened(sample, blocks_of(sample.candidates, sample.weight), DEFAULT_QUESTIONS)
     kept = {block.candidate.column for block in blocks}

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtr
 
-from povcard.methods.draft import Sample
 from povcard.methods.probit.entries import SLOPE, Entry, fit_probit, matrix_of
+from povcard.methods.steps.draft import Sample
 from povcard.stats.arrays import Floats, Ints
 from povcard.stats.fits import BinaryFit
 from povcard.stats.inference import Coefficient, Inference, WaldTest, sandwich

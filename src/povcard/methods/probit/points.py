@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from povcard.card.cells import edge
-from povcard.limits import MOST_UNITS
-from povcard.methods.binning import Tally
-from povcard.methods.coding import Coded
-from povcard.methods.draft import Sample, Term, UnitTerm
+from povcard.core.limits import MAX_UNITS
+from povcard.io.cells import edge
 from povcard.methods.probit.entries import SLOPE, Entry
-from povcard.methods.scaling import hundredfold
+from povcard.methods.steps.binning import ClassWeights
+from povcard.methods.steps.coding import Coded
+from povcard.methods.steps.draft import Sample, Term, UnitTerm
+from povcard.methods.steps.scaling import hundredfold
 from povcard.stats.arrays import Floats
 
-LEAST_STEP_POINTS = 4  # so that rounding bends a slope by at most an eighth
+MIN_STEP_POINTS = 4  # so that rounding bends a slope by at most an eighth
 REACH = 500  # points either side of the median; past them the chance is as good as 0 or 1
 
 
@@ -26,7 +26,7 @@ def term_of(entry: Entry, effects: Floats, sample: Sample) -> Term | UnitTerm:
         return _per_unit(entry, -100 * float(effects[SLOPE]) / entry.unit, blank)
     if entry.unit is not None:
         block_of = np.where(np.arange(candidate.width) < candidate.levels, 0, block_of[-1])
-    coded = Coded(candidate, Tally.of(candidate, sample), block_of, "dummies")
+    coded = Coded(candidate, ClassWeights.of(candidate, sample), block_of, "dummies")
     return coded.term(hundredfold([-effects])[0])
 
 
@@ -49,11 +49,11 @@ def _per_unit(entry: Entry, slope: float, blank: float | None) -> UnitTerm:
 
 def _step(slope: float, span: float, whole: bool) -> float:
     """The least of 1, 2, 5, 10, 20... that earns enough points; at most the whole span."""
-    finest = max(span / (MOST_UNITS - 2), 1 if whole else 1e-9)
+    finest = max(span / (MAX_UNITS - 2), 1 if whole else 1e-9)
     power = math.floor(math.log10(finest))
     rounds = [float(f"{digit}e{power + up}") for up in range(5) for digit in (1, 2, 5)]
     steps = [step for step in rounds if finest <= step <= span] or [rounds[3]]
-    return next((step for step in steps if slope * step >= LEAST_STEP_POINTS), steps[-1])
+    return next((step for step in steps if slope * step >= MIN_STEP_POINTS), steps[-1])
 
 
 def _steps_reached(value: float, step: float) -> int:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from povcard.errors import examples
-from povcard.methods.draft import Sample
+from povcard.core.errors import examples
 from povcard.methods.probit.entries import Entry, fit_probit, matrix_of
+from povcard.methods.steps.draft import Sample
 from povcard.stats.arrays import Floats, Ints
 from povcard.stats.fits import probit_derivatives
 from povcard.stats.inference import Inference
@@ -18,7 +18,7 @@ from povcard.stats.linear import (
     weighted_gram,
 )
 from povcard.stats.stepwise import Move, select_stepwise
-from povcard.survey.study import CardSettings
+from povcard.survey.card_settings import CardSettings
 
 FINALISTS = 5  # by the score test; Wald's test then decides among them, as in Stata
 # Up to this many rows times columns squared, the model is refitted at every step. A larger one

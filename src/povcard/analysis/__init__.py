@@ -1,1 +1,0 @@
-"""What is done with a card: validate, compare, estimate, simulate, select."""

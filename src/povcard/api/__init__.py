@@ -1,1 +1,0 @@
-"""The public functions, which join the other packages into whole jobs."""

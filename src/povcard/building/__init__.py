@@ -1,0 +1,1 @@
+"""`povcard.build`, `povcard.cutoff` and `povcard.demo`: make a card, or set its cut-off."""

@@ -1,0 +1,63 @@
+"""How the command line names options in messages, and how it shows progress."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from povcard.core.interface import Interface, double_quoted
+from povcard.core.progress import Progress, ProgressCallback
+
+# Python takes a list under a plural keyword, where the command line repeats a singular flag.
+_SINGULAR = {
+    "areas": "area",
+    "cards": "card",
+    "categories": "category",
+    "grants": "grant",
+    "outcomes": "outcome",
+    "pairs": "pair",
+}
+
+
+class CommandLine(Interface):
+    """Names options as flags, and functions as commands."""
+
+    def option(self, keyword: str, value: str) -> str:
+        flag = _SINGULAR.get(keyword, keyword).replace("_", "-")
+        if value in ("", "True", "False"):
+            return f"--no-{flag}" if value == "False" else f"--{flag}"
+        return f"--{flag} {value if re.fullmatch(_BARE, value) else double_quoted(value)}"
+
+    def command(self, function: str, arguments: str) -> str:
+        return f"povcard {function.replace('_', '-')} {arguments}".rstrip()
+
+
+_BARE = r"[\w-][\w./-]*"  # what no shell needs in quotes
+
+
+@contextmanager
+def progress_bars() -> Iterator[ProgressCallback | None]:
+    """Yield a callback that draws a bar for each stage under way, or None without a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import console, progress  # Rich is slow to import
+
+    bars = progress.Progress(console=console.Console(stderr=True), transient=True)
+    stages: dict[str, progress.TaskID] = {}
+
+    def show(report: Progress) -> None:
+        name = str(report.task)
+        if name not in stages:
+            bars.start()
+            stages[name] = bars.add_task(name, total=report.total)
+        bars.update(stages[name], completed=report.done, total=report.total)
+        if report.done == report.total:
+            bars.remove_task(stages.pop(name))
+        if not stages:
+            bars.stop()
+
+    try:
+        yield show
+    finally:
+        bars.stop()

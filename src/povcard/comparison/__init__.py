@@ -1,0 +1,1 @@
+"""`povcard.compare`: several methods and cards on one survey."""

@@ -1,0 +1,1 @@
+"""Errors, messages, limits, progress and safe writing, which every other package uses."""

@@ -1,0 +1,11 @@
+"""Arguments that take one name or several."""
+
+from collections.abc import Sequence
+
+Names = str | Sequence[str]
+
+
+def as_names(names: Names | None) -> tuple[str, ...]:
+    if names is None:  # A frame's `columns` is neither true nor false.
+        return ()
+    return (names,) if isinstance(names, str) else tuple(names)

@@ -1,0 +1,1 @@
+"""The expression tree of a card's rules, and its translation into each language."""

@@ -1,0 +1,106 @@
+"""The expression tree in Polars."""
+
+import operator
+from bisect import bisect_right
+from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import Any
+
+import polars as pl
+
+from povcard.expressions import tree
+from povcard.expressions.tree import ValueType
+from povcard.io.cells import as_number, as_text, is_blank
+
+DTYPES: dict[ValueType, pl.DataType] = {
+    "whole": pl.Int32(),
+    "fraction": pl.Float64(),
+    "truth": pl.Boolean(),
+    "text": pl.String(),
+}
+_OPERATORS: dict[str, Callable[..., pl.Expr]] = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "=": operator.eq,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "^": operator.pow,
+    "abs": pl.Expr.abs,
+    "floor": pl.Expr.floor,
+    "ln": pl.Expr.log,
+    "sqrt": pl.Expr.sqrt,
+}
+
+
+def step_column(name: str) -> str:
+    """Where a step is kept: under a name that no file's column has."""
+    return f"\0{name}"
+
+
+def to_polars(node: tree.Node, schema: Mapping[str, pl.DataType]) -> pl.Expr:
+    def render(child: tree.Node) -> pl.Expr:
+        return to_polars(child, schema)
+
+    match node:
+        case tree.Const(value):
+            return pl.lit(value)
+        case tree.Ref(name):
+            return pl.col(step_column(name))
+        case tree.NumberOf(column):
+            return as_number(cell(column), schema[column])
+        case tree.TextOf(column):
+            return as_text(cell(column), schema[column])
+        case tree.IsBlank(column):
+            return is_blank(cell(column), schema[column])
+        case tree.IsNull(value):
+            return render(value).is_null()
+        case tree.OneOf(value, among):
+            return render(value).is_in(among)
+        case tree.Compare(left, sign, right):
+            return _OPERATORS[sign](render(left), render(right))
+        case tree.AnyOf(tests):
+            return reduce(operator.or_, map(render, tests))
+        case tree.Sum(terms):
+            return reduce(operator.add, map(render, terms))
+        case tree.Cases(branches, otherwise):
+            chain: Any = pl
+            for test, value in branches:
+                chain = chain.when(render(test)).then(render(value))
+            chosen: pl.Expr = chain.otherwise(render(otherwise))
+            return chosen
+        case tree.Ladder(tree.Ref() as total, edges, values) if _is_short(edges):
+            return _look_up(render(total), edges, values)
+        case tree.Ladder(number, edges, values):
+            return _climb(render(number), edges, values)
+        case tree.Call(function, arguments):
+            return as_number(_OPERATORS[function](*map(render, arguments)), pl.Float64())
+        case tree.Without(text):
+            rest = " " + render(text) + " "
+            for part in node.replaced:
+                rest = rest.str.replace_all(part, " ", literal=True)
+            return rest.str.strip_chars(" ").replace("", None)
+
+
+def cell(column: str) -> pl.Expr:
+    """A column by its exact name: `pl.col` takes "*" and "^...$" for patterns."""
+    return pl.selectors.by_name(column).as_expr() if column[:1] in "*^" else pl.col(column)
+
+
+def _climb(number: pl.Expr, edges: tuple[float, ...], values: tuple[float | None, ...]) -> pl.Expr:
+    rungs = pl.lit(pl.Series(edges, dtype=pl.Float64))
+    reached = rungs.search_sorted(number.cast(pl.Float64), side="right")
+    table = pl.lit(pl.Series(values, strict=False))
+    return table.gather(pl.when(number.is_not_null()).then(reached))
+
+
+def _is_short(edges: tuple[float, ...]) -> bool:
+    return bool(edges) and edges[-1] - edges[0] < 10_000 and max(map(abs, edges)) < 2**30
+
+
+def _look_up(total: pl.Expr, edges: tuple[float, ...], values: tuple[float | None, ...]) -> pl.Expr:
+    """A ladder on a step, which is a whole number: a table is much faster than a search."""
+    low, high = int(edges[0]) - 1, int(edges[-1]) + 1
+    table = [values[bisect_right(edges, each)] for each in range(low, high + 1)]
+    return pl.lit(pl.Series(table, strict=False)).gather(total.clip(low, high) - low)

@@ -1,0 +1,1 @@
+"""`povcard.indicators`: how well each indicator identifies the poor on its own."""

@@ -1,0 +1,48 @@
+"""A zip of text files, as ODK Central exports a form with its repeats."""
+
+import zipfile
+import zlib
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from povcard.core.errors import InputError, examples
+from povcard.io.readers.base import Source, damaged
+from povcard.io.readers.delimited import TEXT_ENDINGS, DelimitedSource
+from povcard.io.readers.stacked import stacked
+from povcard.io.readers.tables import choose_households
+from povcard.io.servers import is_repeat
+
+_ATTACHMENTS = ("media/", "__MACOSX/")
+
+
+def open_archive(
+    path: Path, expect: Collection[str], names: Sequence[str], encoding: str | None
+) -> Source:
+    """Return the files that are named, or else the file of households, with its repeats."""
+    try:
+        archive = zipfile.ZipFile(path)
+        entries = [
+            entry
+            for entry in archive.namelist()
+            if not entry.endswith("/") and not any(f"/{e}" in f"/{entry}" for e in _ATTACHMENTS)
+        ]
+        tables = {
+            entry: DelimitedSource(path, expect, encoding, zipfile.Path(archive, entry))
+            for entry in entries
+            if entry.lower().endswith(TEXT_ENDINGS) and archive.getinfo(entry).file_size
+        }
+    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:  # The last means a password.
+        raise damaged(path, "a zip", error) from None
+    if not tables:
+        raise InputError(f"{path} holds no CSV file. Unzip it, and name the file of households.")
+    if unknown := [name for name in names if name not in tables]:
+        raise InputError(f"{path} has no file {unknown[0]!r}. It has {examples(tables, 20)}.")
+    grids = [table.head for table in tables.values()]
+    names = list(dict.fromkeys(names)) or [choose_households(path, grids, "file").name]
+    source = stacked([tables.pop(name) for name in names])
+    source.sheets = tuple(names)
+    if not is_repeat(source.columns):
+        repeats = {name: table for name, table in tables.items() if is_repeat(table.columns)}
+        source.repeats = list(repeats.values())
+        source.unread = {e: repr(e) for e in entries if e not in {*names, *repeats}}
+    return source

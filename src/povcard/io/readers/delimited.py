@@ -1,0 +1,318 @@
+"""CSV and its kin, as text, so that `007`, `None` and `#2` stay what they are.
+
+Polars parses each block of lines that is seen to be regular. It checks no field count when it
+reads only some columns, so any other block goes through `csv`, which can name the line at fault.
+"""
+
+import csv
+import io
+import re
+import zipfile
+import zlib
+from array import array
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+import polars as pl
+
+from povcard.core.errors import InputError, counted
+from povcard.io.readers.base import Source, damaged
+from povcard.io.readers.encoding import checked_text
+from povcard.io.readers.layout import HEAD_ROWS, TOTALS, TableLayout, find_header
+from povcard.io.readers.tables import check_one_table, grid_of
+from povcard.io.servers import server_columns
+
+TEXT_ENDINGS = (".csv", ".tsv", ".tab", ".txt")
+BLOCK_CHARACTERS = 4_000_000
+START_BYTES = 16_000_000
+_MAX_LINE_CHARACTERS = 16_000_000
+_SEPARATORS = ",;\t|"
+_QUOTE, _NEWLINE = b'"\n'
+
+
+class _Lines:
+    """The line of each row. Only rows that do not directly follow another are marked."""
+
+    def __init__(self) -> None:
+        self._rows, self._lines = array("q", [0]), array("q", [0])
+
+    def mark(self, row: int, line: int) -> None:
+        if line > self._lines[-1]:  # A file may be read more than once.
+            self._rows.append(row)
+            self._lines.append(line)
+
+    def of(self, row: int) -> int:
+        at = bisect_right(self._rows, row) - 1
+        return self._lines[at] + row - self._rows[at]
+
+
+class DelimitedSource(Source):
+    is_typed = True
+
+    def __init__(
+        self,
+        path: Path,
+        expect: Collection[str],
+        encoding: str | None,
+        entry: zipfile.Path | None = None,
+    ) -> None:
+        """Open a text file or, with `entry`, one of the files in the zip at `path`."""
+        self._path, self._file = path, entry or path
+        self.name = name = f"{path} (file {entry.at!r})" if entry else str(path)
+        self._encoding = encoding or checked_text(_start(self._file), name).encoding
+        with self._open() as file:
+            lines = [self._line(file) for _ in range(HEAD_ROWS)]
+        lines[0] = lines[0].removeprefix("\ufeff")
+        _check_text(name, "".join(lines))
+        self._separator = max(_SEPARATORS, key=lambda each: _fitness(lines, each, expect))
+        rows, ends = _parse_head(lines, self._separator)
+        self.head = grid_of(entry.at if entry else name, rows, expect)
+        self._layout = layout = TableLayout(rows, expect)
+        at = layout.header_row
+        super().__init__(path, layout.header)
+        self.name, self.sheets = name, (entry.at,) if entry else ()
+        layout.check_top(name, [f"line {end}" for end in ends])
+        check_one_table(name, self.head)
+        # Kobo puts semicolons between fields, but writes numbers with a point in every country.
+        self.point_is_usual = self._separator == "," or bool(server_columns(self.columns))
+        self._header_lines = ends[layout.first_row - 1]
+        self._quotes_text = lines[ends[at] - 1].strip() == _quoted(rows[at], self._separator)
+        self._named = max((i + 1 for i, name in enumerate(self.header) if name), default=0)
+        self._first = self.header.index(self.columns[0]) if self.columns else 0
+        self._width = _usual_width([rows[at], *rows[layout.first_row :]], self._named)
+        self._lines = _Lines()
+        cases = (str, str.lower, str.upper, str.capitalize)
+        self._spellings = pl.Series([case(e) for e in self.columns for case in cases]).unique()
+
+    @property
+    def layout_notes(self) -> list[str]:
+        return self._layout.notes
+
+    def row_name(self, index: int) -> str:
+        return f"line {self._lines.of(index)}"
+
+    def raw_batches(self, columns: list[str]) -> Iterator[pl.DataFrame]:
+        places = {name: self.header.index(name) for name in columns}
+        row, line = 0, self._header_lines + 1
+        with self._open() as file:
+            for _ in range(self._header_lines):
+                self._line(file)
+            while block := file.read(BLOCK_CHARACTERS) + self._line(file):
+                self._lines.mark(row, line)
+                if self._quotes_text and "NA" in block:
+                    block = self._without_na(block, file)
+                if (batch := self._parse_regular(block, places, line)) is not None:
+                    line += batch.height
+                else:
+                    batch, line = self._parse_carefully(block, file, places, row, line)
+                row += batch.height
+                yield batch
+        if not row:
+            yield pl.DataFrame(schema=dict.fromkeys(columns, pl.String))
+
+    @contextmanager
+    def _open(self) -> Iterator[TextIO]:
+        try:
+            with self._file.open("r", encoding=self._encoding) as file:
+                yield file
+        except (zipfile.BadZipFile, zlib.error) as error:
+            raise damaged(self._path, "a zip", error) from None
+        except UnicodeError as error:
+            raise InputError(
+                f"{self.name} is not all in the encoding {self._encoding} ({error}). "
+                "Save it as UTF-8, or name its encoding, as in --encoding cp1252 "
+                "(`encoding` in a study)."
+            ) from None
+
+    def _line(self, file: TextIO) -> str:
+        line = file.readline(_MAX_LINE_CHARACTERS)
+        if len(line) == _MAX_LINE_CHARACTERS:
+            raise InputError(
+                f"{self.name} has a line of over {_MAX_LINE_CHARACTERS:,} characters. "
+                "Is it a table?"
+            )
+        return line
+
+    def _without_na(self, block: str, rest: TextIO) -> str:
+        """R quotes all text, so its bare NA is a blank, and its "NA" an answer."""
+        unclosed = block.count('"') % 2
+        while unclosed and len(block) < _MAX_LINE_CHARACTERS and (line := self._line(rest)):
+            block += line
+            unclosed ^= line.count('"') % 2
+        inside = f"[^{self._separator}\n]"
+        return re.sub(f'("[^"]*")|(?<!{inside})NA(?!{inside})', r"\1", block)
+
+    def _parse_regular(self, block: str, places: dict[str, int], line: int) -> pl.DataFrame | None:
+        data = block.encode() if block.endswith("\n") else f"{block}\n".encode()
+        if not _is_regular(data, ord(self._separator), self._width):
+            return None
+        read = sorted({self._first, *places.values()})
+        frame = pl.read_csv(
+            data, has_header=False, separator=self._separator, infer_schema=False, columns=read
+        )
+        frame.columns = [str(place) for place in read]
+        if self._spills(data):
+            return None
+        if len(suspects := self._suspects(frame, data)):
+            lines = block.split("\n")
+            records = csv.reader((lines[at] for at in suspects), delimiter=self._separator)
+            for at, cells in zip(suspects, records, strict=True):
+                if _is_empty(cells):
+                    return None
+                self._check_record(cells, line + at)
+        return frame.select(
+            pl.when(pl.col(str(place)) != "").then(pl.col(str(place))).alias(name)
+            for name, place in places.items()
+        )
+
+    def _suspects(self, frame: pl.DataFrame, data: bytes) -> pl.Series:
+        """Return the rows that may be empty, totals or a header, for a look at all their cells."""
+        first = pl.col(str(self._first)).fill_null("").str.strip_chars(' \t"\ufeff')
+        unusual = first.is_in(["", self.header[self._first]])
+        if self._layout.has_numbered_ids:
+            unusual |= ~first.str.contains("[0-9]")
+        else:
+            unusual |= first.str.contains(TOTALS)
+        # A header has a word where the other rows have a number.
+        start = frame.head(HEAD_ROWS).cast(pl.Float32, strict=False)
+        numeric = max(start, key=pl.Series.count).name
+        worded = pl.col(numeric).cast(pl.Float32, strict=False).is_null()
+        rows = frame.with_row_index().filter(unusual | worded)
+        cells = pl.exclude("index")
+        empty = pl.all_horizontal(cells.fill_null("").str.strip_chars() == "")
+        named = pl.any_horizontal(cells.is_in(self._spellings.implode()))
+        blank_first = rows.filter(first == "")
+        if not (blank_first.height and (b"otal" in data or b"OTAL" in data)):
+            blank_first = blank_first.filter(empty)
+        others = rows.filter(named | (unusual & (first != "")))
+        return pl.concat([blank_first["index"], others["index"]]).sort()
+
+    def _spills(self, data: bytes) -> bool:
+        """Whether any line has something in the empty fields that follow the header's last."""
+        ending = (self._separator * (self._width - len(self.header)) + "\n").encode()
+        return len(ending) > 1 and data.count(ending) != data.count(b"\n")
+
+    def _parse_carefully(
+        self, block: str, rest: TextIO, places: dict[str, int], row: int, line: int
+    ) -> tuple[pl.DataFrame, int]:
+        """The block's rows, the last of which may run on into the file, and the next line."""
+        lines = io.StringIO(block).readlines()
+        reader = csv.reader(chain(lines, rest), delimiter=self._separator, strict=True)
+        rows: list[list[str | None]] = []
+        expected = line
+        while reader.line_num < len(lines):
+            start = line + reader.line_num
+            cells = self._next_record(reader, start)
+            if _is_empty(cells):
+                continue
+            self._check_record(cells, start)
+            if start != expected:
+                self._lines.mark(row + len(rows), start)
+            expected = start + 1
+            rows.append([cells[place] or None for place in places.values()])
+        frame = pl.DataFrame(rows, schema=dict.fromkeys(places, pl.String), orient="row")
+        return frame, line + reader.line_num
+
+    def _next_record(self, reader: Iterator[list[str]], line: int) -> list[str]:
+        try:
+            return next(reader)
+        except csv.Error as error:
+            raise InputError(
+                f"{self.name}, line {line}: a quotation mark is unclosed or out of place "
+                f"({error}). Mend that line; if it is the last, the file may be cut short."
+            ) from None
+
+    def _check_record(self, cells: list[str], line: int) -> None:
+        fits = len(cells) in (self._width, len(self.header))
+        if not fits or "".join(cells[len(self.header) :]).strip():
+            remedy = (
+                f"Put quotation marks around any answer that holds {self._separator!r}, "
+                "and give every column a name"
+                if len(cells) > self._named
+                else "Complete or remove that line; if it is the last, the file may be cut short"
+            )
+            raise InputError(
+                f"{self.name}, line {line} has {counted(len(cells), 'field')}, but the header has "
+                f"{len(self.header)}: {self._separator.join(cells)[:80]!r}. {remedy}."
+            )
+        if fault := self._layout.fault(cells):
+            raise InputError(f"{self.name}, line {line} {fault}")
+
+
+def _is_empty(cells: list[str]) -> bool:
+    return not "".join(cells).strip("\x1a \t")
+
+
+def _start(path: Path | zipfile.Path) -> bytes:
+    """As much of a file as tells its encoding, with no character cut in two."""
+    with path.open("rb") as file:
+        start = file.read(START_BYTES)
+        return start.rstrip(bytes(range(128, 256))) if file.read(1) else start
+
+
+def _quoted(cells: list[str], separator: str) -> str:
+    return separator.join('"' + cell.replace('"', '""') + '"' for cell in cells)
+
+
+def _check_text(path: str, head: str) -> None:
+    if "\0" in head:
+        raise InputError(
+            f"{path} is not text. If it is a workbook or a Stata, SPSS or Parquet file, "
+            "give its name the right ending; if it is UTF-16, add --encoding utf-16-le."
+        )
+    if not head.strip(f'{_SEPARATORS}"\n '):
+        raise InputError(f"{path} has nothing in its first {HEAD_ROWS} lines. Is it a table?")
+
+
+def _parse_head(lines: Iterable[str], separator: str) -> tuple[list[list[str]], list[int]]:
+    """The first records, and the line on which each ends."""
+    reader = csv.reader(lines, delimiter=separator)
+    rows, ends = [], []
+    try:
+        for cells in islice(reader, HEAD_ROWS):
+            rows.append(cells)
+            ends.append(reader.line_num)
+    except csv.Error:  # An overlong field: the wrong separator, or a fault to be named later.
+        return [*rows, []], [*ends, reader.line_num]
+    return rows, ends
+
+
+def _fitness(lines: list[str], separator: str, expect: Collection[str]) -> tuple[int, int, int]:
+    """The right separator shows the expected names, and gives most rows the header's width."""
+    rows, _ = _parse_head(lines, separator)
+    found, at = find_header(rows, expect)
+    width = len(rows[at])
+    return found, sum(len(row) == width > 1 for row in rows[at:]), width
+
+
+def _usual_width(rows: list[list[str]], named: int) -> int:
+    """The header's fields, unless it or the rows, but not both, end in a spare separator."""
+    widths = Counter(len(row) for row in rows[1:] if "".join(row).strip())
+    if len(widths) == 1 and min(widths) >= named:
+        return min(widths)
+    return len(rows[0])
+
+
+def _is_regular(data: bytes, separator: int, width: int) -> bool:
+    """Whether each line is one record of `width` fields, with quotes only around fields."""
+    codes = np.frombuffer(data, np.uint8)
+    newlines = codes == _NEWLINE
+    breaks = newlines | (codes == separator)
+    if _QUOTE in data:
+        quotes = codes == _QUOTE
+        quoted = np.logical_xor.accumulate(quotes)
+        edges = breaks | quotes
+        stray_opening = quotes[1:] & quoted[1:] & ~edges[:-1]
+        stray_closing = quotes[:-1] & ~quoted[:-1] & ~edges[1:]
+        if stray_opening.any() or stray_closing.any() or (newlines & quoted).any():
+            return False
+        breaks &= ~quoted
+    kinds = np.compress(breaks, newlines)
+    lines = np.count_nonzero(newlines)
+    return len(kinds) == lines * width and bool(kinds[width - 1 :: width].all())

@@ -1,0 +1,236 @@
+"""Find the header of a table that people have laid out by hand, and the rows that are not data."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from functools import cached_property, lru_cache
+
+from povcard.core.errors import InputError, counted
+from povcard.io.cells import key
+
+HEAD_ROWS = 60
+TOTALS = r"(?i)^\s*(grand |sub-?|sous-)?total(s|es)?( g[eé]n[eé]ral| geral)?\s*:?\s*$"
+"""The first cell of a row of sums, which would count as one household of enormous weight."""
+
+Row = Sequence[str | None]
+
+_HXL_TAG = re.compile(r"#[a-z]\w*(\s*\+\s*[a-z]\w*)*", re.IGNORECASE)
+_NUMBER = re.compile(r"[+-]?[0-9][0-9., \u00a0\u202f]*")
+_DIGITS = re.compile("[0-9]+")
+_MANY_NAMES = 10  # different values in a column, none of them repeated, are names and not answers
+
+
+def clean_name(cell: str | None) -> str:
+    return (cell or "").strip().strip("\ufeff\u200b")
+
+
+def find_header(rows: Sequence[Row], expect: Collection[str]) -> tuple[int, int]:
+    """Return how many expected names the likeliest header has, and its position among the rows.
+
+    With no name to go by, it is the first row that is not much narrower than the widest.
+    """
+    expected = {name_key(name) for name in expect}
+    filled = [[] if is_hxl(row) else _filled(row) for row in rows]
+    found = [len(expected & name_keys(names)) if expected else 0 for names in filled]
+    widest = max(map(len, filled))
+    best = max(
+        range(len(rows)),
+        key=lambda i: (found[i], len(filled[i]) > widest / 2, -i),
+    )
+    return found[best], best
+
+
+def is_hxl(row: Row) -> bool:
+    """Return whether a row holds only HXL tags, such as `#population+hh`, which Kobo can add."""
+    cells = _filled(row)
+    return bool(cells) and all(map(_HXL_TAG.fullmatch, cells))
+
+
+def name_keys(names: Collection[str]) -> set[str]:
+    """Return the names as they are compared, with and without the prefix of a form's group."""
+    endings = (re.split(r"[/.-]", name)[-1] for name in names)
+    return {*map(name_key, names), *map(name_key, endings)} - {""}
+
+
+@lru_cache(maxsize=4096)
+def name_key(name: str) -> str:
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+class TableLayout:
+    """The header and the first rows of a table, against which any other row can be checked."""
+
+    def __init__(self, rows: Sequence[Row], expect: Collection[str]) -> None:
+        self.found, self.header_row = find_header(rows, expect)
+        self.header = [clean_name(cell) for cell in rows[self.header_row]]
+        below = self.header_row + 1
+        self.has_hxl = below < len(rows) and is_hxl(rows[below])
+        self.first_row = below + self.has_hxl
+        self._names = {name_key(name) for name in self.header if not _is_number(name)} - {""}
+        self._lowered = set(map(_lowered, self.header)) - {""}
+        self._above = [list(map(clean_name, row)) for row in rows[: self.header_row]]
+        self.body = [list(map(clean_name, row)) for row in rows[self.first_row :] if _filled(row)]
+
+    @property
+    def notes(self) -> list[str]:
+        """What was passed over, apart from empty rows and titles of one cell."""
+        passed = ["a row of HXL tags"] * self.has_hxl
+        if titles := sum(len(_filled(row)) > 1 for row in self._above):
+            passed.append(f"{counted(titles, 'row')} of titles above the header")
+        return [f"passed over {' and '.join(passed)}."] if passed else []
+
+    def check_top(self, name: str, places: Sequence[str]) -> None:
+        """Refuse data above the header, or in its place. `places` names each of the first rows."""
+        header = places[self.header_row]
+        wide = [at for at, row in enumerate(self._above) if len(_filled(row)) > 1]
+        for at, row in enumerate(self._above):
+            if self.is_data(row) or (at in wide[:-1] and self.is_header(row)):
+                raise InputError(
+                    f"{name}, {places[at]} belongs to a table, but it is above the header in "
+                    f"{header}. Keep one header, at the top, with every household under it."
+                )
+        if not self.found and self.is_data(self.header, every_number=True):
+            raise InputError(
+                f"{name}, {header} holds data, where the header should be. Add a first row that "
+                "names the columns."
+            )
+
+    def fault(self, row: Row) -> str | None:
+        """Return why a row under the header cannot be a household, with the remedy."""
+        # Nearly every row is cleared here, which keeps a large file fast.
+        first = next(filter(None, row), "")
+        is_odd = "otal" in first.lower() or (self.has_numbered_ids and not _DIGITS.search(first))
+        if not is_odd and self._lowered.isdisjoint(map(_lowered, row)):
+            return None
+        cells = list(map(clean_name, row))
+        if self.is_header(cells):
+            if [cell.strip('"') for cell in _filled(cells)] == _filled(self.header):
+                return "repeats the header. Remove it."
+            return (
+                "is a second header. Put every household under the first header, in the same "
+                "order of columns, and remove this one."
+            )
+        return "is a row of totals. Remove it." if self._is_totals(cells) else None
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        """Return whether a row has the header's names, or words in place of an id and numbers."""
+        filled = _filled(cells)
+        others = [(at, e) for at, e in enumerate(cells) if e and name_key(e) not in self._names]
+        named = len(filled) - len(others)
+        if len(filled) < min(2, len(self._names)) or not filled:
+            return False
+        # In a column `radio`, the answer may be "radio". Such a row still has its id or numbers.
+        likeness = [1 if _is_number(cell) else self._likeness(at, cell) for at, cell in others]
+        if 1 in likeness or named >= len(others):
+            return 1 not in likeness
+        is_wide = len(set(filled)) == len(filled) > max(2, len(_filled(self.header)) / 2)
+        lacks_id = self.has_numbered_ids and not _DIGITS.search(filled[0])
+        return is_wide and lacks_id and named + likeness.count(-1) > 1
+
+    @cached_property
+    def has_numbered_ids(self) -> bool:
+        """Whether the first named column has a different value, with a digit, in every row."""
+        place = next((at for at, name in enumerate(self.header) if name), None)
+        if place is None or not self._holds_ids(place):
+            return False
+        return all(map(_DIGITS.search, self._columns[place]))
+
+    def is_data(self, cells: Sequence[str], every_number: bool = False) -> bool:
+        """Return whether a row is like those under the header, column by column."""
+        likeness = [self._likeness(place, cell) for place, cell in enumerate(cells) if cell]
+        alike, unlike = likeness.count(1), likeness.count(-1)
+        if any(cell.endswith(":") for cell in cells) or (every_number and (unlike or alike < 2)):
+            return False
+        is_wide = len(likeness) > len(_filled(self.header)) / 2
+        return alike >= (1 if is_wide else 2) and alike > 2 * unlike
+
+    @cached_property
+    def _rows(self) -> list[list[str]]:
+        """The first rows that are surely data, all of the header's width."""
+        width = len(self.header)
+        rows = (
+            row
+            for row in self.body
+            if not re.match(TOTALS, _filled(row)[0])
+            and (self._lowered.isdisjoint(map(_lowered, row)) or self._has_own_answers(row))
+        )
+        padded = [[*row, *[""] * width][:width] for row in rows]
+        # Where rows start with a number, one that does not may be a title or a second header.
+        numbered = [row for row in padded if _DIGITS.search(next(filter(None, row), ""))]
+        return numbered if padded and padded[0] in numbered[:1] else padded
+
+    @cached_property
+    def _columns(self) -> list[list[str]]:
+        return [_filled([row[place] for row in self._rows]) for place in range(len(self.header))]
+
+    def _has_own_answers(self, row: list[str]) -> bool:
+        """Return whether the names in a row are answers, as "radio" is if others give it too."""
+        pairs = [(at, e) for at, e in enumerate(row) if _lowered(e) in self._lowered]
+        return all(
+            any(other != row and other[at : at + 1] == [cell] for other in self.body)
+            for at, cell in pairs
+        )
+
+    def _likeness(self, place: int, cell: str) -> int:
+        """Return 1 if a cell is like its column's values, -1 if it is unlike them, or else 0."""
+        values = self._columns[place] if place < len(self.header) else []
+        if not values:
+            return 0
+        if 2 * sum(map(_is_number, values)) > len(values):
+            return 1 if _is_number(cell) or cell in values else -1
+        if _shape(cell) in map(_shape, values):
+            return 1
+        has_digits = [bool(_DIGITS.search(each)) for each in (cell, *values)]
+        return -1 if _is_number(cell) or (all(has_digits[1:]) and not has_digits[0]) else 0
+
+    def _is_totals(self, cells: list[str]) -> bool:
+        """Tell a row of sums from a household whose first answer is "Total", as for damage."""
+        word = next(filter(None, cells), "")
+        if not re.match(TOTALS, word):
+            return False
+        place = cells.index(word)
+        if word.lower() != "total" or place >= len(self.header) or self._holds_ids(place):
+            return True
+        others = {at: cell for at, cell in enumerate(cells[: len(self.header)]) if at != place}
+        if any(not cell and self._holds_ids(at) for at, cell in others.items()):
+            return True
+        given = {at: cell for at, cell in others.items() if cell}
+        return all(map(_is_number, given.values())) and self._are_sums(cells, given)
+
+    def _holds_ids(self, place: int) -> bool:
+        values = self._columns[place]
+        distinct = 0 < len(set(values)) == len(self._rows)
+        return distinct and (len(values) >= _MANY_NAMES or all(map(_DIGITS.search, values)))
+
+    def _are_sums(self, cells: list[str], given: dict[int, str]) -> bool:
+        """Past the first rows, which are all that is kept, a sum is at least as large as theirs."""
+        is_early = cells in self.body
+        rows = self.body[: self.body.index(cells)] if is_early else self.body
+        for place, cell in given.items():
+            total = sum(_amount(row[place]) for row in rows if place < len(row))
+            is_sum = math.isclose(_amount(cell), total, rel_tol=1e-3)
+            if len(rows) < 2 or not (is_sum or (not is_early and _amount(cell) > total)):
+                return False
+        return True
+
+
+def _filled(row: Row) -> list[str]:
+    return [name for name in map(clean_name, row) if name]
+
+
+def _lowered(cell: str | None) -> str:
+    return cell.strip(' "\ufeff').lower() if cell else ""
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def _amount(cell: str) -> float:
+    number = key(re.sub(r"\s|,(?=[0-9]{3}\b)", "", cell).replace(",", "."))
+    return number if isinstance(number, float) else 0
+
+
+def _shape(cell: str) -> str:
+    return _DIGITS.sub("9", cell.casefold())

@@ -1,0 +1,244 @@
+"""The cells of a workbook's sheets, with nothing read as a blank or a number that is not one."""
+
+import re
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO, StringIO
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+from zipfile import BadZipFile, ZipFile
+
+import polars as pl
+
+from povcard.io.readers.base import damaged
+
+UNCALCULATED = "#UNCALCULATED!"
+"""Stands for a formula whose result the file does not hold."""
+
+_MIN_ROUNDED = 1e15  # A spreadsheet keeps 15 digits of a number.
+_CELL = rb"<(?P<ns>(?:\w+:)?)c(?P<attributes>(?: [^<>]*)?)(?<!/)>"
+_FORMULA = re.compile(
+    _CELL + rb"\s*<(?P=ns)f\b[^<>]*(?:/>|>[^<]*</(?P=ns)f>)\s*"
+    rb"(?:<(?P=ns)v\s*/>|<(?P=ns)v>(?P<value>[^<]*)</(?P=ns)v>)?\s*</(?P=ns)c>"
+)
+_LONG = rb"[0-9]{16,}(?:\.0)?|[0-9](?:\.[0-9]+)?[eE]\+?(?:1[5-9]|[2-9][0-9])"
+_LONG_NUMBER = re.compile(_CELL + rb"<(?P=ns)v>(?P<value>" + _LONG + rb")</(?P=ns)v></(?P=ns)c>")
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+)([0-9]+):[A-Z]+([0-9]+)"')
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
+_TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
+
+Value = str | float | None
+Merge = tuple[int, int, int]
+"""A merged cell's column, its first row, and the row after its last."""
+
+
+@dataclass(frozen=True)
+class Worksheet:
+    name: str
+    cells: pl.DataFrame
+    """Every cell as text, from the sheet's first row."""
+    hidden: bool
+    merges: list[Merge]
+    numbers: Callable[[list[int], int], list[pl.Series]]
+    """Gives some columns from a row on: as floats, if they are stored as numbers."""
+
+
+def read_sheets(path: Path) -> list[Worksheet]:
+    """Return the sheets that have any cells."""
+    import fastexcel
+
+    read = {".xls": _xls_sheets, ".ods": _ods_sheets}.get(path.suffix.lower(), _xlsx_sheets)
+    try:
+        return [sheet for sheet in read(path) if sheet.cells.height]
+    except (
+        fastexcel.FastExcelError,
+        BadZipFile,
+        zlib.error,
+        KeyError,
+        ElementTree.ParseError,
+    ) as error:
+        raise damaged(path, "a workbook", error) from None
+
+
+def _xlsx_sheets(path: Path) -> Iterator[Worksheet]:
+    """Cells are read as text, since fastexcel's own types turn `NA` and `None` into blanks."""
+    import fastexcel
+
+    mended, merges = BytesIO(), {}
+    with ZipFile(path) as archive, ZipFile(mended, "w") as copy:
+        names = _sheet_names(archive)
+        book_part = next((e for e in archive.namelist() if e.endswith("workbook.xml")), "")
+        stale = bool(re.search(rb'fullCalcOnLoad="(1|true)"', archive.read(book_part)))
+        for entry in archive.namelist():
+            part = archive.read(entry)
+            if name := names.get(entry.rpartition("/")[2]):
+                merges[name] = _MERGED.findall(part)
+                part = _with_doubtful_cells_as_text(part, stale)
+            copy.writestr(entry, part)
+    book = fastexcel.read_excel(mended.getvalue())
+    for name in book.sheet_names:
+        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+        cells = sheet.to_polars()
+        left = sheet.selected_columns[0].absolute_index if cells.width else 0
+        merged = [
+            (_column_number(column) - left, int(first) - 1, int(last))
+            for column, first, last in merges.get(name, ())
+        ]
+        numbers = partial(_stored_columns, book, name, cells.columns)
+        yield Worksheet(name, cells, sheet.visible != "visible", merged, numbers)
+
+
+def _sheet_names(archive: ZipFile) -> dict[str, str]:
+    """Return each sheet's name, by the name of the file that holds its cells."""
+    parts = {entry.rpartition("/")[2]: entry for entry in archive.namelist()}
+    book, links = (
+        ElementTree.fromstring(archive.read(parts[name]))
+        for name in ("workbook.xml", "workbook.xml.rels")
+    )
+    files = {link.attrib["Id"]: link.attrib["Target"].rpartition("/")[2] for link in links}
+    return {
+        files.get(link, ""): sheet.attrib["name"]
+        for sheet in book.iterfind(".//{*}sheet")
+        for attribute, link in sheet.attrib.items()
+        if attribute.endswith("}id")
+    }
+
+
+def _with_doubtful_cells_as_text(part: bytes, stale: bool) -> bytes:
+    """Mark errors, which fastexcel reads as blanks, uncalculated formulas and rounded numbers.
+
+    A program that cannot calculate stores no result, or stores 0 and marks the workbook `stale`.
+    """
+
+    def formula(cell: re.Match[bytes]) -> bytes:
+        is_empty = not cell["value"] and b't="str"' not in cell["attributes"]
+        is_doubtful = is_empty or (stale and cell["value"] == b"0")
+        return _text_cell(cell, UNCALCULATED) if is_doubtful else cell[0]
+
+    def number(cell: re.Match[bytes]) -> bytes:
+        is_text = re.search(rb' t="[^n]', cell["attributes"])
+        return cell[0] if is_text else _text_cell(cell, _as_text(float(cell["value"])))
+
+    if b' t="e"' in part:
+        part = re.sub(rb'(<(?:\w+:)?c(?: [^<>]*)?) t="e"', rb'\1 t="str"', part)
+    if re.search(rb"f>|f t=", part):
+        part = _FORMULA.sub(formula, part)
+    return _LONG_NUMBER.sub(number, part) if re.search(rb"v>(?:%b)<" % _LONG, part) else part
+
+
+def _text_cell(cell: re.Match[bytes], text: str) -> bytes:
+    ns, attributes = cell["ns"], re.sub(rb' t="\w+"', b"", cell["attributes"])
+    return b'<%bc%b t="str"><%bv>%b</%bv></%bc>' % (ns, attributes, ns, text.encode(), ns, ns)
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**at for at, letter in enumerate(reversed(letters))) - 1
+
+
+def _stored_columns(
+    book: Any, sheet: str, columns: list[str], places: list[int], start: int
+) -> list[pl.Series]:
+    names = [columns[place] for place in places]
+    stored = book.load_sheet(
+        sheet,
+        header_row=None,
+        skip_rows=start,
+        schema_sample_rows=None,
+        use_columns=lambda column: column.name in names,
+    ).to_polars()
+    return [stored[name] for name in names]
+
+
+def _xls_sheets(path: Path) -> Iterator[Worksheet]:
+    """xlrd is used because fastexcel cannot tell an error from a blank in this format."""
+    import xlrd
+
+    try:
+        book = xlrd.open_workbook(
+            file_contents=path.read_bytes(), formatting_info=True, logfile=StringIO()
+        )
+    except Exception as error:  # xlrd lets many kinds of error through for a damaged file.
+        raise damaged(path, "a workbook", error) from None
+
+    def value(cell: Any) -> Any:
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return xlrd.error_text_from_code.get(cell.value, "#N/A")
+        if cell.ctype == xlrd.XL_CELL_DATE and 0 <= cell.value < 2_900_000:
+            return str(xlrd.xldate_as_datetime(cell.value, book.datemode))
+        return str(bool(cell.value)).lower() if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
+
+    for sheet in book.sheets():
+        rows = [[None if cell.value == "" else value(cell) for cell in row] for row in sheet]
+        merges = [(column, first, end) for first, end, column, _ in sheet.merged_cells]
+        yield _sheet_of(sheet.name, rows, bool(sheet.visibility), merges)
+
+
+def _ods_sheets(path: Path) -> Iterator[Worksheet]:
+    """The cells are read here, because fastexcel gives errors and merged cells as blanks."""
+    with ZipFile(path) as archive:
+        content = ElementTree.fromstring(archive.read("content.xml"))
+    for table in content.iter(f"{_TABLE}table"):
+        rows: list[list[Value]] = []
+        merges: list[Merge] = []
+        at = 0
+        for row in table.iter(f"{_TABLE}table-row"):
+            times = int(row.get(f"{_TABLE}number-rows-repeated", 1))
+            if values := _ods_row(row, at, merges):
+                rows += [[]] * (at - len(rows)) + [values] * times
+            at += times
+        yield _sheet_of(table.attrib[f"{_TABLE}name"], rows, False, merges)
+
+
+def _ods_row(row: ElementTree.Element, at: int, merges: list[Merge]) -> list[Value]:
+    values: list[Value] = []
+    place = 0
+    for cell in row:
+        times = int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+        if (value := _ods_value(cell)) is not None:
+            values += [None] * (place - len(values)) + [value] * times
+            if span := cell.get(f"{_TABLE}number-rows-spanned"):
+                merges += [(each, at, at + int(span)) for each in range(place, place + times)]
+        place += times
+    return values
+
+
+def _ods_value(cell: ElementTree.Element) -> Value:
+    for space in cell.iter(f"{_TEXT}s"):
+        space.text = " " * int(space.get(f"{_TEXT}c", 1))
+    text = "\n".join("".join(line.itertext()) for line in cell.findall(f"{_TEXT}p"))
+    if (number := cell.get(f"{_OFFICE}value")) and not text.startswith(("#", "Err:")):
+        return float(number)
+    if cell.get(f"{_TABLE}formula") and not len(cell) and not cell.get(f"{_OFFICE}value-type"):
+        return UNCALCULATED
+    return cell.get(f"{_OFFICE}boolean-value") or cell.get(f"{_OFFICE}date-value") or text or None
+
+
+def _sheet_of(
+    name: str, rows: Sequence[Sequence[Value]], hidden: bool, merges: list[Merge]
+) -> Worksheet:
+    width = max(map(len, rows), default=0)
+    columns = [[row[at] if at < len(row) else None for row in rows] for at in range(width)]
+    texts = {
+        str(at): pl.Series([e if isinstance(e, str | None) else _as_text(e) for e in column])
+        for at, column in enumerate(columns)
+    }
+    cells = pl.DataFrame(texts).cast(pl.String)
+
+    def numbers(places: list[int], start: int) -> list[pl.Series]:
+        def is_stored(at: int) -> bool:
+            below = filter(None, columns[at][start:])
+            return all(not isinstance(each, str) and abs(each) < _MIN_ROUNDED for each in below)
+
+        below = cells.slice(start)
+        return [below[:, at].cast(pl.Float64 if is_stored(at) else pl.String) for at in places]
+
+    return Worksheet(name, cells, hidden, merges, numbers)
+
+
+def _as_text(number: float) -> str:
+    """A number too long to be exact is written with an exponent, which an id may not have."""
+    return f"{number:.15E}" if abs(number) >= _MIN_ROUNDED else f"{number:.15g}"

@@ -1,0 +1,140 @@
+"""Workbooks: which sheets are read, and the table on each."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from povcard.core.errors import InputError, examples
+from povcard.io.readers.base import Source
+from povcard.io.readers.layout import HEAD_ROWS, TOTALS
+from povcard.io.readers.sheets import UNCALCULATED, Worksheet, read_sheets
+from povcard.io.readers.stacked import stacked
+from povcard.io.readers.tables import CellGrid, check_one_table, choose_households, described
+from povcard.io.servers import is_repeat
+
+_WHOLE = r"^(0|-?[1-9][0-9]{0,14})$"
+
+
+class Workbook:
+    """The sheets of one file, which is read once however many of them are used."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._sheets = {sheet.name: sheet for sheet in read_sheets(path)}
+        if not self._sheets:
+            raise InputError(f"{path} is empty. Save or copy it again.")
+        self.names = list(self._sheets)
+
+    def open(
+        self, expect: Collection[str], names: Sequence[str] = (), taken: Collection[str] = ()
+    ) -> Source:
+        """Return the named sheets as one table, or else the sheet of households.
+
+        The sheets in `taken` are read for another purpose, so they are not chosen.
+        """
+        if unknown := [name for name in names if name not in self._sheets]:
+            raise InputError(
+                f"{self._path} has no sheet {unknown[0]!r} with anything on it. "
+                f"It has {examples(self.names, 20)}."
+            )
+        grids = {
+            name: CellGrid(name, e.cells, expect, e.hidden) for name, e in self._sheets.items()
+        }
+        free = [grid for name, grid in grids.items() if name not in taken] or [*grids.values()]
+        names = list(dict.fromkeys(names)) or [choose_households(self._path, free, "sheet").name]
+        source = stacked([self._table(grids.pop(name)) for name in names])
+        source.sheets = tuple(names)
+        for name, grid in list(grids.items()):
+            if is_repeat((repeat := replace(grid, expect=["_parent_index"])).layout.header):
+                source.repeats.append(self._table(repeat))
+                del grids[name]
+        if is_repeat(source.columns):
+            source.siblings, source.repeats = source.repeats, []
+        else:
+            source.other_sheets = {name: grid.layout.header for name, grid in grids.items()}
+            source.unread = {name: described(grid) for name, grid in grids.items()}
+        for table in source.repeats:
+            table.siblings = source.repeats
+        return source
+
+    def expected_names(self, expect: Collection[str]) -> dict[str, int]:
+        """Return how many of the names the header of each sheet has."""
+        return {
+            name: CellGrid(name, e.cells, expect).layout.found for name, e in self._sheets.items()
+        }
+
+    def _table(self, grid: CellGrid) -> Source:
+        name = f"{self._path} (sheet {grid.name!r})" if len(self._sheets) > 1 else str(self._path)
+        return SheetSource(self._path, name, self._sheets[grid.name], grid)
+
+
+class SheetSource(Source):
+    is_typed = True
+
+    def __init__(self, path: Path, name: str, sheet: Worksheet, grid: CellGrid) -> None:
+        self._sheet, self._layout = sheet, grid.layout
+        super().__init__(path, self._layout.header)
+        self.name, self.sheets = name, (sheet.name,)
+        self._start = self._layout.first_row
+        self._cells = sheet.cells.slice(self._start)
+        # A template has formulas in rows that nobody has filled in.
+        filled = pl.any_horizontal(~pl.all().str.strip_chars().is_in(["", UNCALCULATED]))
+        filled |= pl.first() == UNCALCULATED
+        self._rows = self._cells.select(filled).to_series().arg_true()
+        self.height = len(self._rows)
+        self._layout.check_top(name, [f"row {row + 1}" for row in range(HEAD_ROWS)])
+        check_one_table(name, grid)
+        self._check_rows()
+
+    @property
+    def layout_notes(self) -> list[str]:
+        return self._layout.notes
+
+    def row_name(self, index: int) -> str:
+        return f"row {self._start + 1 + self._rows[index]}"
+
+    def raw_batches(self, columns: list[str]) -> Iterator[pl.DataFrame]:
+        places = [self.header.index(name) for name in columns]
+        texts = {place: self._cells.to_series(place).replace("", None) for place in places}
+        typed = {place: each[self._origins(place)] for place, each in self._typed(texts).items()}
+        for place, column in typed.items():
+            if column.dtype == pl.String and len(rows := (column == UNCALCULATED).arg_true()):
+                raise InputError(
+                    f"{self.name}, {self.row_name(rows[0])}: the formula in column "
+                    f"{self.header[place]!r} has never been calculated. Open the workbook in "
+                    "Excel or LibreOffice, recalculate it (Ctrl+Shift+F9), and save it."
+                )
+        yield pl.DataFrame(dict(zip(columns, typed.values(), strict=True)))
+
+    def _origins(self, place: int) -> pl.Series:
+        """Return the row that holds each value: a cell merged over rows has it in the first."""
+        rows = np.arange(self._cells.height)
+        for column, first, end in self._sheet.merges:
+            if column == place and first >= self._start:
+                rows[first - self._start : end - self._start] = first - self._start
+        return pl.Series(rows)[self._rows]
+
+    def _typed(self, texts: dict[int, pl.Series]) -> dict[int, pl.Series]:
+        """Columns of numbers as numbers. Fractions are read again, as the text rounds them."""
+        columns, fractions = dict(texts), []
+        for place, text in texts.items():
+            if text.count() and text.str.contains(_WHOLE).all():
+                columns[place] = text.cast(pl.Int64)
+            elif text.count() and text.cast(pl.Float64, strict=False).count() == text.count():
+                fractions.append(place)
+        stored = self._sheet.numbers(fractions, self._start) if fractions else []
+        numbers = zip(fractions, stored, strict=True)
+        return columns | {place: each for place, each in numbers if each.dtype.is_numeric()}
+
+    def _check_rows(self) -> None:
+        text = pl.all().str.strip_chars().str.to_lowercase()
+        names = [name.lower() for name in self.columns]
+        suspect = pl.any_horizontal(text.is_in(names) | text.str.contains(TOTALS))
+        if self._layout.has_numbered_ids:
+            suspect |= ~pl.coalesce(pl.all()).str.contains("[0-9]")
+        for row in self._cells.select(suspect).to_series().arg_true():
+            if fault := self._layout.fault(self._cells.row(row)):
+                raise InputError(f"{self.name}, row {self._start + 1 + row} {fault}")

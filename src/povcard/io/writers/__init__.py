@@ -1,0 +1,1 @@
+"""Writers of output files, which never replace other work by accident."""

@@ -1,0 +1,176 @@
+"""Tell from a file's content which of povcard's outputs it is, and whether it has been edited."""
+
+import json
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from hashlib import file_digest, sha256
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+import polars as pl
+
+from povcard.core.json_values import canonical_json
+from povcard.io.writers.checksums import stated_kind, with_checksum
+
+SCORES, LIST, UNSCORED = "table of scores", "list of beneficiaries", "list of the unscored"
+_MAX_ROWS_CHECKED = 1 << 20  # as many as a spreadsheet shows
+_CARD_HEAD = ("format", "fingerprint", "checksum")  # the keys that a fingerprint does not cover
+_RESULT_COLUMN = re.compile(r"score|likelihood(_.*)?|eligible|asked|problem")
+# Texts without a checksum line, as version 0.1 wrote them, are known by these.
+_TEXTS = {
+    "query": r"\ASELECT /\* povcard: card [0-9a-f]{16}",
+    "do-file": r"\A\* povcard: card [0-9a-f]{16}",
+    "report": r"<footer>Made with povcard .*</footer>\s*</body>\s*</html>\s*\Z",
+    "calculator page": r"(?s)\A<!doctype html>.*[0-9a-f]{16}.*update\(\);.*</script>\s*</body>",
+    "table of rates": r"\Aline,unit,by,group,year,[^\r]*\Z",
+    "schedule of transfers": r"\Abudget,plan,unit,group,score_from,[^\r]*\Z",
+}
+_JSON_KEYS = {
+    "evaluation's results": {"fingerprint", "roc", "tradeoff"},
+    "comparison's results": {"verdict", "draws", "lines"},
+    "ranking of indicators": {"ranking", "areas", "set_aside"},
+    "poverty estimate": {"rates", "changes", "answers"},
+    "simulation's results": {"budgets", "curves", "terms"},
+    "audit record": {"card", "input_sha256", "output_sha256"},
+}
+
+
+@dataclass(frozen=True)
+class Recognised:
+    kind: str
+    edited: bool = False
+    """Whether the content itself shows an edit. Not every edit does."""
+
+
+def recognise(content: bytes) -> Recognised | None:
+    """Recognise any output but a table of households."""
+    if content.startswith(b"PK"):
+        return _export_workbook(content)
+    text = content.decode("utf-8-sig", errors="replace")
+    if text.startswith("{"):
+        return _json(text.replace("\r\n", "\n"))
+    if kind := stated_kind(text):
+        text = text.replace("\r\n", "\n")
+        return Recognised(kind, with_checksum(text, kind) != text)
+    return next((Recognised(k) for k, pattern in _TEXTS.items() if re.search(pattern, text)), None)
+
+
+def table_kind(columns: Collection[str]) -> str:
+    """Return the kind of a table of households that povcard writes with these columns."""
+    if "asked" not in columns:
+        return UNSCORED
+    return SCORES if {"eligible", "problem"} <= set(columns) else LIST
+
+
+def recognise_table(path: Path, columns: Collection[str], recorded: bool) -> Recognised | None:
+    """Recognise a table of households, which a table with `columns` is about to replace.
+
+    With `recorded`, the file is known to be as povcard wrote it, so that only its kind is sought.
+    """
+    import fastexcel
+
+    try:
+        rows = _scan(path)
+        names = rows.collect_schema().names()
+        if "problem" not in names and not {"asked", "lottery"} <= set(names):
+            return None
+        kind = table_kind(names)
+        if recorded:
+            return Recognised(kind)
+        if kind == LIST and (digest := _audit(path).get("output_sha256")):
+            with path.open("rb") as file:
+                return Recognised(kind, file_digest(file, "sha256").hexdigest() != digest)
+        # A column that the new table lacks may have been added by hand.
+        added = any(name not in columns and not _RESULT_COLUMN.fullmatch(name) for name in names)
+        return Recognised(kind, added or _shows_edits(path, rows, kind))
+    except (pl.exceptions.PolarsError, fastexcel.FastExcelError, BadZipFile, OSError):
+        return None
+
+
+def _scan(path: Path) -> pl.LazyFrame:
+    if path.suffix.lower() == ".xlsx":
+        header = pl.read_excel(
+            path.read_bytes(),
+            read_options={"n_rows": 0},
+            raise_if_empty=False,
+            drop_empty_cols=False,
+        )
+        return header.lazy()
+    with path.open("rb") as file:
+        is_csv = path.suffix.lower() == ".csv"
+        return pl.scan_csv(file, infer_schema=False) if is_csv else pl.scan_parquet(file)
+
+
+def _shows_edits(path: Path, rows: pl.LazyFrame, kind: str) -> bool:
+    if path.suffix.lower() == ".xlsx":
+        with ZipFile(path) as book:
+            return _saved_again(book)
+    with path.open("rb") as file:
+        if path.suffix.lower() == ".csv" and file.readline(1 << 20).endswith(b"\r\n"):
+            return True  # povcard ends its lines otherwise.
+    if kind != SCORES:
+        return False
+    names = [name for name in rows.collect_schema() if _RESULT_COLUMN.fullmatch(name)]
+    results = rows.head(_MAX_ROWS_CHECKED).select(names).unique().collect(engine="streaming")
+    eligible = results["eligible"].drop_nulls().cast(pl.String)
+    return (
+        not eligible.is_in(["true", "false"]).all()
+        or (results["asked"].is_null() == results["problem"].is_null()).any()
+        or results.drop_nulls("score").drop("eligible").is_duplicated().any()
+    )
+
+
+def _audit(path: Path) -> dict[str, Any]:
+    audit = path.with_suffix(".audit.json")
+    record = _parsed(audit.read_text("utf-8", "replace")) if audit.is_file() else {}
+    # list.csv and list.xlsx share one record, which is of the later.
+    return record if str(record.get("outputs")).count(path.suffix) else {}
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return data if isinstance(data, dict) else {}
+
+
+def _json(text: str) -> Recognised | None:
+    data = _parsed(text)
+    for kind, keys in _JSON_KEYS.items():
+        if keys <= data.keys():
+            return Recognised(kind, json.dumps(data, indent=2, ensure_ascii=False) != text.strip())
+    if "fingerprint" not in data or not data.keys() & {"questions", "groups"}:
+        return None
+    # The fingerprint is of the card as it was saved, so it is checked before any migration.
+    contents = {name: value for name, value in data.items() if name not in _CARD_HEAD}
+    digest = sha256(canonical_json(contents).encode()).hexdigest()[:16]
+    return Recognised("card", data["fingerprint"] != digest)
+
+
+def _export_workbook(content: bytes) -> Recognised | None:
+    try:
+        with ZipFile(BytesIO(content)) as book:
+            if not re.fullmatch("[0-9a-f]{16}", _property(book, "dc:description")):
+                return None
+            is_form = b'name="survey"' in book.read("xl/workbook.xml")
+            return Recognised("XLSForm" if is_form else "scoring workbook", _saved_again(book))
+    except (BadZipFile, KeyError):
+        return None
+
+
+def _saved_again(book: ZipFile) -> bool:
+    """A spreadsheet program that saves a workbook dates it, or the files inside it, anew."""
+    created, modified = (_property(book, f"dcterms:{name}") for name in ("created", "modified"))
+    dated = any(entry.date_time[0] != 1980 for entry in book.infolist())
+    return dated or not created or created != modified
+
+
+def _property(book: ZipFile, tag: str) -> str:
+    name = "docProps/core.xml"
+    properties = book.read(name).decode(errors="replace") if name in book.namelist() else ""
+    found = re.search(f"<{tag}[^>]*>([^<]*)<", properties)
+    return found[1] if found else ""

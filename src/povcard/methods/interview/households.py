@@ -1,0 +1,125 @@
+"""The households of one sheet, as the arrays that stop rules are made from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from povcard.card.card import Card, GroupCard
+from povcard.expressions.to_polars import step_column
+from povcard.methods.steps.lookup import look_up
+from povcard.methods.steps.totals import Totals
+from povcard.scoring.question_sets import points_columns
+from povcard.stats.arrays import Bools, Floats, Ints
+from povcard.survey.survey import Survey
+
+MAX_CELLS = 400  # a running total with a wider range is looked at in bands
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A running total in bands of equal width; nearly always, a band is one total."""
+
+    index: Ints
+    start: int
+    width: int
+    count: int
+
+    @classmethod
+    def of(cls, total: Ints) -> "Cells":
+        start, span = int(total.min()), int(np.ptp(total))
+        width = span // MAX_CELLS + 1
+        return cls((total - start) // width, start, width, span // width + 1)
+
+    def first(self, cell: int) -> int:
+        return self.start + cell * self.width
+
+
+@dataclass(frozen=True, eq=False)
+class InterviewHouseholds:
+    points: Floats  # questions by households; NaN where the card does not list the answer
+    weight: Floats  # shares of everyone in the survey
+    poor: Bools
+    cluster: Ints
+
+    @cached_property
+    def running(self) -> Floats:
+        return self.points.cumsum(axis=0)
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """Rules are fitted to those who answer every question, and tried on `everyone`."""
+
+    sheet: GroupCard
+    everyone: InterviewHouseholds
+    always: frozenset[str]
+
+    @cached_property
+    def complete(self) -> Bools:
+        complete: Bools = ~np.isnan(self.everyone.points.sum(axis=0))
+        return complete
+
+    @cached_property
+    def weight(self) -> Floats:
+        return self.everyone.weight[self.complete]
+
+    @cached_property
+    def points(self) -> Ints:
+        return np.ascontiguousarray(self.everyone.points[:, self.complete], dtype=int)
+
+    @cached_property
+    def running(self) -> Ints:
+        return self.points.cumsum(axis=0)
+
+    @cached_property
+    def cells(self) -> list[Cells]:
+        return [Cells.of(total) for total in self.running]
+
+    @cached_property
+    def chance(self) -> Floats:
+        """Of being poor, by the full interview."""
+        scores, index = np.unique(self.running[-1], return_inverse=True)
+        return np.minimum.accumulate(look_up(self.sheet.lookup[0], scores))[index]
+
+    @cached_property
+    def costs(self) -> Floats:
+        return np.array([question.cost for question in self.sheet.questions])
+
+    @cached_property
+    def required(self) -> list[int]:
+        """The questions that come before any stop: the free ones, then those always asked."""
+        questions = self.sheet.questions
+        musts = [at for at, q in enumerate(questions) if q.cost == 0 or q.column in self.always]
+        return sorted(musts, key=lambda at: questions[at].cost > 0)
+
+    @property
+    def first_stop(self) -> int:
+        """The first question that a stop may follow, once the required ones lead."""
+        return max(len(self.required) - 1, 0)
+
+    def in_order(self, order: list[int]) -> "Cases":
+        questions = tuple(self.sheet.questions[at] for at in order)
+        everyone = replace(self.everyone, points=self.everyone.points[order])
+        return Cases(self.sheet.model_copy(update={"questions": questions}), everyone, self.always)
+
+
+def cases_of(card: Card, survey: Survey, totals: Totals) -> list[Cases]:
+    weight = survey.design_for().weight
+    always = frozenset(name for name, each in survey.study.indicators.items() if each.always)
+    found = []
+    for index, sheet in enumerate(card.sheets):
+        rows = np.ones(len(survey), bool)
+        if card.by:
+            rows = totals.answers[step_column("group")].eq_missing(index).to_numpy()
+        points = (
+            totals.answers.select(points_columns(card, index))
+            .cast(pl.Float64)
+            .to_numpy()[rows]
+            .T.copy()
+        )
+        share, cluster = weight[rows] / weight.sum(), survey.design.cluster[rows]
+        households = InterviewHouseholds(points, share, survey.poor[rows], cluster)
+        found.append(Cases(sheet, households, always))
+    return found

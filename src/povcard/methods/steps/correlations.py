@@ -1,0 +1,44 @@
+"""The correlations that a card keeps of its survey, so that it can catch a recoded file."""
+
+import numpy as np
+
+from povcard.card.card import Card
+from povcard.card.correlations import CorrelationRow, Correlations, digests_of
+from povcard.methods.steps.totals import Totals
+from povcard.scoring.question_sets import QuestionSet, question_sets
+from povcard.scoring.recoding_evidence import MIN_QUESTIONS, minority
+from povcard.stats.arrays import Floats
+
+MIN_HOUSEHOLDS = 200  # of a group
+MIN_MINORITY = 20  # households, so that no figure describes a handful
+
+
+def fit_correlations(card: Card, totals: Totals, weight: Floats) -> tuple[Correlations, ...]:
+    """Fit a table for each group that is large enough, and one across the groups.
+
+    `card` must have the questions, in their order, of the card that gave `totals`.
+    """
+    return tuple(filter(None, (_fit(each, totals, weight) for each in question_sets(card))))
+
+
+def _fit(asked: QuestionSet, totals: Totals, weight: Floats) -> Correlations | None:
+    points = totals.answers.select(asked.steps).to_numpy().astype(float)
+    used = asked.households(totals.answers).to_numpy() & (weight > 0) & ~np.isnan(points).any(1)
+    points, weight = points[used], weight[used]
+    kept = [at for at, column in enumerate(points.T) if minority(column) >= MIN_MINORITY]
+    if len(points) < MIN_HOUSEHOLDS or len(kept) < MIN_QUESTIONS:
+        return None
+    covariance = np.cov(points[:, kept].T, aweights=weight, ddof=0)
+    sd = np.sqrt(np.diag(covariance))
+    # Adding zero turns -0.0, which would be written with its sign, into 0.0.
+    correlations = np.round(covariance / np.outer(sd, sd), 3) + 0.0
+    rows = (
+        CorrelationRow(
+            column=asked.questions[at].column,
+            digests=digests_of(asked.questions[at]),
+            sd=float(f"{sd[row]:.3g}"),
+            correlations=tuple(correlations[row, :row].tolist()),
+        )
+        for row, at in enumerate(kept)
+    )
+    return Correlations(across_groups=asked.across_groups, rows=tuple(rows))

@@ -1,0 +1,46 @@
+"""The round numbers at which a count or an amount may be cut."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from povcard.io.cells import edge
+from povcard.stats.arrays import Floats, Ints
+
+RANGES = 32
+HEAP = 0.05  # a value that this share of households gives, such as 0, can always stand alone
+
+
+def round_cuts(values: Floats, weight: Floats) -> list[float]:
+    """For distinct rising values: a cut in every gap or, if they are many, in each 32nd."""
+    share = weight / weight.sum()
+    gaps = np.arange(len(values) - 1)
+    starts = np.ones(len(gaps), bool)
+    if len(values) > RANGES:
+        block = (np.cumsum(share)[:-1] * RANGES + 1e-9).astype(int)
+        beside_heap = (share[:-1] >= HEAP) | (share[1:] >= HEAP)
+        starts[1:] = (np.diff(block) > 0) | beside_heap[1:] | beside_heap[:-1]
+    bounds = values[np.append(gaps[starts], len(values) - 1)].tolist()
+    cuts = [roundest(low, high) for low, high in pairwise(bounds)]
+    return sorted(set(cuts))
+
+
+def roundest(low: float, high: float) -> float:
+    """The number with the fewest digits that `low` is under and `high` reaches."""
+    if low < 0 <= high:
+        return 0
+    top = math.floor(math.log10(max(abs(low), abs(high))))
+    for exponent in range(top, top - 15, -1):
+        for unit in (10.0**exponent, 10.0**exponent / 2):
+            # The slack finds 0.7 above a 32-bit 0.7.
+            for slack in (abs(high) * 1e-7, 0):
+                cut = round(math.floor((high + slack) / unit) * unit, 1 - exponent)
+                if low < edge(cut) <= high:
+                    return int(cut) if cut.is_integer() else cut
+    return high
+
+
+def range_of(values: Floats, cuts: list[float] | tuple[float, ...]) -> Ints:
+    """How many cuts each value reaches, as the scorer counts them."""
+    return np.searchsorted([edge(cut) for cut in cuts], values, side="right")

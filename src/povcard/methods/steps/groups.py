@@ -1,0 +1,97 @@
+"""The parts of a survey that each get a card of their own."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from povcard.card.card import Grouping
+from povcard.card.model import Wording, in_language, wordings
+from povcard.card.question import Option, Options
+from povcard.core.errors import InputError, examples
+from povcard.core.limits import MAX_GROUPS
+from povcard.io.cells import key
+from povcard.methods.steps.questions import yes_no_label
+from povcard.stats.arrays import Bools
+from povcard.survey.indicator import Indicator
+from povcard.survey.survey import Survey
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    name: str  # for messages and tables
+    label: Wording | None
+    values: Options
+    rows: Bools
+
+
+def groups_of(survey: Survey, column: str) -> list[Group]:
+    """The groups that a column makes, those with households only."""
+    indicator, groups = survey.grouping(column), []
+    codes = indicator.meant
+    for slot in indicator.groups or [(index,) for index in range(len(indicator.options))]:
+        values, label = (
+            tuple(indicator.options[at] for at in slot),
+            yes_no_label(indicator, slot[0]),
+        )
+        name = in_language(label) if label else "; ".join(map(_name, values))
+        if (rows := np.isin(codes, slot)).any():
+            groups.append(Group(name, label, values, rows))
+    return groups
+
+
+def grouping_of(indicator: Indicator) -> Grouping:
+    derivation = indicator.derivation
+    return Grouping(
+        column=indicator.column,
+        label=indicator.label,
+        expression=derivation.expression,
+        **derivation.sources.source_keys,
+    )
+
+
+def split_by(survey: Survey, column: str) -> list[tuple[Group, Survey]]:
+    """Each group's households, with the indicators that may be asked of it."""
+    groups = groups_of(survey, column)
+    if not 1 < len(groups) <= MAX_GROUPS:
+        raise InputError(
+            f"{survey.table.name}: by = {column!r} needs 2 to {MAX_GROUPS} groups, and it makes "
+            f"{len(groups):,}."
+        )
+    _check_only(survey, survey.grouping(column))
+    return [(group, _part(survey, column, group)) for group in groups]
+
+
+def _part(survey: Survey, column: str, group: Group) -> Survey:
+    names = _keys(group.values) | {key(group.name)}
+    asked = {
+        name: indicator
+        for name, indicator in survey.indicators.items()
+        if name != column
+        and (not indicator.judgement.only or names & set(map(key, indicator.judgement.only)))
+    }
+    part = replace(survey, indicators=asked).take(group.rows)
+    if part.poor.all() or not part.poor.any():
+        raise InputError(
+            f"{survey.table.name}: {'all' if part.poor.all() else 'none'} of the {len(part):,} "
+            f"households with {column} = {group.name} are poor, or too few differ to validate on. "
+            "Merge that group with another, by `groups` in its indicator, or drop `by`."
+        )
+    return part
+
+
+def _check_only(survey: Survey, by: Indicator) -> None:
+    known = _keys(by.options) | ({"yes", "no"} if by.judgement.kind == "yes_no" else set())
+    for name, indicator in survey.indicators.items():
+        if unknown := [value for value in indicator.judgement.only if key(value) not in known]:
+            raise InputError(
+                f"{survey.study.name}: indicators.{name}: `only` names {examples(unknown)}, but "
+                f"the groups of {by.column!r} are {examples(map(_name, by.options))}."
+            )
+
+
+def _keys(options: Options) -> set[str | float]:
+    return {key(text) for each in options for text in (each.code, *wordings(each.label))}
+
+
+def _name(option: Option) -> str:
+    return in_language(option.printed or option.label or str(option.code))

@@ -1,0 +1,66 @@
+"""The quantile regression with the best balanced poverty accuracy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from povcard.methods.steps.coding import Coded
+from povcard.methods.steps.draft import Sample
+from povcard.methods.steps.regressions import (
+    FittedRegression,
+    design_matrix,
+    mendings,
+    monotone_fit,
+)
+from povcard.stats.arrays import Bools, Floats
+from povcard.stats.quantile import fit_quantile
+
+QUANTILES = np.arange(5, 96) / 100
+
+
+@dataclass(frozen=True, eq=False)
+class QuantileModel:
+    model: FittedRegression
+    tau: float
+    bpac: float
+
+
+def bpac(targeted: Bools, poor: Bools, weight: Floats) -> float:
+    """100 (TP - |FN - FP|) / H."""
+    return float(
+        100
+        * (weight @ (targeted & poor) - abs(weight @ poor - weight @ targeted))
+        / (weight @ poor)
+    )
+
+
+def best_quantile(questions: tuple[Coded, ...], y: Floats, sample: Sample) -> QuantileModel:
+    """BPAC peaks where as many are predicted poor as are poor, so bisect for that quantile.
+
+    Of those tried on the way, the best with monotone points wins. If that loses more than a point
+    of BPAC, the questions are regrouped at the best quantile instead.
+    """
+    rows, weight = np.arange(len(y)), sample.weight
+    x = design_matrix(questions, rows)
+
+    def judged(model: FittedRegression, tau: float) -> QuantileModel:
+        return QuantileModel(model, tau, bpac(model.predicted < 0, sample.poor, weight))
+
+    tried, low, high = [], 0, len(QUANTILES) - 1
+    while low <= high:
+        middle = (low + high) // 2
+        tau = float(QUANTILES[middle])
+        tried.append(
+            judged(FittedRegression(questions, x, fit_quantile(x, y, weight, tau).coef), tau)
+        )
+        too_many = weight @ (tried[-1].model.predicted < 0) > weight @ sample.poor
+        low, high = (middle + 1, high) if too_many else (low, middle - 1)
+    tried.sort(key=lambda each: -each.bpac)
+    best = tried[0]
+    for each in tried:
+        if each.bpac >= best.bpac - 1 and not any(mendings(each.model)):
+            return each
+    regrouped = monotone_fit(
+        questions, rows, lambda x, _: fit_quantile(x, y, weight, best.tau).coef
+    )
+    return judged(regrouped, best.tau)

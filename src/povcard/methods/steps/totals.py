@@ -1,0 +1,53 @@
+"""A survey's households as a card's full interview scores them."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+import numpy as np
+import polars as pl
+
+from povcard.card.card import Card
+from povcard.expressions.to_polars import step_column
+from povcard.scoring.question_sets import points_columns
+from povcard.scoring.rules import sheet_prefix
+from povcard.stats.arrays import Bools, Ints
+from povcard.survey.survey import Survey
+
+UNSCORED = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    sheet: Ints  # UNSCORED where the group, or any answer, is not on the card
+    score: Ints
+    answers: pl.DataFrame  # under the card's names, with each step of its rules
+
+    @property
+    def scored(self) -> Bools:
+        return self.sheet > UNSCORED
+
+    @property
+    def fingerprint(self) -> str:
+        """Of how many households have each score, which tells a card's own survey from others."""
+        tally = np.unique(self.score[self.scored], return_counts=True)
+        return sha256(str([each.tolist() for each in tally]).encode()).hexdigest()[:16]
+
+
+def full_totals(card: Card, survey: Survey) -> Totals:
+    """Through the real scorer, as if no interview stopped early."""
+    scorer, frame = survey.scorer(card)
+    steps = scorer.steps(scorer.binding.answers(frame))
+    group = steps[step_column("group")].fill_null(UNSCORED).to_numpy() if card.by else 0
+    sheet, score = np.full(len(survey), UNSCORED), np.zeros(len(survey), int)
+    for index, each in enumerate(card.sheets):
+        total = steps[step_column(f"{sheet_prefix(card, index)}total_{len(each.questions)}")]
+        rows = total.is_not_null().to_numpy() & (group == index)
+        sheet[rows], score[rows] = index, total.fill_null(0).to_numpy()[rows]
+    return Totals(sheet, score, steps)
+
+
+def points_by_question(card: Card, totals: Totals, index: int) -> Ints:
+    """Households by questions, for those that one sheet scores."""
+    return (
+        totals.answers[list(points_columns(card, index))].filter(totals.sheet == index).to_numpy()
+    )

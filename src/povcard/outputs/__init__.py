@@ -1,1 +1,0 @@
-"""Reports and exports, a file a format."""

@@ -1,0 +1,1 @@
+"""`povcard.score`, `povcard.explain` and `povcard.select`: apply a card to households."""

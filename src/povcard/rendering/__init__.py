@@ -1,0 +1,1 @@
+"""Pages, charts and terminal tables, which the features fill with their results."""

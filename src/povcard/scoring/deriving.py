@@ -1,0 +1,86 @@
+"""A checked SQL expression computed in Polars, by the steps that the exports also use.
+
+Polars' own SQL is not used: it opens files while it parses, and types columns by file format.
+"""
+
+from collections.abc import Iterator, Mapping
+
+import polars as pl
+from sqlglot import exp
+
+from povcard.card.formula import Formula
+from povcard.card.question import MissingCodes, Option, Range, Sources
+from povcard.expressions.plan import Cell, cells_for
+from povcard.expressions.to_polars import DTYPES, cell, step_column, to_polars
+from povcard.expressions.tree import Ref
+from povcard.io.cells import MISSING, Scalar, as_number, as_text, is_blank, key
+from povcard.io.missing_codes import labelled_codes
+from povcard.scoring.derived_tree import Lowering
+from povcard.scoring.matching import ValueLabels
+
+_RESULT = Cell(Ref("value"), Ref("wording"))
+
+
+def derive(
+    formula: Formula,
+    frame: pl.DataFrame,
+    labels: Mapping[str, ValueLabels] | None = None,
+    sources: Sources | None = None,
+    missing_codes: tuple[Scalar, ...] = (),
+    by_column: MissingCodes | None = None,
+) -> pl.Series:
+    """The expression's value for each row; MISSING where a cell that it needs is unreadable.
+
+    `labels` are the file's value labels. `sources` says what each column may hold, and
+    `missing_codes` hold for every column. Without `sources`, any value is taken but for those and
+    the codes `by_column`.
+    """
+    labelled = {
+        name: tuple(Option(code=code, label=label) for code, label in labels[name].items())
+        for name in formula.columns
+        if labels and labels.get(name)
+    }
+    cells = cells_for(formula.columns)
+    sources = sources and _with_labelled_codes(formula, sources, labels or {})
+    lowering = Lowering(formula, cells, labelled | (sources.sources if sources else {}), _RESULT)
+    table = frame.lazy().with_columns(_readings(cells, frame.schema))
+    for step in lowering.steps(sources, missing_codes, by_column=by_column):
+        value = to_polars(step.node, {}).cast(DTYPES[step.type])
+        table = table.with_columns(value.alias(step_column(step.name)))
+    number, text = (to_polars(each, {}) for each in _RESULT.value)
+    if lowering.kind == "text":
+        value = pl.coalesce(number.cast(pl.String), text).replace(_spellings(formula))
+    else:
+        value = pl.when(text == str(MISSING)).then(MISSING).otherwise(number)
+    return table.select(value=value).collect().to_series()
+
+
+def _with_labelled_codes(
+    formula: Formula, sources: Sources, labels: Mapping[str, ValueLabels]
+) -> Sources:
+    """Count as missing the codes that a file labels, such as 98 for "Don't know" in an age."""
+    codes = dict(sources.source_missing_codes)
+    for name in formula.columns:
+        if labels.get(name) and name not in sources.sources and formula.is_amount(name):
+            also = sources.source_ranges.get(name, Range()).also
+            meant = {*also, *map(key, formula.tested(name))}
+            found = (code for code in labelled_codes(labels[name]) if code not in meant)
+            codes[name] = (*codes.get(name, ()), *found)
+    return sources.model_copy(update={"source_missing_codes": codes})
+
+
+def _readings(cells: Mapping[str, Cell], schema: pl.Schema) -> Iterator[pl.Expr]:
+    for name, steps in cells.items():
+        stored, dtype = cell(name), schema[name]
+        number, text = as_number(stored, dtype), as_text(stored, dtype)
+        if dtype.is_numeric():
+            # A number's digits are never read, and are slow to write.
+            text = as_text(pl.when(number.is_null()).then(stored), dtype).fill_null("0")
+        yield number.alias(step_column(steps.number.name))
+        yield pl.when(~is_blank(stored, dtype)).then(text).alias(step_column(steps.text.name))
+
+
+def _spellings(formula: Formula) -> dict[str, str]:
+    """The expression's own words as it writes them, for they become a card's answers."""
+    words = [each.name for each in formula.tree.find_all(exp.Literal) if each.is_string]
+    return {str(pl.Series([key(word)]).cast(pl.String)[0]): word for word in words if word.strip()}

@@ -1,0 +1,181 @@
+"""Which answer a cell means: by its code, its label in any language, or its name in a form."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from povcard.card.form_names import BLANK_SPELLINGS, form_text
+from povcard.card.labels import BLANK_NAME, answer_label, option_labels, option_name
+from povcard.card.model import wordings
+from povcard.card.question import Option, Question, languages_of
+from povcard.core.errors import InputError
+from povcard.io.cells import NO_WORDS, YES_WORDS, Scalar, key
+from povcard.io.missing_codes import split_numbering
+from povcard.io.options import DEFAULT_READING, ReadingOptions
+
+Key = str | float
+ValueLabels = Mapping[int | float | str, str]
+
+
+def spellings(question: Question) -> dict[Key, int]:
+    """Every accepted key, with the index of its answer.
+
+    Codes come first, then labels, then other words for yes and no. A spelling that two answers
+    could claim equally belongs to neither.
+    """
+    codes = [
+        (option.code, index)
+        for index, answer in enumerate(question.answers)
+        for option in answer.values
+    ]
+    refused = [*question.missing_codes, *(option.code for option in question.not_accepted)]
+    found: dict[Key, set[int]] = {key(code): set() for code in refused}
+    _claim(found, codes)
+    _claim(found, _labels(question))
+    # After the labels, since a value of the survey's own may be labelled "No aplica".
+    blanks = (index for index, answer in enumerate(question.answers) if answer.blank)
+    _claim(found, ((text, index) for index in blanks for text in BLANK_SPELLINGS))
+    _claim(found, _yes_and_no(found, question.kind == "yes_no"))
+    return {spelling: min(owners) for spelling, owners in found.items() if len(owners) == 1}
+
+
+def _claim(found: dict[Key, set[int]], claims: Iterable[tuple[Scalar, int]]) -> None:
+    fresh: dict[Key, set[int]] = defaultdict(set)
+    for value, index in claims:
+        if key(value) not in found and key(value) != "":
+            fresh[key(value)].add(index)
+    found.update(fresh)
+
+
+def _labels(question: Question) -> Iterable[tuple[Scalar, int]]:
+    languages = [None, *languages_of(question)]
+    by_language = [option_labels(question, language) for language in languages]
+    for index, answer in enumerate(question.answers):
+        for option in answer.values:
+            texts = [option_name(option), *wordings(option.label)]
+            texts += [split_numbering(text)[1] for text in wordings(option.label)]
+            texts += [labels[key(option.code)] for labels in by_language]
+            yield from ((text, index) for text in (*texts, *map(form_text, texts)))
+        printed = [answer_label(question, answer, language) for language in languages]
+        # A number is matched by its range alone, even if it looks like a label.
+        yield from (
+            (text, index) for text in printed if not answer.is_range or isinstance(key(text), str)
+        )
+        if answer.blank:
+            yield BLANK_NAME, index
+
+
+def _yes_and_no(found: dict[Key, set[int]], declared: bool) -> list[tuple[Scalar, int]]:
+    """Further spellings, where the card has both a yes and a no. "SI" alone may be a province."""
+    yes, no = (
+        {index for word in words for index in found.get(word, ())}
+        for words in (YES_WORDS, NO_WORDS)
+    )
+    if declared and not yes and not no and 1.0 in found and 0.0 in found:
+        yes, no = found[1.0], found[0.0]
+    if len(yes) != 1 or len(no) != 1:
+        return []
+    # 1 and 0 are safe only where no other number is a code, and neither means the opposite.
+    numbered = found.get(1.0, yes) != yes or found.get(0.0, no) != no
+    numbered |= any(
+        isinstance(code, float) and code not in (0, 1) and owners - yes - no
+        for code, owners in found.items()
+    )
+    sides = ((YES_WORDS, 1, min(yes)), (NO_WORDS, 0, min(no)))
+    claims: list[tuple[Scalar, int]] = [(word, at) for words, _, at in sides for word in words]
+    return claims if numbered else claims + [(digit, at) for _, digit, at in sides]
+
+
+def recoding(
+    question: Question, file_labels: ValueLabels, reading: ReadingOptions = DEFAULT_READING
+) -> dict[int | float | str, str]:
+    """The codes of a labelled file that are to be read by their labels.
+
+    A code whose label differs from the card's is refused, since it may have changed its meaning.
+    """
+    known = {key(each.code): each for each in (*question.options, *question.not_accepted)}
+    unlabelled = {
+        code: label
+        for code, label in file_labels.items()
+        if not (key(code) in known and known[key(code)].label)
+    }
+    if (fault := numbers_in_labels(unlabelled)) and not reading.accept_labels:
+        raise InputError(
+            f"column {question.column!r} {fault} If the card does mean the codes, pass "
+            "--accept-labels (accept_labels=True)."
+        )
+    if question.kind == "number" or not file_labels:
+        return {}
+    accepted = spellings(question)
+    by_label = {}
+    for code, label in file_labels.items():
+        option = known.get(key(code))
+        if option is not None and option.label is not None:
+            if not _keys(label) & label_keys(option):
+                _check_label(question, option, label, reading)
+        elif isinstance(key(label), str) and (option is None or _keys(label) & accepted.keys()):
+            by_label[code] = label
+    return by_label
+
+
+def numbers_in_labels(labels: ValueLabels) -> str | None:
+    """Stata's `encode` and R's factors hide a number behind a code that is another number."""
+    for code, label in labels.items():
+        if isinstance(key(label), float) and key(label) != key(code):
+            return (
+                f"has its numbers in its labels: code {code} is labelled {label!r}. Save the "
+                "numbers themselves, as with Stata's decode and destring."
+            )
+    return None
+
+
+def label_keys(option: Option) -> set[Key]:
+    keys = {
+        each for text in wordings(option.label) + wordings(option.printed) for each in _keys(text)
+    }
+    for words in (YES_WORDS, NO_WORDS):
+        keys |= set(words) if keys & set(words) else set()
+    return keys
+
+
+def _keys(label: str) -> set[Key]:
+    """Return the keys of a label with and without a leading number, as in "1. Thatch"."""
+    return {key(label), key(split_numbering(label)[1])}
+
+
+def without_numbering(question: Question, texts: Iterable[str]) -> dict[str, str]:
+    """Return the card's spelling of each text, such as "1. Thatch", that has a leading number.
+
+    The words decide. The number does only where the card has no label for that code, and a text
+    whose number and words are different answers is left as it is.
+    """
+    accepted, found = spellings(question), {}
+    unlabelled = {key(each.code) for each in question.options if not each.label}
+    for text in texts:
+        number, words = split_numbering(text)
+        if number is None or key(text) in accepted:
+            continue
+        if key(words) in accepted:
+            is_code = any(key(each.code) == number and each.label for each in question.options)
+            if not is_code or accepted.get(number) == accepted[key(words)]:
+                found[text] = words
+        elif number in unlabelled and not any(each.label for each in question.answers):
+            found[text] = f"{number:g}"
+    return found
+
+
+def _check_label(question: Question, option: Option, label: str, reading: ReadingOptions) -> None:
+    fault = (
+        f"column {question.column!r}: code {option.code} is labelled {label!r} here, "
+        f"but {wordings(option.label)[0]!r} on the card"
+    )
+    for other in (*question.options, *question.not_accepted):
+        if _keys(label) & label_keys(other):
+            raise InputError(
+                f"{fault}, where {label!r} is code {other.code}. The codes have changed their "
+                "meaning: recode the column to match the card, or save its labels as text."
+            )
+    if not reading.accept_labels:
+        raise InputError(
+            f"{fault}. If the labels are only translated or reworded, and each code keeps its "
+            "meaning, pass --accept-labels (accept_labels=True)."
+        )

@@ -1,0 +1,65 @@
+"""The `[card]` section of a study: the method, the card's length and the rule for its cut-off."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from povcard.card.card import Unit
+from povcard.card.model import Model, Wording
+from povcard.core.limits import MAX_QUESTIONS
+
+Method = Literal["joint", "woe", "scorecard", "pmt", "pat", "probit", "lda", "pca"]
+Fraction = Annotated[float, Field(gt=0, lt=1)]
+
+
+class CutoffRule(Model):
+    """How the cut-off is chosen. With nothing set, the share eligible is the poverty rate."""
+
+    target: Fraction | None = None
+    coverage: Annotated[float, Field(gt=0, le=1)] | None = None
+    exclusion: Annotated[float, Field(gt=0, le=1)] | None = None
+    cost_ratio: Annotated[float, Field(gt=0)] | None = None
+    rule: Literal["accuracy", "youden"] | None = None
+
+    @model_validator(mode="after")
+    def _check_rule(self) -> Self:
+        given = [name for name in CutoffRule.model_fields if getattr(self, name) is not None]
+        if len(given) > 1:
+            raise ValueError(f"{' and '.join(given)} each set the cut-off: keep one.")
+        return self
+
+
+class CardSettings(CutoffRule):
+    """`[card]`."""
+
+    name: Wording | None = None
+    method: Method = "joint"
+    questions: int | None = Field(None, ge=1, le=MAX_QUESTIONS, strict=True)
+    unit: Unit | None = None
+    validation: Literal["folds", "split", "none"] = "folds"
+    folds: int = Field(5, ge=2, le=50)
+    seed: int = Field(0, ge=0)
+    by: str | None = None
+    average_questions: float | None = Field(None, ge=1, le=MAX_QUESTIONS)
+    stops: Literal["likely", "exact"] | None = None
+    stepwise: Literal["backward", "forward", "both"] = "backward"
+    pr: Fraction = 0.0001
+    pe: Fraction | None = None
+    grouped: bool = False
+    double_odds_points: float = Field(20, gt=0, le=1000)
+    even_odds_score: float = Field(300, ge=0, le=100_000)
+
+    def with_rule(self, rule: CutoffRule) -> Self:
+        return self.model_copy(update={key: getattr(rule, key) for key in CutoffRule.model_fields})
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.stepwise == "both" and self.pe is not None and self.pe >= self.pr:
+            raise ValueError("stepwise selection both ways needs `pe` under `pr`.")
+        if self.average_questions and self.questions and self.average_questions > self.questions:
+            raise ValueError("`average_questions` may not be more than `questions`.")
+        if self.stops == "likely" and not self.average_questions:
+            raise ValueError('stops = "likely" needs `average_questions`.')
+        if self.stops == "exact" and self.average_questions:
+            raise ValueError("exact stops end when they can, so drop `average_questions`.")
+        return self
