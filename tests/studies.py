@@ -4,8 +4,9 @@ import numpy as np
 import polars as pl
 
 import povcard
+from povcard.methods import table
 
-METHODS = ["joint", "woe", "scorecard", "pmt", "pat", "probit", "lda", "pca"]
+METHODS = list(table.METHODS)
 
 
 def from_counts(columns, rows):

@@ -223,4 +223,4 @@ def test_a_short_interview_may_always_ask_more_than_ten_questions():
     keys = {"survey": {"file": "a.csv"}, "indicators": always}
     assert povcard.Study(**keys, card={"average_questions": 12}).card.average_questions == 12
     with pytest.raises(InputError, match="11 indicators are `always`"):
-        povcard.Study(**keys)
+        povcard.build(povcard.Study(**keys))

@@ -17,7 +17,6 @@ FRAME = random_survey(0)
     [
         ("[card]\nquestons = 5", "card: unknown key 'questons'. Did you mean 'questions'"),
         ("[indicator]\n", "Did you mean 'indicators'"),
-        ('[card]\nmethod = "wow"', "card.method.*'woe'.*not 'wow'"),
         ("[card]\ntarget = 15", "card.target.*less than 1"),
         ("[card]\ntarget = 0.1\ncoverage = 0.5", "keep one"),
         ('[card]\nunit = "people"', "needs `size`"),

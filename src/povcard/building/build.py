@@ -10,6 +10,7 @@ from povcard.evaluation.surveys import survey_with_poverty
 from povcard.evaluation.validated_card import build_and_validate
 from povcard.io.writers.folders import CARD, REPORT, RESULTS, OutputFolder
 from povcard.methods.steps.candidates import check_required_indicators
+from povcard.methods.table import check_method, method_named
 from povcard.survey.loading import load_survey
 from povcard.survey.study import Study, as_study
 from povcard.survey.survey import Survey
@@ -23,6 +24,7 @@ def build(
     Further keywords replace keys of the study's `[card]`: `build(study, method="woe")`.
     """
     study = as_study(study).with_card(**card)
+    check_method(study)
     folder = (
         OutputFolder(output, (CARD, REPORT, RESULTS), study.input_paths, force) if output else None
     )
@@ -41,7 +43,7 @@ def build(
 
 
 def _survey_to_build_on(study: Study) -> Survey:
-    if study.all_lines or study.card.method != "pca":
+    if study.all_lines or method_named(study.card.method).needs_poverty:
         return survey_with_poverty(study)
     from povcard.methods.asset_poverty import with_asset_poverty
 

@@ -28,6 +28,7 @@ from povcard.methods.steps.correlations import fit_correlations
 from povcard.methods.steps.cutoffs import CutoffChoice
 from povcard.methods.steps.questions import with_known_values
 from povcard.methods.steps.totals import full_totals
+from povcard.methods.table import method_named
 from povcard.rendering.results import Result
 from povcard.survey.card_settings import CardSettings, CutoffRule
 from povcard.survey.study import Study, as_study
@@ -75,6 +76,7 @@ def cutoff(
     A card whose points were changed gets new look-ups too.
     """
     study, old = as_study(study), as_card(card, to_refit=True)
+    method_named(study.card.method)
     asked = {
         "target": share,
         "coverage": coverage,

@@ -18,6 +18,7 @@ from povcard.cli.common import (
     app,
     show,
 )
+from povcard.methods.table import METHODS
 
 Mean = Annotated[float | None, typer.Option(help="Make a short interview, of this mean length.")]
 
@@ -38,9 +39,7 @@ def demo(
 def build(
     study: StudyPath,
     output: OutputFolder,
-    method: Annotated[
-        str | None, typer.Option(help="joint, woe, scorecard, pmt, pat, probit, lda or pca.")
-    ] = None,
+    method: Annotated[str | None, typer.Option(help=f"One of {', '.join(METHODS)}.")] = None,
     questions: Annotated[int | None, typer.Option(help="The number of questions.")] = None,
     average_questions: Mean = None,
     stops: Annotated[

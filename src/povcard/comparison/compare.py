@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from textwrap import fill
-from typing import Any, get_args
+from typing import Any
 
 from povcard.card.card import Card, as_card
 from povcard.comparison.models import CEILING, IN_SAMPLE, Lineup
@@ -18,11 +18,10 @@ from povcard.evaluation.surveys import check_survey_codes, survey_with_poverty
 from povcard.io.options import ReadingOptions
 from povcard.io.writers.folders import REPORT, RESULTS, OutputFolder
 from povcard.methods.steps.candidates import check_required_indicators
-from povcard.methods.steps.draft import DEFAULT_QUESTIONS
+from povcard.methods.table import DEFAULT_QUESTIONS, METHODS, check_method
 from povcard.rendering.pages import percent, points
 from povcard.rendering.results import Result
 from povcard.rendering.terminal import text_table
-from povcard.survey.card_settings import Method
 from povcard.survey.study import Study, as_study
 
 Given = Card | str | Path
@@ -98,15 +97,18 @@ def compare(
     the four choices of `woe` one at a time. Further keywords replace keys of `[card]`.
     """
     study = as_study(study).with_card(**card)
+    check_method(study)
     if not 20 <= draws <= MAX_DRAWS:
         raise InputError(f"draws must be from 20 to {MAX_DRAWS:,}, not {draws:,}.")
     given = dict(cards) if isinstance(cards, Mapping) else _named(cards)
-    if taken := given.keys() & {*get_args(Method), CEILING}:
+    if taken := given.keys() & {*METHODS, CEILING}:
         raise InputError(f"{min(taken)!r} is a method's name: give the card another.")
     inputs = [*study.input_paths, *given.values()]
     folder = OutputFolder(output, (REPORT, RESULTS), inputs, force) if output else None
-    names = [*(get_args(Method) if methods is None else as_names(methods)), *["woe"] * vary]
-    chosen = [study.with_card(method=name).card.method for name in dict.fromkeys(names)]
+    names = [*(METHODS if methods is None else as_names(methods)), *["woe"] * vary]
+    chosen = list(dict.fromkeys(names))
+    for name in chosen:
+        check_method(study.with_card(method=name))
     lineup = Lineup(chosen, {k: as_card(v) for k, v in given.items()}, ceiling, vary)
     survey = survey_with_poverty(
         study,

@@ -21,7 +21,7 @@ from povcard.evaluation.validation import (
 from povcard.methods import woe
 from povcard.methods.build import BuiltCard, prepare_samples
 from povcard.methods.steps.calibration import ensure_cutoff
-from povcard.survey.card_settings import CardSettings, CutoffRule, Method
+from povcard.survey.card_settings import CardSettings, CutoffRule
 from povcard.survey.survey import Survey
 
 Role = Literal["method", "variant", "saved card", "own survey's card", "ceiling"]
@@ -41,7 +41,7 @@ VARIANTS: tuple[tuple[str, Any], ...] = (
 
 @dataclass(frozen=True)
 class Lineup:
-    methods: Sequence[Method]
+    methods: Sequence[str]
     cards: Mapping[str, Card]
     ceiling: bool = False
     variants: bool = False
@@ -94,7 +94,7 @@ def fit_models(survey: Survey, settings: CardSettings, lineup: Lineup) -> Field:
 
 
 def _methods(
-    survey: Survey, settings: CardSettings, methods: Sequence[Method]
+    survey: Survey, settings: CardSettings, methods: Sequence[str]
 ) -> tuple[list[ComparedModel], list[str]]:
     """A method that cannot work on this survey is named, and the others go on."""
     parts, entrants, notes = prepare_samples(survey, settings), [], []

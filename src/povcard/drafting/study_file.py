@@ -7,12 +7,13 @@ from textwrap import wrap
 from typing import Any
 
 from povcard.drafting.proposals import Entry, Implied, Proposal, StudyDraft
+from povcard.methods.table import METHODS
 from povcard.survey.study import UNFILLED
 
 _STAMP = "# Drafted by povcard init, which replaces this file only until you edit it. "
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
-_CARD = """[card]
-# method = "joint"       # or woe, scorecard, pmt, pat, probit, lda, pca
+_CARD = f"""[card]
+# method = "joint"       # or {", ".join(name for name in METHODS if name != "joint")}
 # questions = 10
 # target = 0.15          # the share to be eligible; the poverty rate if absent"""
 

@@ -14,12 +14,12 @@ from povcard.methods.interview.stops import never_asked
 from povcard.methods.steps.calibration import calibrate, with_cutoff
 from povcard.methods.steps.candidates import PreparedSample, is_skip_pattern, prepare
 from povcard.methods.steps.cutoffs import CutoffChoice
-from povcard.methods.steps.draft import DEFAULT_QUESTIONS, Draft
+from povcard.methods.steps.draft import Draft
 from povcard.methods.steps.groups import Group, grouping_of, split_by
 from povcard.methods.steps.notes import remarks_on
 from povcard.methods.steps.questions import make_question, member_columns
 from povcard.methods.steps.totals import Totals, full_totals
-from povcard.methods.table import Fit, method_named
+from povcard.methods.table import DEFAULT_QUESTIONS, Fit, method_named
 from povcard.survey.card_settings import CardSettings
 from povcard.survey.survey import Survey
 
@@ -45,7 +45,9 @@ class BuiltCard:
     @property
     def notes(self) -> list[str]:
         wanted = self.settings.questions
-        if self.settings.method != "probit" and not self.settings.average_questions:
+        if not (
+            method_named(self.settings.method).chooses_length or self.settings.average_questions
+        ):
             wanted = wanted or DEFAULT_QUESTIONS
         remarks = [
             f"Where {self.settings.by} is {part.group.name}: {note}" if part.group else note
@@ -64,7 +66,7 @@ def build_card(
 ) -> BuiltCard:
     """`fit` stands in for the method that the settings name; `parts` saves preparing again."""
     parts = parts or prepare_samples(survey, settings)
-    fit = fit or method_named(settings.method)
+    fit = fit or method_named(settings.method).fit
     drafts = tuple(fit(part.prepared.sample, _with_length(settings)) for part in parts)
     card = _card_of(survey, settings, tuple(map(_sheet, parts, drafts)))
     totals = full_totals(card, survey)
@@ -84,7 +86,8 @@ def apply_cutoff(
 
 
 def _with_length(settings: CardSettings) -> CardSettings:
-    if settings.questions or not settings.average_questions or settings.method == "probit":
+    chooses_length = method_named(settings.method).chooses_length
+    if settings.questions or not settings.average_questions or chooses_length:
         return settings
     return settings.model_copy(update={"questions": length_for(settings.average_questions)})
 

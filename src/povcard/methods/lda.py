@@ -5,10 +5,11 @@ Least squares of a 0/1 outcome gives S⁻¹(m1 - m0) times a positive number, wh
 """
 
 from povcard.methods.steps.coding import Coded, coded_candidates
-from povcard.methods.steps.draft import DEFAULT_QUESTIONS, Draft, Sample
+from povcard.methods.steps.draft import Draft, Sample
 from povcard.methods.steps.regressions import LeastSquares
 from povcard.methods.steps.scaling import zero_to_hundred
 from povcard.methods.steps.selection import select
+from povcard.methods.table import DEFAULT_QUESTIONS
 from povcard.stats.arrays import Floats
 from povcard.survey.card_settings import CardSettings
 

@@ -6,7 +6,7 @@ from typing import Literal
 from povcard.methods.steps import scaling
 from povcard.methods.steps.binning import Binning
 from povcard.methods.steps.coding import Coding, coded_candidates
-from povcard.methods.steps.draft import DEFAULT_QUESTIONS, Draft, Sample
+from povcard.methods.steps.draft import Draft, Sample
 from povcard.methods.steps.quantiles import best_quantile
 from povcard.methods.steps.regressions import (
     Estimator,
@@ -16,6 +16,7 @@ from povcard.methods.steps.regressions import (
     log_welfare,
 )
 from povcard.methods.steps.selection import select
+from povcard.methods.table import DEFAULT_QUESTIONS
 from povcard.stats.arrays import Ints
 from povcard.survey.card_settings import CardSettings
 

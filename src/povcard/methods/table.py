@@ -1,26 +1,69 @@
-"""The methods by name."""
+"""The table of methods. To add one, write a module with a function `fit`, and give it a row here.
+
+`povcard --help` reads this module, so it must not import NumPy, Polars or Pydantic.
+"""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from povcard.methods.steps.draft import Draft, Sample
-from povcard.survey.card_settings import CardSettings, Method
+from povcard.core.errors import InputError, did_you_mean, examples
 
-Fit = Callable[[Sample, CardSettings], Draft]
+if TYPE_CHECKING:
+    from povcard.methods.steps.draft import Draft, Sample
+    from povcard.survey.card_settings import CardSettings
+    from povcard.survey.study import Study
 
-# Each module has a function `fit`. Only the one in use is imported.
-_MODULES: dict[Method, str] = {
-    "joint": "joint.method",
-    "woe": "woe",
-    "scorecard": "scorecard",
-    "pmt": "pmt",
-    "pat": "pat",
-    "probit": "probit.method",
-    "lda": "lda",
-    "pca": "pca",
+Fit = Callable[["Sample", "CardSettings"], "Draft"]
+
+DEFAULT_QUESTIONS = 10
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to choose a card's questions and points, and what other code must know about it."""
+
+    module: str  # within povcard.methods
+    description: str
+    chooses_length: bool = False  # With no `questions`, it keeps as many as pass its own test.
+    needs_poverty: bool = True  # If False, an asset index can stand in for a poverty line.
+
+    @property
+    def fit(self) -> Fit:
+        """The module's function `fit`, imported when it is first needed."""
+        fit: Fit = import_module(f"povcard.methods.{self.module}").fit
+        return fit
+
+
+METHODS = {
+    "joint": Method("joint.method", "Questions, cuts and points chosen together"),
+    "woe": Method("woe", "Weight of evidence and a logit"),
+    "scorecard": Method("scorecard", "A logit on dummies"),
+    "pmt": Method("pmt", "Least squares of log welfare"),
+    "pat": Method("pat", "Quantile regression of log welfare"),
+    "probit": Method("probit.method", "Stepwise probit, with a survey check", chooses_length=True),
+    "lda": Method("lda", "Fisher's linear discriminant"),
+    "pca": Method("pca", "The first principal component", needs_poverty=False),
 }
 
 
-def method_named(name: Method) -> Fit:
-    fit: Fit = import_module(f"povcard.methods.{_MODULES[name]}").fit
-    return fit
+def method_named(name: str) -> Method:
+    """Return a method's row, or refuse an unknown name and suggest the nearest."""
+    if name not in METHODS:
+        hint = did_you_mean(name, METHODS)
+        raise InputError(
+            "methods.unknown_method", name=examples([name]), hint=hint, names=list(METHODS)
+        )
+    return METHODS[name]
+
+
+def check_method(study: "Study") -> None:
+    """Refuse a study whose method is unknown, or has too few questions for those `always` asked."""
+    method, card = method_named(study.card.method), study.card
+    if method.chooses_length or card.questions or card.average_questions:
+        return
+    indicators = study.indicators.values()
+    always = sum(each.always for each in indicators if each.cost > 0 and not each.only)
+    if always > DEFAULT_QUESTIONS:
+        raise InputError("methods.too_many_always", count=always).within(study.name)

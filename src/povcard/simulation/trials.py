@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from povcard.evaluation.validation import predict, validate, was_built_on
 from povcard.methods.build import apply_cutoff, build_card
 from povcard.methods.steps.calibration import calibrate
 from povcard.methods.steps.totals import full_totals
+from povcard.methods.table import METHODS
 from povcard.stats.arrays import Bools
 from povcard.stats.resampling import cluster_folds
-from povcard.survey.card_settings import CardSettings, CutoffRule, Method
+from povcard.survey.card_settings import CardSettings, CutoffRule
 from povcard.survey.survey import Survey
 
 Basis = Literal["rebuilt", "not rebuilt", "given survey", "not validated"]
@@ -80,7 +81,7 @@ def _rebuilt_in_folds(card: Card, survey: Survey) -> tuple[Trial, ...]:
 
 def _settings_that_built(card: Card, survey: Survey, share: float) -> CardSettings | None:
     """Those that give the card's very scores again, if there are such."""
-    if card.method not in get_args(Method):
+    if card.method not in METHODS:
         return None
     for settings in dict.fromkeys(_likely_settings(card, survey.study.card, share)):
         with suppress(InputError):

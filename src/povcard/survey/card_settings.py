@@ -8,7 +8,6 @@ from povcard.card.card import Unit
 from povcard.card.model import Model, Wording
 from povcard.core.limits import MAX_QUESTIONS
 
-Method = Literal["joint", "woe", "scorecard", "pmt", "pat", "probit", "lda", "pca"]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 
 
@@ -33,7 +32,7 @@ class CardSettings(CutoffRule):
     """`[card]`."""
 
     name: Wording | None = None
-    method: Method = "joint"
+    method: str = "joint"  # `povcard.methods.table` checks the name.
     questions: int | None = Field(None, ge=1, le=MAX_QUESTIONS, strict=True)
     unit: Unit | None = None
     validation: Literal["folds", "split", "none"] = "folds"

@@ -203,10 +203,7 @@ class Study(Document):
                 raise ValueError(f"indicators.{name}: name the file of `members` in [survey].")
         asked = [each for each in self.indicators.values() if each.cost > 0 and not each.only]
         always = sum(each.always for each in asked)
-        limit = self.card.questions or (MAX_QUESTIONS if self.card.method == "probit" else 10)
-        if self.card.average_questions and not self.card.questions:
-            limit = MAX_QUESTIONS  # The interview sets the card's length.
-        if always > limit:
+        if always > (self.card.questions or MAX_QUESTIONS):
             raise ValueError(f"{always} indicators are `always`: set `questions` to that or more.")
 
 

@@ -12,7 +12,8 @@ from povcard.methods.joint.points import term_of, whole_points
 from povcard.methods.joint.screening import screened, screening_notes
 from povcard.methods.joint.search import Search, without
 from povcard.methods.joint.teacher import Teacher, fit_teacher, tempered
-from povcard.methods.steps.draft import DEFAULT_QUESTIONS, Draft, Sample, SelectionStep, Term
+from povcard.methods.steps.draft import Draft, Sample, SelectionStep, Term
+from povcard.methods.table import DEFAULT_QUESTIONS
 from povcard.stats.arrays import Floats, Ints, sums_by
 from povcard.survey.card_settings import CardSettings
 

@@ -14,7 +14,8 @@ from povcard.methods.probit.entries import Entry, entry_of
 from povcard.methods.probit.model import Probit, fitted
 from povcard.methods.probit.points import term_of
 from povcard.methods.probit.search import Searched, levels_of, search
-from povcard.methods.steps.draft import DEFAULT_QUESTIONS, Draft, Sample
+from povcard.methods.steps.draft import Draft, Sample
+from povcard.methods.table import DEFAULT_QUESTIONS
 from povcard.stats.regression import null_log_likelihood
 from povcard.stats.roc import area
 from povcard.survey.card_settings import CardSettings

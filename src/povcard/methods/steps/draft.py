@@ -7,7 +7,6 @@ from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.design import Design
 
 MAX_ANSWERS = 7
-DEFAULT_QUESTIONS = 10
 
 
 @dataclass(frozen=True, eq=False)
