@@ -149,7 +149,7 @@ def test_the_check_drops_what_only_clustering_made_significant_and_merges_like_a
     judged = {"a": NUMBER, "b": NUMBER, "wall": {"kind": "choice"}, "north": YES_NO}
     _, details = details_of(study_of(frame, judged, {"cluster": "psu"}, method="probit"))
     assert details["check"]["indicators"] == 4
-    changes = {(each["action"], each["term"]) for each in details["revisions"]}
+    changes = {(each["action"], str(each["term"])) for each in details["revisions"]}
     assert changes == {("drop", "north"), ("merge", "wall = p, with q")}
     assert all(row["p_value"] < 1e-4 for row in details["final"]["coefficients"][:-1])
 
@@ -173,7 +173,7 @@ def test_the_card_is_the_equation_at_100_points_a_unit():
 def test_questions_caps_the_card_at_the_strongest():
     card, details = details_of(study_of(survey_of(1, 3000), JUDGED, method="probit", questions=2))
     assert {each.column for each in card.questions} == {"a", "b"}
-    assert "too many questions" in {each["reason"] for each in details["revisions"]}
+    assert "too many questions" in {str(each["reason"]) for each in details["revisions"]}
 
 
 def test_a_card_for_each_group_shares_one_threshold_and_says_if_that_helped():

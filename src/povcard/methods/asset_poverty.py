@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.methods.build import usable
 from povcard.methods.pca import first_component
 from povcard.methods.steps.candidates import prepare
@@ -22,11 +23,7 @@ def with_asset_poverty(survey: Survey) -> Survey:
     index, _ = first_component(sample)
     index = (index * _rich_end(sample, index)).round(9)
     top = np.quantile(index, share, weights=sample.weight, method="inverted_cdf")
-    note = (
-        f'The study has no welfare, so "poor" means the lowest {share:.0%} on an asset index of '
-        "all its indicators. Every figure says how well the card copies that index, not how well "
-        "it finds those with least to spend."
-    )
+    note = Note("methods.asset_poverty", share=share)
     poor = (index <= top) & (index < index.max())
     return replace(survey, lines={"asset_index": Outcome(poor)}, notes=(*survey.notes, note))
 
@@ -39,8 +36,5 @@ def _rich_end(sample: Sample, index: Floats) -> float:
         if each.direction and each.levels > 1 and (known := each.codes < each.levels).any()
     )
     if not lean:
-        raise InputError(
-            "without welfare, nothing says which end of the asset index is rich. Give an asset "
-            'or two direction = "richer".'
-        )
+        raise InputError("methods.no_rich_end")
     return float(np.sign(lean))

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from povcard.card.card import Card, GroupCard
-from povcard.core.errors import InputError, counted
+from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.core.parallel import one_thread
 from povcard.methods.interview.shorten import (
     length_for,
@@ -19,7 +20,7 @@ from povcard.methods.steps.groups import Group, grouping_of, split_by
 from povcard.methods.steps.notes import remarks_on
 from povcard.methods.steps.questions import make_question, member_columns
 from povcard.methods.steps.totals import Totals, full_totals
-from povcard.methods.table import DEFAULT_QUESTIONS, Fit, method_named
+from povcard.methods.table import DEFAULT_QUESTIONS, METHODS, Fit, method_named
 from povcard.survey.card_settings import CardSettings
 from povcard.survey.survey import Survey
 
@@ -43,14 +44,16 @@ class BuiltCard:
     settings: CardSettings
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         wanted = self.settings.questions
         if not (
             method_named(self.settings.method).chooses_length or self.settings.average_questions
         ):
             wanted = wanted or DEFAULT_QUESTIONS
         remarks = [
-            f"Where {self.settings.by} is {part.group.name}: {note}" if part.group else note
+            Note("methods.in_group", column=self.settings.by, group=part.group.name, note=note)
+            if part.group
+            else note
             for part, draft in zip(self.parts, self.drafts, strict=True)
             for note in (*draft.notes, *remarks_on(draft, part.prepared.sample, wanted))
         ]
@@ -66,7 +69,11 @@ def build_card(
 ) -> BuiltCard:
     """`fit` stands in for the method that the settings name; `parts` saves preparing again."""
     parts = parts or prepare_samples(survey, settings)
-    fit = fit or method_named(settings.method).fit
+    method = method_named(settings.method)
+    if method.needs_welfare and survey.outcome.ratio is None:
+        others = [name for name, each in METHODS.items() if not each.needs_welfare]
+        raise InputError("methods.needs_welfare", method=settings.method, others=others)
+    fit = fit or method.fit
     drafts = tuple(fit(part.prepared.sample, _with_length(settings)) for part in parts)
     card = _card_of(survey, settings, tuple(map(_sheet, parts, drafts)))
     totals = full_totals(card, survey)
@@ -94,10 +101,7 @@ def _with_length(settings: CardSettings) -> CardSettings:
 
 def prepare_samples(survey: Survey, settings: CardSettings) -> tuple[GroupSample, ...]:
     if survey.poor.all() or not survey.poor.any():
-        raise InputError(
-            f"{survey.table.name}: the poor, or the non-poor, live in too few clusters for any to "
-            'be left when some are held out. Use a larger sample, or validation = "none".'
-        )
+        raise InputError("methods.too_few_clusters", file=survey.table.name)
     rate = survey.poverty_rate()
     if settings.by is None:
         return (GroupSample(None, usable(prepare(survey, settings.target or rate), survey)),)
@@ -120,21 +124,21 @@ def prepare_samples(survey: Survey, settings: CardSettings) -> tuple[GroupSample
 def usable(prepared: PreparedSample, survey: Survey) -> PreparedSample:
     if prepared.sample.candidates:
         return prepared
-    reasons = [f"{name}: {reason}" for name, reason in list(prepared.set_aside.items())[:5]]
-    raise InputError(
-        f"{survey.study.name}: no indicator is usable for {counted(len(survey), 'household')}. "
-        + ("; ".join(reasons) or "List the columns that a card may use under [indicators]")
-        + "."
-    )
+    study, count = survey.study.name, len(survey)
+    if not prepared.set_aside:
+        raise InputError("methods.no_indicators", study=study, count=count)
+    reasons = [
+        Note("methods.reason_for_column", column=column, reason=reason)
+        for column, reason in list(prepared.set_aside.items())[:5]
+    ]
+    raise InputError("methods.no_usable_indicator", study=study, count=count, reasons=reasons)
 
 
 def _sheet(part: GroupSample, draft: Draft) -> GroupCard:
     if not draft.terms:
-        where = f" in the group {part.group.name}" if part.group else ""
-        raise InputError(
-            f"no indicator tells the poor from the others{where}, within the study's judgements. "
-            "Add indicators, or check each `direction`."
-        )
+        if part.group:
+            raise InputError("methods.no_useful_indicator_in_group", group=part.group.name)
+        raise InputError("methods.no_useful_indicator")
     layouts = part.prepared.layouts
     questions = tuple(make_question(term, layouts[term.candidate.column]) for term in draft.terms)
     if part.group is None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from povcard.core.messages import Note
 from povcard.methods.lda import least_squares_draft
 from povcard.methods.steps.binning import ClassWeights, answers_for
 from povcard.methods.steps.coding import Coded
@@ -27,13 +28,12 @@ def fit(sample: Sample, settings: CardSettings) -> Draft:
     wealth, own_area = (component, own_area) if own_area >= 0.5 else (-component, 1 - own_area)
     pool = [_coded(candidate, wealth, sample.weight) for candidate in sample.candidates]
     draft = least_squares_draft(pool, sample, wealth, settings)
-    notes = [
-        f"The first principal component holds {explained:.0%} of the indicators' variance. Its "
-        f"ROC area for poverty is {own_area:.3f}"
-        + (", so it mostly measures something else." if own_area < WEAK_AREA else ".")
-    ]
-    criterion = f"{draft.criterion} on the principal component"
-    return replace(draft, criterion=criterion, notes=(*notes, *draft.notes))
+    note = Note(
+        "methods.weak_component" if own_area < WEAK_AREA else "methods.component",
+        explained=explained,
+        auc=own_area,
+    )
+    return replace(draft, criterion=Note("methods.criterion_component"), notes=(note, *draft.notes))
 
 
 def first_component(sample: Sample) -> tuple[Floats, float]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from povcard.core.messages import Note
 from povcard.methods.steps import scaling
 from povcard.methods.steps.binning import Binning
 from povcard.methods.steps.coding import Coding, coded_candidates
@@ -13,7 +14,6 @@ from povcard.methods.steps.regressions import (
     FittedRegression,
     LeastSquares,
     LogitRegression,
-    log_welfare,
 )
 from povcard.methods.steps.selection import select
 from povcard.methods.table import DEFAULT_QUESTIONS
@@ -31,14 +31,15 @@ class Recipe:
     def fit(self, sample: Sample, settings: CardSettings) -> Draft:
         estimator: Estimator = LogitRegression(sample.poor, sample.weight)
         if self.estimator != "logit":
-            estimator = LeastSquares.of(log_welfare(sample, settings.method), sample.weight)
+            assert sample.log_ratio is not None
+            estimator = LeastSquares.of(sample.log_ratio, sample.weight)
         pool = coded_candidates(sample, self.binning, self.coding)
         selection = select(pool, estimator, settings.questions or DEFAULT_QUESTIONS)
         model, notes = selection.model, selection.notes
         if self.estimator == "quantile":
-            best = best_quantile(model.questions, log_welfare(sample, settings.method), sample)
+            best = best_quantile(model.questions, sample)
             model = best.model
-            notes += (f"The quantile is {best.tau:.2f}, with a BPAC of {best.bpac:.1f}.",)
+            notes += (Note("methods.best_quantile", tau=best.tau, bpac=best.bpac),)
         pairs = zip(model.questions, self._points(model, settings), strict=True)
         terms = tuple(q.term(points) for q, points in pairs if q.width or q.candidate.always)
         return Draft(terms, estimator.criterion, selection.steps, notes, model.predicted)

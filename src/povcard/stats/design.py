@@ -129,11 +129,7 @@ def _sampled_shares(fpc: Floats, design: Design) -> Floats:
     varies = np.bincount(stratum, fpc != given[stratum]) > 0
     wrong = np.flatnonzero(varies | (given < 0) | ((given > 1) & (given < sizes)))
     if len(wrong):
-        raise InputError(
-            f"The finite population correction is unusable in {len(wrong):,} of the strata "
-            f"({examples(design.names_of(wrong))}). Give one value a stratum: the share of its "
-            "clusters sampled, or their number in the population, no less than in the sample."
-        )
+        raise InputError("stats.bad_fpc", count=len(wrong), strata=examples(design.names_of(wrong)))
     return np.where(given > 1, sizes / np.maximum(given, 1), given)
 
 

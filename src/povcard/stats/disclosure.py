@@ -8,7 +8,6 @@ from povcard.stats.arrays import Bools, Floats
 
 # A figure on fewer households is not shown: it is mostly noise, and could give one of them away.
 MIN_HOUSEHOLDS = 20
-WITH_SMALLER = "{}, with smaller groups"
 
 
 def is_too_small(rows: Bools) -> bool:
@@ -34,5 +33,6 @@ def pool_small_groups(
         rest &= ~rows
     if subtractable and shown and (rest & known).any() and is_too_small(rest & known):
         label, rows = shown.pop(int(np.argmin([rows.sum() for _, rows in shown])))
-        return [*shown, (WITH_SMALLER.format(label), rows | rest)]
+        # The label is a value in data outputs, so it is never translated.
+        return [*shown, (f"{label}, with smaller groups", rows | rest)]
     return [*shown, (name, rest)] if rest.any() else shown

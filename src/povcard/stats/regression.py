@@ -8,7 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from povcard.core.errors import InputError, counted, examples
+from povcard.core.errors import InputError, examples
+from povcard.core.messages import Note
 from povcard.core.progress import track
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.design import Design
@@ -55,12 +56,13 @@ class Solution:
     perfect: Bools | None = None
 
 
-def identify(problem: RegressionProblem) -> tuple[RegressionProblem, Solution, list[str]]:
+def identify(problem: RegressionProblem) -> tuple[RegressionProblem, Solution, list[Note]]:
     """Solve the part of the problem that has a finite, unique answer; say what was left out."""
     problem, ties = _without_redundant(problem)
     notes = [
-        f"{name!r} is omitted: it is "
-        + (f"collinear with {examples(others)}." if others else "constant in these rows.")
+        Note("stats.collinear", term=name, others=examples(others))
+        if others
+        else Note("stats.constant", term=name)
         for name, others in ties
     ]
     solution = solve(problem)
@@ -69,14 +71,12 @@ def identify(problem: RegressionProblem) -> tuple[RegressionProblem, Solution, l
             raise _complete_separation(problem)
         problem, ties = _without_redundant(problem.with_rows(~solution.perfect))
         culprits = dict.fromkeys(each for name, others in ties for each in (*others, name))
-        notes.append(
-            f"Separation: the outcome is predicted perfectly by {examples(culprits, 12)} in "
-            f"{counted(int(solution.perfect.sum()), 'row')}. As in Stata, those rows are not "
-            f"used, and the model omits {examples((name for name, _ in ties), 12)}."
-        )
+        terms, omitted = examples(culprits, 12), examples((name for name, _ in ties), 12)
+        count = int(solution.perfect.sum())
+        notes.append(Note("stats.separation", terms=terms, count=count, omitted=omitted))
         solution = solve(problem)
     if not solution.converged:
-        notes.append("The fit did not converge: do not rely on its coefficients or errors.")
+        notes.append(Note("stats.not_converged"))
     return problem, solution, notes
 
 
@@ -99,11 +99,8 @@ def _complete_separation(problem: RegressionProblem) -> InputError:
     ones, zeros = problem.x[problem.y == 1], problem.x[problem.y == 0]
     alone = (ones.min(axis=0) > zeros.max(axis=0)) | (ones.max(axis=0) < zeros.min(axis=0))
     names = examples(problem.names[j] for j in np.flatnonzero(alone))
-    return InputError(
-        f"Complete separation: the outcome is predicted perfectly in all {len(problem.y):,} rows "
-        f"by {names or 'a combination of ' + examples(problem.names[1:], 12)}, so no finite "
-        "coefficients exist. Leave out or coarsen that regressor."
-    )
+    code = "stats.complete_separation" if names else "stats.complete_joint_separation"
+    return InputError(code, count=len(problem.y), terms=names or examples(problem.names[1:], 12))
 
 
 def solve(problem: RegressionProblem) -> Solution:
@@ -192,7 +189,7 @@ def _bootstrap_covariance(problem: RegressionProblem) -> Floats:
     weights = (design.weight * draw[design.cluster] for draw in draws)
     fits = (
         fit_quantile(problem.x, problem.y, weight, problem.tau)
-        for weight in track(weights, "Bootstrap", problem.draws)
+        for weight in track(weights, Note("stats.bootstrap"), problem.draws)
         if weight.any()
     )
     coefs = [fit.coef for fit in fits if fit.identified.all()]

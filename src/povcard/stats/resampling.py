@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from povcard.core.errors import InputError, counted
+from povcard.core.errors import InputError
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.design import Design
 
@@ -45,7 +45,9 @@ def _pool_lone_strata(design: Design) -> Ints:
 
 def cluster_folds(design: Design, folds: int, seed: int) -> Ints:
     """Each row's fold. Clusters are dealt stratum by stratum, the largest to the emptiest fold."""
-    clusters, rows = _shuffled_clusters(design, seed, folds, f"{folds} folds")
+    clusters, rows = _shuffled_clusters(design, seed)
+    if len(clusters) < folds:
+        raise InputError("stats.too_few_for_folds", count=len(clusters), folds=folds)
     dealt = np.arange(len(clusters)) % folds
     if rows.min() < rows.max():
         load = np.zeros(folds, dtype=int)
@@ -60,21 +62,17 @@ def cluster_folds(design: Design, folds: int, seed: int) -> Ints:
 
 def cluster_split(design: Design, test_share: float, seed: int) -> Bools:
     """Whether each row is for testing: about that share of each stratum's clusters."""
-    clusters, _ = _shuffled_clusters(design, seed, 2, "a split")
+    clusters, _ = _shuffled_clusters(design, seed)
+    if len(clusters) < 2:
+        raise InputError("stats.too_few_for_split", count=len(clusters))
     tested = min(max(round(test_share * len(clusters)), 1), len(clusters) - 1)
     evenly_spaced = (2 * np.arange(tested) + 1) * len(clusters) // (2 * tested)
     return np.isin(design.cluster, clusters[evenly_spaced])
 
 
-def _shuffled_clusters(design: Design, seed: int, needed: int, purpose: str) -> tuple[Ints, Ints]:
+def _shuffled_clusters(design: Design, seed: int) -> tuple[Ints, Ints]:
     """The clusters that have rows, in random order within each stratum, and their row counts."""
     rows = np.bincount(design.cluster, minlength=design.clusters)
     clusters = np.random.default_rng(seed).permutation(np.flatnonzero(rows))
-    if len(clusters) < needed:
-        raise InputError(
-            f"The households lie in {counted(len(clusters), 'cluster')}, too few for {purpose}: "
-            f"at least {needed} are needed. Check that `cluster` names the primary sampling "
-            'unit, or set validation = "none".'
-        )
     clusters = clusters[np.argsort(design.cluster_stratum[clusters], kind="stable")]
     return clusters, rows[clusters]

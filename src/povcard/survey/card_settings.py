@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from povcard.card.card import Unit
 from povcard.card.model import Model, Wording
+from povcard.core.errors import InputError
 from povcard.core.limits import MAX_QUESTIONS
 
 Fraction = Annotated[float, Field(gt=0, lt=1)]
@@ -24,7 +25,7 @@ class CutoffRule(Model):
     def _check_rule(self) -> Self:
         given = [name for name in CutoffRule.model_fields if getattr(self, name) is not None]
         if len(given) > 1:
-            raise ValueError(f"{' and '.join(given)} each set the cut-off: keep one.")
+            raise InputError("survey.several_cutoff_rules", keys=given)
         return self
 
 
@@ -54,11 +55,11 @@ class CardSettings(CutoffRule):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.stepwise == "both" and self.pe is not None and self.pe >= self.pr:
-            raise ValueError("stepwise selection both ways needs `pe` under `pr`.")
+            raise InputError("survey.pe_not_under_pr")
         if self.average_questions and self.questions and self.average_questions > self.questions:
-            raise ValueError("`average_questions` may not be more than `questions`.")
+            raise InputError("survey.average_over_questions")
         if self.stops == "likely" and not self.average_questions:
-            raise ValueError('stops = "likely" needs `average_questions`.')
+            raise InputError("survey.likely_stops_need_average")
         if self.stops == "exact" and self.average_questions:
-            raise ValueError("exact stops end when they can, so drop `average_questions`.")
+            raise InputError("survey.exact_stops_with_average")
         return self

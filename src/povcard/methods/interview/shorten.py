@@ -53,10 +53,7 @@ def with_exact_stops(
 def _refuse_too_few(sheets: list[Cases], budget: float) -> None:
     musts = max(np.count_nonzero(each.costs[each.required]) for each in sheets)
     if musts > budget:
-        raise InputError(
-            f"average_questions = {budget:g} is too few: {musts} questions are marked `always`, "
-            "and no interview stops before them. Raise it, or mark fewer."
-        )
+        raise InputError("methods.budget_too_small", budget=budget, count=int(musts))
 
 
 def _ordered(sheets: list[Cases], cutoffs: tuple[int, ...], budget: float | None) -> list[Cases]:

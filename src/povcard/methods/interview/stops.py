@@ -5,6 +5,7 @@ import numpy as np
 from povcard.card.card import Card, GroupCard
 from povcard.card.question import Stop
 from povcard.core.errors import examples
+from povcard.core.messages import Note
 from povcard.methods.interview.households import MAX_CELLS, Cases, Cells
 from povcard.methods.interview.thresholds import Thresholds
 from povcard.methods.steps.lookup import MIN_LIKELIHOOD, look_up, lookup_of
@@ -42,12 +43,15 @@ def sheet_with_stops(cases: Cases, thresholds: Thresholds) -> GroupCard:
     return sheet.model_copy(update=changes)
 
 
-def never_asked(card: Card) -> list[str]:
+def never_asked(card: Card) -> list[Note]:
     """A note for each sheet on which every interview stops before the last question."""
     counts = [(sheet, _longest_interview(sheet)) for sheet in card.sheets]
     return [
-        f"No interview reaches {examples(each.column for each in sheet.questions[count:])}: "
-        f"all end by question {count}."
+        Note(
+            "methods.never_asked",
+            columns=examples(each.column for each in sheet.questions[count:]),
+            last=count,
+        )
         for sheet, count in counts
         if count < len(sheet.questions)
     ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
+from povcard.core.messages import Note
 from povcard.methods.joint.columns import Block, Columns, Moments, blocks_of, whitener
 from povcard.methods.joint.cutting import Choice, OrderedBlocks, signed_solution
 from povcard.methods.joint.newton import Logit
@@ -23,7 +24,7 @@ REVISIONS = 2  # passes of swaps, each linearised about the card so far
 MAX_NEWTON_STEPS = 25
 SETTLED = 1e-4  # the change in cross-entropy, as a share of it, at which they end
 RUNNERS_UP = 3
-CRITERION = "the percentage of the card's fit that the question adds to all the others"
+CRITERION = Note("methods.criterion_share_of_fit")
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from povcard.core.messages import Note
 from povcard.methods.joint.columns import Block, Columns
 from povcard.methods.joint.teacher import tempered, welfare_response
 from povcard.methods.steps.draft import Sample
@@ -52,7 +53,5 @@ def _promise(block: Block, mass: Floats, residual: Floats, noise: float) -> floa
     return gain / max(block.candidate.cost, 0.1) if gain > 0 else gain
 
 
-def screening_notes(usable: int, kept: int) -> tuple[str, ...]:
-    if kept == usable:
-        return ()
-    return (f"Of {usable:,} indicators, a first screening kept {kept:,} for the full search.",)
+def screening_notes(usable: int, kept: int) -> tuple[Note, ...]:
+    return () if kept == usable else (Note("methods.screened", usable=usable, kept=kept),)

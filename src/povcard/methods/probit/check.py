@@ -6,13 +6,17 @@ from typing import Literal
 
 import numpy as np
 
+from povcard.core.messages import Note
 from povcard.methods.probit.entries import Entry
 from povcard.methods.probit.model import Probit
 from povcard.methods.steps.draft import Sample
 from povcard.methods.steps.notes import trend
 from povcard.stats.arrays import Ints
 
-Reason = Literal["out of order", "too many questions", "too many answers", "not significant"]
+OUT_OF_ORDER = Note("methods.out_of_order")
+TOO_MANY_QUESTIONS = Note("methods.too_many_questions")
+TOO_MANY_ANSWERS = Note("methods.too_many_answers")
+NOT_SIGNIFICANT = Note("methods.not_significant")
 DRIFT = 0.01  # the chi-squared, for each household, by which ties may move a model between fits
 
 
@@ -23,16 +27,16 @@ class Change:
     at: int
     pair: tuple[int, int] | None
     p_value: float
-    reason: Reason
+    reason: Note
 
 
 @dataclass(frozen=True)
 class Revision:
     column: str
     action: Literal["drop", "merge"]
-    term: str
+    term: str | Note
     p_value: float
-    reason: Reason
+    reason: Note
 
 
 def revise(
@@ -62,8 +66,10 @@ def _applied(model: Probit, change: Change) -> Probit:
 def _revision(entry: Entry, change: Change) -> Revision:
     if change.pair is None or entry.blocks == 2 or entry.unit is not None:
         return Revision(entry.name, "drop", entry.name, change.p_value, change.reason)
-    first, second = map(entry.label, change.pair)
-    term = f"{first}, with {second.removeprefix(f'{entry.name} = ')}"
+    first, second = change.pair
+    term = Note(
+        "methods.merged_answers", first=entry.label(first), second=entry.answers_label(second)
+    )
     return Revision(entry.name, "merge", term, change.p_value, change.reason)
 
 
@@ -85,7 +91,7 @@ def _out_of_order(model: Probit) -> Change | None:
         if falls.max() > worst:
             worst, block = falls.max(), np.array([falls.argmax()])
             p_value = model.pair_p_values(at, block, block + 1).item()
-            found = Change(at, (block.item(), block.item() + 1), p_value, "out of order")
+            found = Change(at, (block.item(), block.item() + 1), p_value, OUT_OF_ORDER)
     return found
 
 
@@ -101,7 +107,7 @@ def _surplus(model: Probit, most: int) -> Change | None:
         return (model.loss_without(at) - 2 * (model.entries[at].blocks - 1)) / optional[at]
 
     at = min(optional, key=worth)
-    return Change(at, None, model.whole_test(at).p_value, "too many questions")
+    return Change(at, None, model.whole_test(at).p_value, TOO_MANY_QUESTIONS)
 
 
 def _weakest(model: Probit, level: float) -> Change | None:
@@ -110,7 +116,7 @@ def _weakest(model: Probit, level: float) -> Change | None:
         change
         for at, entry in enumerate(model.entries)
         for change in _changes(model, at, may_go=scoring > 1 and not entry.candidate.always)
-        if change.reason == "too many answers" or not change.p_value < level
+        if change.reason == TOO_MANY_ANSWERS or not change.p_value < level
     ]
     return max(due, key=lambda change: np.nan_to_num(change.p_value, nan=1), default=None)
 
@@ -120,12 +126,12 @@ def _changes(model: Probit, at: int, may_go: bool) -> Iterator[Change]:
     entry = model.entries[at]
     candidate = entry.candidate
     if may_go and entry.blocks > 1 and (candidate.fixed or candidate.has_blank):
-        yield Change(at, None, model.whole_test(at).p_value, "not significant")
+        yield Change(at, None, model.whole_test(at).p_value, NOT_SIGNIFICANT)
     if _answers(entry) > 1 and not candidate.fixed and (may_go or entry.blocks > 2):
         first, second = _mergeable(_answers(entry), candidate.ordered)
         p_values = model.pair_p_values(at, first, second)
         pair = int(p_values.argmax())
-        reason: Reason = "too many answers" if entry.has_too_many_answers else "not significant"
+        reason = TOO_MANY_ANSWERS if entry.has_too_many_answers else NOT_SIGNIFICANT
         yield Change(at, (int(first[pair]), int(second[pair])), float(p_values[pair]), reason)
 
 

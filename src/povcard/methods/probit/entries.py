@@ -76,15 +76,17 @@ class Entry:
             columns[-1] = blank
 
     def label(self, block: int) -> str:
-        candidate, slots = self.candidate, np.flatnonzero(self.block_of == block)
-        if candidate.has_blank and slots[-1] == len(self.block_of) - 1:
+        """Name a block's term. Like a column's name, it is data and is never translated."""
+        if self.candidate.has_blank and self.block_of[-1] == block:
             return f"{self.name} is blank"
-        if self.unit is not None:
-            return self.name
+        return f"{self.name} = {self.answers_label(block)}" if self.unit is None else self.name
+
+    def answers_label(self, block: int) -> str:
+        """Name the answers in a block, which must be neither a slope nor a blank."""
+        candidate, slots = self.candidate, np.flatnonzero(self.block_of == block)
         names = [candidate.labels[slot] if candidate.labels else str(slot) for slot in slots]
-        if candidate.ordered and len(names) > 2:
-            return f"{self.name} = {names[0]} to {names[-1]}"
-        return f"{self.name} = {'; '.join(names)}"
+        is_range = candidate.ordered and len(names) > 2
+        return f"{names[0]} to {names[-1]}" if is_range else "; ".join(names)
 
 
 def entry_of(candidate: Candidate, sample: Sample) -> Entry:
@@ -105,9 +107,11 @@ def matrix_of(entries: Sequence[Entry], rows: int) -> tuple[Floats, list[Ints]]:
     edges = np.cumsum([1, *(len(entry.free_blocks) for entry in entries)])
     if edges[-1] > MAX_REGRESSORS or edges[-1] * rows > MAX_REGRESSION_CELLS:
         raise InputError(
-            f"the probit would have {edges[-1]:,} terms for {rows:,} households, past the limit of "
-            f"{MAX_REGRESSORS:,} terms or {MAX_REGRESSION_CELLS:,} cells. Keep the best that "
-            "`povcard indicators` lists, or use another method."
+            "methods.probit_too_large",
+            terms=int(edges[-1]),
+            rows=rows,
+            max_terms=MAX_REGRESSORS,
+            max_cells=MAX_REGRESSION_CELLS,
         )
     columns = np.empty((edges[-1], rows))
     columns[0] = 1

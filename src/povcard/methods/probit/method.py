@@ -7,9 +7,10 @@ from weakref import WeakKeyDictionary
 from povcard.core.errors import examples
 from povcard.core.json_values import to_jsonable
 from povcard.core.limits import MAX_QUESTIONS
+from povcard.core.messages import Note
 from povcard.methods.joint.columns import blocks_of
 from povcard.methods.joint.screening import screened, screening_notes
-from povcard.methods.probit.check import Revision, revise
+from povcard.methods.probit.check import OUT_OF_ORDER, Revision, revise
 from povcard.methods.probit.entries import Entry, entry_of
 from povcard.methods.probit.model import Probit, fitted
 from povcard.methods.probit.points import term_of
@@ -41,12 +42,14 @@ def fit(sample: Sample, settings: CardSettings) -> Draft:
         "revisions": revisions,
         "final": _table(final, sample),
     }
+    # The figures become JSON values now, but the notes are put into words only when shown.
+    rows = [to_jsonable(each) | {"term": each.term, "reason": each.reason} for each in revisions]
     return Draft(
         terms=tuple(term_of(final.entries[at], final.effects(at), sample) for at in order),
-        criterion="p-value",
+        criterion=Note("methods.criterion_p_value"),
         notes=(*searched.notes, *_notes(final, revisions, level)),
         predicted=-final.fit.index,
-        details=to_jsonable(details),
+        details=to_jsonable(details) | {"revisions": rows},
     )
 
 
@@ -95,24 +98,19 @@ def _table(model: Probit, sample: Sample) -> dict[str, Any]:
     }
 
 
-def _notes(final: Probit, revisions: tuple[Revision, ...], level: float) -> list[str]:
+def _notes(final: Probit, revisions: tuple[Revision, ...], level: float) -> list[Note]:
     notes = []
     if final.ridge:
         pure = examples(entry.name for entry in final.entries if entry.has_pure_answer)
         notes.append(
-            f"Separation: {pure or 'a number, or a mix of answers,'} can tell poverty "
-            "perfectly in some households. Stata would drop them; here they stay, and a small "
-            "penalty keeps the coefficients finite."
+            Note("methods.probit_separation", columns=pure)
+            if pure
+            else Note("methods.probit_joint_separation")
         )
-    turned = [r.column for r in revisions if (r.action, r.reason) == ("drop", "out of order")]
+    turned = [r.column for r in revisions if (r.action, r.reason) == ("drop", OUT_OF_ORDER)]
     if turned:
-        notes.append(
-            f"Reversal in {', '.join(turned)}: given the other questions, the probit runs against "
-            "the declared `direction`, so no points are given for it."
-        )
+        notes.append(Note("methods.probit_reversal", columns=turned))
     if len(final.entries) == 1 and not final.whole_test(0).p_value < level:
-        notes.append(
-            f"No indicator is significant at {level:g}; the card keeps {final.entries[0].name}, "
-            "as it needs one. With few households or clusters, raise `pr`."
-        )
+        column = final.entries[0].name
+        notes.append(Note("methods.probit_none_significant", level=level, column=column))
     return notes

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from povcard.core.errors import examples
+from povcard.core.messages import Note
 from povcard.methods.probit.entries import Entry, fit_probit, matrix_of
 from povcard.methods.steps.draft import Sample
 from povcard.stats.arrays import Floats, Ints
@@ -33,7 +34,7 @@ class Searched:
     terms: int
     moves: tuple[Move, ...]
     exact: bool
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def levels_of(settings: CardSettings) -> tuple[float, float]:
@@ -62,22 +63,17 @@ def search(entries: Sequence[Entry], sample: Sample, settings: CardSettings) -> 
     locked = {name for name, entry in owners.items() if entry.candidate.always}
     pr, pe = levels_of(settings)
     chosen = select_stepwise(surface.fit, terms, settings.stepwise, pr, pe, locked, surface.best)
-    kept, notes = list(chosen.kept), _collinear(omitted)
+    kept = list(chosen.kept)
     if not kept:
         kept = _Surface(x, sample, separated, only_drops=False).best(np.array([0]), terms)[:1]
     names = {owners[term].name for term in kept}
     survivors = tuple(e for e in entries if e.name in names or e.candidate.always)
+    notes = (Note("methods.probit_collinear", terms=examples(omitted, 10)),) if omitted else ()
     return Searched(survivors, len(terms), chosen.moves, surface.drift == 0, notes)
 
 
 def _unused(label: str, taken: Mapping[str, object]) -> str:
     return _unused(f"{label}'", taken) if label in taken else label
-
-
-def _collinear(omitted: list[str]) -> tuple[str, ...]:
-    if not omitted:
-        return ()
-    return (f"Left out of the probit, as other terms imply them: {examples(omitted, 10)}.",)
 
 
 class _Surface:

@@ -46,10 +46,7 @@ def ensure_cutoff(card: Card, survey: Survey, rule: CutoffRule) -> tuple[Card, C
 
 def _calibrated_sheet(sheet: GroupCard, survey: Survey, totals: Totals, rows: Bools) -> GroupCard:
     if not rows.any():
-        raise InputError(
-            f"{survey.table.name}: no household of one of the card's groups, or of the survey, has "
-            "an accepted answer to every question. Run povcard score to see the reasons."
-        )
+        raise InputError("methods.nobody_scored", file=survey.table.name)
     weight = survey.design_for().weight[rows]
     fitted = [
         fit_lookup(name, totals.score[rows], line.poor[rows], weight, sheet.score_range)

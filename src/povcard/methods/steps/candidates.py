@@ -9,6 +9,7 @@ from scipy.special import betainc, chdtrc
 from povcard.card.labels import number_label
 from povcard.card.model import in_language
 from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.methods.steps.cuts import range_of, round_cuts
 from povcard.methods.steps.draft import Candidate, Sample
 from povcard.stats.arrays import Bools, Floats, Ints, narrowed, sums_by
@@ -54,7 +55,7 @@ class PreparedSample:
     sample: Sample
     layouts: dict[str, LevelMap]
     gaps: tuple[MissingSummary, ...]
-    set_aside: dict[str, str]  # the reason for each column
+    set_aside: dict[str, Note]  # the reason for each column
 
 
 def prepare(
@@ -71,7 +72,7 @@ def prepare(
         skipped = name in skip_patterns or is_skip_pattern(indicator, survey.poor, design.weight)
         candidate, layout = _levels(indicator, design.weight, skipped or indicator.blank_is_own)
         if candidate.width < 2:
-            set_aside[name] = "every household gives the same answer"
+            set_aside[name] = Note("methods.constant")
             continue
         if reason := _too_fine(candidate, survey.poor):
             set_aside[name] = reason
@@ -111,21 +112,20 @@ def check_required_indicators(survey: Survey) -> None:
             and share > MAX_BLANK
         ):
             raise InputError(
-                f"{survey.table.name}: column {name!r} is `always` asked, but {share:.0%} of it is "
-                'blank. Say what a blank means: blank = VALUE, or blank = "own".'
+                "methods.required_but_blank", file=survey.table.name, column=name, share=share
             )
 
 
-def _too_blank(indicator: Indicator) -> str | None:
+def _too_blank(indicator: Indicator) -> Note | None:
     share, judgement = float((indicator.codes < 0).mean()), indicator.judgement
     if share == 1:
-        return "it is blank for every household"
+        return Note("methods.always_blank")
     if share > MAX_BLANK and judgement.blank is None and not judgement.always:
-        return f"{share:.0%} of it is blank or missing, over the limit of 10%"
+        return Note("methods.too_blank", share=share, limit=MAX_BLANK)
     return None
 
 
-def _too_fine(candidate: Candidate, poor: Bools) -> str | None:
+def _too_fine(candidate: Candidate, poor: Bools) -> Note | None:
     """Say why a choice of many answers is unusable: grouped by poverty, any such would fit well."""
     if candidate.ordered or candidate.fixed or candidate.always or candidate.levels <= MANY_ANSWERS:
         return None
@@ -136,10 +136,7 @@ def _too_fine(candidate: Candidate, poor: Bools) -> str | None:
     freedom = seen.sum() - 1
     if chi_square >= MIN_SIGNAL * freedom and chdtrc(freedom, chi_square) < SIGNAL_LEVEL:
         return None
-    return (
-        f"its {candidate.levels:,} answers have too few households each, or differ too little in "
-        "poverty, for their points to be more than chance. Merge them with `groups`"
-    )
+    return Note("methods.too_many_levels", levels=candidate.levels)
 
 
 def _levels(indicator: Indicator, weight: Floats, own_blank: bool) -> tuple[Candidate, LevelMap]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from povcard.card.card import Card
 from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.methods.steps.lookup import look_up
 from povcard.methods.steps.totals import Totals
 from povcard.stats.arrays import Bools, Floats, Ints, sums_by
@@ -59,7 +60,7 @@ class Neighbour:
 class CutoffChoice:
     """A cut-off for each sheet, with the share that they make eligible in the survey."""
 
-    rule: str
+    rule: Note
     cutoffs: tuple[int, ...]
     share: float
     target: float | None = None
@@ -82,7 +83,7 @@ def all_cutoffs(card: Card, totals: Totals, poor: Bools, weight: Floats) -> Cuto
 
 def _ranked_scores(card: Card, totals: Totals) -> tuple[Ints, Ints]:
     if card.by and not card.lines:
-        raise InputError("a card with groups needs look-ups: only likelihoods compare across them.")
+        raise InputError("methods.groups_need_lookups")
     sheets, scores, likelihoods = [], [], []
     for index, each in enumerate(card.sheets):
         seen = np.unique(totals.score[totals.sheet == index])
@@ -96,9 +97,9 @@ def _ranked_scores(card: Card, totals: Totals) -> tuple[Ints, Ints]:
 
 
 def choose_cutoff(options: Cutoffs, rule: CutoffRule) -> CutoffChoice:
-    row, words = _by_rule(options, rule)
+    row, reason = _by_rule(options, rule)
     if row is not None:
-        return CutoffChoice(words, tuple(options.scores[row].tolist()), float(options.share[row]))
+        return CutoffChoice(reason, tuple(options.scores[row].tolist()), float(options.share[row]))
     target = rule.target or options.poverty_rate
     row = _first_best(-np.abs(options.share - target))
     above = int(np.searchsorted(options.share, target + _TIE))
@@ -108,40 +109,32 @@ def choose_cutoff(options: Cutoffs, rule: CutoffRule) -> CutoffChoice:
         if each < len(options.share)
     ]
     chosen = tuple(options.scores[row].tolist())
-    return CutoffChoice(words, chosen, float(options.share[row]), target, tuple(sides))
+    return CutoffChoice(reason, chosen, float(options.share[row]), target, tuple(sides))
 
 
-def _by_rule(options: Cutoffs, rule: CutoffRule) -> tuple[int | None, str]:
-    """The row that a rule picks, or None where it aims at a share; and the rule in words."""
+def _by_rule(options: Cutoffs, rule: CutoffRule) -> tuple[int | None, Note]:
+    """The row that a rule picks, or None where it aims at a share; and the rule in reason."""
     missed, leaked = (
         options.poverty_rate - options.poor_reached,
         options.share - options.poor_reached,
     )
     if rule.rule == "accuracy":
-        return _first_best(-missed - leaked), "the most are correctly classified"
+        return _first_best(-missed - leaked), Note("methods.rule_accuracy")
     if rule.rule == "youden":
-        return _first_best(options.coverage + options.exclusion), "Youden's index is greatest"
+        return _first_best(options.coverage + options.exclusion), Note("methods.rule_youden")
     if rule.cost_ratio:
-        words = f"errors cost least, if missing the poor costs {rule.cost_ratio:g} times as much"
-        return _first_best(-rule.cost_ratio * missed - leaked), words
+        reason = Note("methods.rule_cost_ratio", ratio=rule.cost_ratio)
+        return _first_best(-rule.cost_ratio * missed - leaked), reason
     if rule.exclusion:
         row = int(np.flatnonzero(options.exclusion >= rule.exclusion - _TIE)[-1])
-        return row, f"at least {rule.exclusion:.1%} of the non-poor are excluded"
+        return row, Note("methods.rule_exclusion", share=rule.exclusion)
     if rule.coverage:
-        return _covering(
-            options, rule.coverage
-        ), f"at least {rule.coverage:.1%} of the poor are reached"
-    aim = "the target" if rule.target else "the poverty rate"
-    return None, f"the share eligible is nearest to {aim}"
-
-
-def _covering(options: Cutoffs, coverage: float) -> int:
-    if options.coverage[-1] < coverage - _TIE:
-        raise InputError(
-            f"no cut-off reaches {coverage:.1%} of the poor: only {options.coverage[-1]:.2%} of "
-            "them can be scored. Ask for less, or say what blanks mean."
-        )
-    return int(np.argmax(options.coverage >= coverage - _TIE))
+        reached = float(options.coverage[-1])
+        if reached < rule.coverage - _TIE:
+            raise InputError("methods.coverage_unreachable", wanted=rule.coverage, reached=reached)
+        row = int(np.argmax(options.coverage >= rule.coverage - _TIE))
+        return row, Note("methods.rule_coverage", share=rule.coverage)
+    return None, Note("methods.rule_target" if rule.target else "methods.rule_poverty_rate")
 
 
 def _first_best(merit: Floats) -> int:

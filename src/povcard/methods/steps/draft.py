@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from povcard.core.messages import Note
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.design import Design
 
@@ -97,8 +98,8 @@ class Draft:
     """A method's questions and points, before wording, look-up and cut-off."""
 
     terms: tuple[Term | UnitTerm, ...]
-    criterion: str  # what `Step.value` measures, in words
+    criterion: Note  # what `SelectionStep.value` measures
     steps: tuple[SelectionStep, ...] = ()
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     predicted: Floats | None = None  # the unrounded model by household; higher is richer
     details: dict[str, Any] = field(default_factory=dict)  # plain figures for the report

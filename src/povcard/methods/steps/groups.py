@@ -54,8 +54,11 @@ def split_by(survey: Survey, column: str) -> list[tuple[Group, Survey]]:
     groups = groups_of(survey, column)
     if not 1 < len(groups) <= MAX_GROUPS:
         raise InputError(
-            f"{survey.table.name}: by = {column!r} needs 2 to {MAX_GROUPS} groups, and it makes "
-            f"{len(groups):,}."
+            "methods.group_count",
+            file=survey.table.name,
+            column=column,
+            limit=MAX_GROUPS,
+            count=len(groups),
         )
     _check_only(survey, survey.grouping(column))
     return [(group, _part(survey, column, group)) for group in groups]
@@ -72,9 +75,11 @@ def _part(survey: Survey, column: str, group: Group) -> Survey:
     part = replace(survey, indicators=asked).take(group.rows)
     if part.poor.all() or not part.poor.any():
         raise InputError(
-            f"{survey.table.name}: {'all' if part.poor.all() else 'none'} of the {len(part):,} "
-            f"households with {column} = {group.name} are poor, or too few differ to validate on. "
-            "Merge that group with another, by `groups` in its indicator, or drop `by`."
+            "methods.group_all_poor" if part.poor.all() else "methods.group_none_poor",
+            file=survey.table.name,
+            count=len(part),
+            column=column,
+            group=group.name,
         )
     return part
 
@@ -84,8 +89,12 @@ def _check_only(survey: Survey, by: Indicator) -> None:
     for name, indicator in survey.indicators.items():
         if unknown := [value for value in indicator.judgement.only if key(value) not in known]:
             raise InputError(
-                f"{survey.study.name}: indicators.{name}: `only` names {examples(unknown)}, but "
-                f"the groups of {by.column!r} are {examples(map(_name, by.options))}."
+                "methods.unknown_group",
+                study=survey.study.name,
+                indicator=name,
+                unknown=examples(unknown),
+                column=by.column,
+                groups=examples(map(_name, by.options)),
             )
 
 

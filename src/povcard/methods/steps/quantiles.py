@@ -34,13 +34,15 @@ def bpac(targeted: Bools, poor: Bools, weight: Floats) -> float:
     )
 
 
-def best_quantile(questions: tuple[Coded, ...], y: Floats, sample: Sample) -> QuantileModel:
+def best_quantile(questions: tuple[Coded, ...], sample: Sample) -> QuantileModel:
     """BPAC peaks where as many are predicted poor as are poor, so bisect for that quantile.
 
     Of those tried on the way, the best with monotone points wins. If that loses more than a point
     of BPAC, the questions are regrouped at the best quantile instead.
     """
-    rows, weight = np.arange(len(y)), sample.weight
+    assert sample.log_ratio is not None
+    y, weight = sample.log_ratio, sample.weight
+    rows = np.arange(len(y))
     x = design_matrix(questions, rows)
 
     def judged(model: FittedRegression, tau: float) -> QuantileModel:

@@ -7,9 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.methods.steps.coding import Coded
-from povcard.methods.steps.draft import Sample
 from povcard.methods.steps.pooling import Pools
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.fits import fit_binary, fit_ols
@@ -50,7 +49,7 @@ class LogitRegression:
 
     poor: Bools
     weight: Floats
-    criterion = "ROC area"
+    criterion = Note("methods.criterion_auc")
 
     @property
     def first_pools(self) -> Pools:
@@ -88,7 +87,7 @@ class LeastSquares:
     households: int
     total: float  # the sum of squares about the mean
     within: float = 0.0  # the part of it that lies within pools
-    criterion = "adjusted R²"
+    criterion = Note("methods.criterion_r_squared")
 
     @classmethod
     def of(cls, y: Floats, weight: Floats) -> "LeastSquares":
@@ -119,15 +118,6 @@ class LeastSquares:
 
 
 Estimator = LogitRegression | LeastSquares
-
-
-def log_welfare(sample: Sample, method: str) -> Floats:
-    if sample.log_ratio is None:
-        raise InputError(
-            f"the method {method} is a regression on welfare, and the study has only a 0/1 "
-            "outcome. Give `welfare` and a line, or use joint, woe, scorecard or probit."
-        )
-    return sample.log_ratio
 
 
 def design_matrix(questions: Sequence[Coded], rows: Ints) -> Floats:

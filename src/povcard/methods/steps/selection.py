@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from povcard.core.messages import Note
+from povcard.methods.steps.binning import MIN_SHARE
 from povcard.methods.steps.coding import Coded
 from povcard.methods.steps.draft import SelectionStep
 from povcard.methods.steps.pooling import Pools
@@ -25,7 +27,7 @@ REDUNDANT = 1e-4  # the share of a column that the chosen ones must leave unexpl
 class ForwardSelection:
     model: FittedRegression
     steps: tuple[SelectionStep, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,16 +54,10 @@ def select(pool: list[Coded], estimator: Estimator, limit: int) -> ForwardSelect
         pass
     kept = {each.candidate.column for each in search.model.questions}
     notes = [
-        f"Reversal in {name}: it is left out, as given the other questions it turns its own sign, "
-        "or that of another."
-        for name in search.turned
-        if name not in kept
+        Note("methods.reversal_left_out", column=name) for name in search.turned if name not in kept
     ]
     if unsplit := [e.candidate.column for e in pool if not e.width and not e.candidate.always]:
-        notes.append(
-            "Not tried, as they have no two answers of 5% or more with poverty in the right "
-            f"order: {', '.join(unsplit)}."
-        )
+        notes.append(Note("methods.not_tried", share=MIN_SHARE, columns=unsplit))
     return ForwardSelection(search.model, tuple(search.steps), tuple(notes))
 
 
