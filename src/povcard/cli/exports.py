@@ -7,12 +7,13 @@ import typer
 
 import povcard
 from povcard.cli.common import AsJson, CardPath, Force, OutputFile, app, show
+from povcard.exports.table import FORMATS
 
 
 @app.command()
 def export(
     card: CardPath,
-    to: Annotated[str, typer.Option(metavar="FORMAT", help="xlsform, html, xlsx, sql or stata.")],
+    to: Annotated[str, typer.Option(metavar="FORMAT", help=f"One of {', '.join(FORMATS)}.")],
     output: OutputFile,
     language: Annotated[
         str | None, typer.Option(help="One of the card's languages; else en, fr, es or pt.")

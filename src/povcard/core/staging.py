@@ -29,6 +29,7 @@ def unnamed_file(folder: Path) -> IO[bytes] | None:
 
 
 def give_name(file: IO[bytes], path: Path) -> None:
+    """Put a file from `unnamed_file` at a path."""
     # Only with a folder's descriptor does Python ask the system to follow the link.
     os.link(f"/proc/self/fd/{file.fileno()}", path, src_dir_fd=file.fileno(), follow_symlinks=True)
 

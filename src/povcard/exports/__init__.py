@@ -1,1 +1,1 @@
-"""A card in the formats of the field and of the registry, a file a format."""
+"""`povcard.export`: a card in the formats of the field and the registry, one module for each."""

@@ -7,7 +7,7 @@ from typing import Any
 from povcard.card.card import Card
 from povcard.card.labels import BLANK_NAME, option_labels
 from povcard.card.question import Answer, Question
-from povcard.exports.interview import Field, Turn, offered_answers, turns_of
+from povcard.exports.interview import FormField, InterviewStep, interview_steps, offered_answers
 from povcard.exports.phrases import Phrases
 from povcard.expressions import tree
 from povcard.io.cells import key
@@ -15,7 +15,7 @@ from povcard.scoring.rules import answer_rule, build_rules
 
 
 @dataclass(frozen=True)
-class Row:
+class AnswerRow:
     """An answer that can be marked on paper, or tapped."""
 
     label: str
@@ -26,7 +26,7 @@ class Row:
     """Its values or its range, by which it is found among another group's answers."""
 
 
-def rows_of(question: Question, say: Phrases, each_value: bool = False) -> list[Row]:
+def answer_rows(question: Question, say: Phrases, each_value: bool = False) -> list[AnswerRow]:
     """Return a row for each answer or, with `each_value`, for each value of each answer."""
     offered = offered_answers(question, say)
     if each_value:
@@ -36,16 +36,18 @@ def rows_of(question: Question, say: Phrases, each_value: bool = False) -> list[
             for _, answer in offered
             for each in answer.values
         ]
-    return [Row(label, e.points, _cell(question, e), _covers(e)) for label, e in offered]
+    return [AnswerRow(label, e.points, _cell(question, e), _covers(e)) for label, e in offered]
 
 
-def program(card: Card, say: Phrases) -> dict[str, Any]:
+def script_data(card: Card, say: Phrases) -> dict[str, Any]:
+    """Return the card's rules, questions and phrases as JSON values, for the page's script."""
     rules = build_rules(card, empty_cells=False)
     return {
         "steps": [(each.name, _data(each.node)) for each in rules.steps],
         "outputs": [(each.name, _data(each.node)) for each in rules.outputs],
         "sheets": [
-            [_turn(turn, say) for turn in turns_of(card, at)] for at in range(len(card.sheets))
+            [_step_data(step, say) for step in interview_steps(card, at)]
+            for at in range(len(card.sheets))
         ],
         "columns": [question.column for question in card.inputs],
         "by": card.by and card.by.column,
@@ -58,7 +60,7 @@ def _cell(question: Question, answer: Answer) -> str:
     if not answer.is_range:
         return str(answer.values[0].code) if answer.values else BLANK_NAME
     # A number in the range that is also within the question's limits, and is no missing code.
-    field = Field((question,))
+    field = FormField((question,))
     least, _, most = field.limits
     low, below = max(answer.bounds[0], least), answer.bounds[1]
     first = low if low > -math.inf else min(below - 1, most)
@@ -73,8 +75,8 @@ def _covers(answer: Answer) -> dict[str, Any]:
     return {"values": [key(each.code) for each in answer.values] or [None]}
 
 
-def _turn(turn: Turn, say: Phrases) -> dict[str, Any]:
-    question, field = turn.question, Field((turn.question,))
+def _step_data(step: InterviewStep, say: Phrases) -> dict[str, Any]:
+    question, field = step.question, FormField((step.question,))
     # The rows are in the order of the answers, but for "Does not apply", which is the last.
     listed = [at for at, each in enumerate(question.answers) if each.is_range or each.values]
     least, below, most = (at if math.isfinite(at) else None for at in field.limits)
@@ -85,11 +87,11 @@ def _turn(turn: Turn, say: Phrases) -> dict[str, Any]:
         "limits": {"least": least, "below": below, "most": most},
         "codes": field.number_codes,
         "help": field.number_help(say),
-        "points": turn.points.name,
-        "total": turn.total.name,
+        "points": step.points.name,
+        "total": step.total.name,
         "answer": _data(answer_rule(question)),
         "rows": listed,
-        "stopped": _data(turn.stopped or tree.Const(False)),
+        "stopped": _data(step.stopped or tree.Const(False)),
     }
 
 

@@ -4,45 +4,45 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from povcard.card.card import Card, as_card
-from povcard.core.errors import InputError, examples, suggestion
+from povcard.core.errors import examples
+from povcard.core.messages import Note, tr
 from povcard.core.names import Names, as_names
-from povcard.exports.options import Options
+from povcard.exports.options import ExportOptions
 from povcard.exports.phrases import languages_for
+from povcard.exports.table import ExportFormat, find_format
 from povcard.io.writers.checksums import with_checksum
 from povcard.io.writers.overwriting import check_output, write_outputs
-from povcard.rendering.results import Result
+from povcard.rendering.results import Result, files_block
+from povcard.rendering.terminal import Block
 from povcard.scoring.rules import check_ids
-
-Format = Literal["xlsform", "html", "xlsx", "sql", "stata"]
-
-# Each format's module has a function of the module's name, and loads only its own libraries.
-_FORMATS = {
-    "xlsform": ("xlsform", ".xlsx", "a form to upload to ODK Central or KoboToolbox"),
-    "html": ("page", ".html", "a page to print, or to open on a phone as a calculator"),
-    "xlsx": ("workbook", ".xlsx", "a workbook with a household a row"),
-    "sql": ("sql", ".sql", "a query"),
-    "stata": ("stata", ".do", "a do-file to run on the data in memory"),
-}
-_TEXT_KINDS = {"html": "calculator page", "sql": "query", "stata": "do-file"}
 
 
 @dataclass(frozen=True, repr=False)
 class Export(Result):
-    """An exported card. `content` is text, or the bytes of a workbook."""
+    """A card in another format, as `povcard.export` returns it.
+
+    Attributes:
+        format: The format that was asked for, such as "xlsform".
+        fingerprint: The fingerprint of the card, which the file also holds.
+        output: The file that was written, or None.
+        description: What the file is, in words.
+        messages: What a user should know about the file.
+        content: The file's text, or the bytes of a workbook.
+    """
 
     format: str
     fingerprint: str
     output: Path | None
-    description: str
-    notes: tuple[str, ...]
+    description: Note
+    messages: tuple[Note, ...]
     content: str | bytes
 
-    def summary(self) -> str:
-        place = f" Written to {self.output}." if self.output else ""
-        return "\n".join([f"Card {self.fingerprint} as {self.description}.{place}", *self.notes])
+    def blocks(self) -> list[Block]:
+        opening = tr("Card {card} as {file}.", card=self.fingerprint, file=self.description)
+        return [opening, *self.messages, files_block([self.output] if self.output else [])]
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in super().to_dict().items() if name != "content"}
@@ -50,7 +50,7 @@ class Export(Result):
 
 def export(
     card: Card | str | Path,
-    to: Format | str,
+    to: str,
     output: str | Path | None = None,
     *,
     language: str | None = None,
@@ -64,49 +64,61 @@ def export(
     derive: bool = True,
     force: bool = False,
 ) -> Export:
-    """Render a card's rules in another format, which then scores as the library does.
+    """Write a card in another format, in which it scores households as povcard does.
 
-    `language` and a TOML file of `phrases` word the form, page and workbook. `id` and `size` name
-    those columns, in place of the card's own names. `show_points` is for the form, `rows` for the
-    workbook, and `dialect`, `table` and `derive` for SQL. `force` replaces a file of other work.
+    Args:
+        card: A card, or the path of its JSON file.
+        to: "xlsform" for an ODK or Kobo form, "html" for a printed card and calculator, "xlsx" for
+            a workbook with formulas, "sql" for a query, or "stata" for a do-file.
+        output: The file to write. Without it, nothing is written.
+        language: The language of the form, page or workbook. It is one of the card's languages,
+            or "en", "fr", "es" or "pt" if the card has none.
+        phrases: A TOML file with your own wording of the fixed phrases, such as "Score".
+        id: The column or columns that identify a household, if not the card's.
+        size: The column of household size, if not the card's.
+        show_points: Whether a form shows the points and the result to the enumerator.
+        rows: The number of households that a workbook has room for.
+        dialect: The database of a query: "postgres", "sqlite", "duckdb" or "spark".
+        table: The table that a query reads, as TABLE or SCHEMA.TABLE.
+        derive: Whether a query computes derived questions. If False, it reads them from the table.
+        force: Whether to replace a file that holds other work.
+
+    Returns:
+        The export, with the file's text or bytes as `.content`.
+
+    Examples:
+        >>> form = povcard.export("demo/card.json", "xlsform", "form.xlsx", language="fr")
+        >>> query = povcard.export("demo/card.json", "sql", dialect="duckdb").content
     """
-    if to not in _FORMATS:
-        hint = suggestion(str(to), _FORMATS)
-        raise InputError(f"there is no format {to!r}.{hint} Choose from {', '.join(_FORMATS)}.")
+    chosen, path = find_format(to), None if output is None else Path(output)
     inputs = [each for each in (card, phrases) if isinstance(each, str | Path)]
     card = as_card(card)
-    if output is not None:
-        check_output(Path(output), inputs, force)
+    if path:
+        check_output(path, inputs, force)
     ids = tuple(dict.fromkeys(as_names(id) or card.survey.id))
     check_ids(card, ids)
     languages = languages_for(card, language, Path(phrases) if phrases else None)
     size = size or card.survey.size
-    options = Options(languages, ids, size, dialect, table, derive, show_points, rows)
-    name, ending, description = _FORMATS[to]
-    content = getattr(import_module(f"povcard.exports.{name}"), name)(card, options)
-    if isinstance(content, str):
-        content = with_checksum(content, _TEXT_KINDS[to])
-    if output is not None:
-        write_outputs({Path(output): content}, inputs, force)
-    description += f" for {dialect}, on the table {table}" if to == "sql" else ""
-    notes = tuple(_notes(card, to, options))
-    if output is not None and Path(output).suffix.lower() != ending:
-        notes += (f"Other programs expect such a file's name to end in {ending}.",)
-    return Export(
-        to, card.fingerprint, Path(output) if output else None, description, notes, content
-    )
+    options = ExportOptions(languages, ids, size, dialect, table, derive, show_points, rows)
+    writer = import_module(f"povcard.exports.{chosen.module}")
+    content = writer.write(card, options)
+    if chosen.kind:
+        content = with_checksum(content, chosen.kind)
+    notes = [*writer.notes(card, options)] if hasattr(writer, "notes") else []
+    notes += _language_notes(chosen, options)
+    if path:
+        write_outputs({path: content}, inputs, force)
+        if path.suffix.lower() != chosen.ending:
+            notes.append(Note("exports.unusual_ending", ending=chosen.ending))
+    description = Note(chosen.description, dialect=dialect, table=table)
+    return Export(to, card.fingerprint, path, description, tuple(notes), content)
 
 
-def _notes(card: Card, to: str, options: Options) -> Iterator[str]:
-    derived = list(dict.fromkeys(each.column for each in card.inputs if each.expression))
-    if to == "sql" and not options.ids:
-        yield "The card names no id column, so the query gives none. Name one with --id."
-    if to == "sql" and derived and options.derive:
-        yield f"It computes {examples(derived)}. If the table holds them ready, pass --no-derive."
-    if to in ("sql", "stata"):
+def _language_notes(chosen: ExportFormat, options: ExportOptions) -> Iterator[Note]:
+    if chosen.languages == "none":
         return
-    used = options.languages if to == "xlsform" else options.languages[:1]
+    used = options.languages if chosen.languages == "all" else options.languages[:1]
     if english := [say.tag for say in used if not say.translated]:
-        yield f"The fixed phrases for {examples(english)} are in English. --phrases gives your own."
+        yield Note("exports.phrases_in_english", languages=examples(english))
     if others := [say.tag for say in options.languages[len(used) :]]:
-        yield f"In {options.phrases.tag!r}. With --language, the card also has {examples(others)}."
+        yield Note("exports.other_languages", used=options.phrases.tag, others=examples(others))

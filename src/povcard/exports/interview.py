@@ -19,15 +19,17 @@ from povcard.scoring.rules import sheet_prefix
 
 
 @dataclass(frozen=True)
-class Choice:
+class FormChoice:
+    """One choice of a list: its name in a form, its wording, and its code on the card."""
+
     name: str
     label: str
     code: Scalar
 
 
 @dataclass(frozen=True)
-class Field:
-    """A column, and its question in each group that asks it."""
+class FormField:
+    """A field to fill in: one column, with its question in each group that asks it."""
 
     questions: tuple[Question, ...]
     by_code: bool = False
@@ -60,17 +62,18 @@ class Field:
 
     @property
     def limits(self) -> tuple[float, float, float]:
-        """The least number that any group scores, one that all stay under, and the most allowed."""
+        """The lowest number allowed, a number that all must be under, and the highest allowed."""
         least, below, most = zip(*map(_limits, self.questions), strict=True)
         return min(least), max(below), max(most)
 
     @property
     def comparisons(self) -> list[tuple[str, float]]:
-        """The limits as tests of a number, at the very edges that the scorer uses."""
+        """The limits as signs and numbers, with the same tolerance that the scorer allows."""
         tests = zip((">=", "<", "<="), self.limits, (1, 1, -1), strict=True)
         return [(sign, way * edge(way * at)) for sign, at, way in tests if math.isfinite(at)]
 
     def number_help(self, say: Phrases) -> str:
+        """Say which numbers may be entered."""
         least, below, most = self.limits
         span = range_label(least, below, self.whole, say) if below < math.inf else ""
         span = span if span and below <= most else span_label(least, most, say)
@@ -78,12 +81,12 @@ class Field:
         limits = f" {say('allowed', values='; '.join(values))}" if span else ""
         return say("whole_number" if self.whole else "number") + limits
 
-    def choices(self, say: Phrases, shown: Callable[[str], str] = str) -> list[Choice]:
-        """Every value that a household may give, so that none is forced into a wrong answer.
+    def choices(self, say: Phrases, shown: Callable[[str], str] = str) -> list[FormChoice]:
+        """List every value that a household may give, so that none is forced into a wrong answer.
 
         Each has the first of its labels that, once `shown`, the scorer reads as that value.
         """
-        choices: dict[Key, Choice] = {}
+        choices: dict[Key, FormChoice] = {}
         taken: set[Key] = set()
         for option, labels in self._offered(say):
             if key(option.code) not in choices:
@@ -94,10 +97,11 @@ class Field:
                 )
                 label = next(good, shown(str(option.code)))
                 taken.add(key(label))
-                choices[key(option.code)] = Choice(option_name(option), label, option.code)
+                choices[key(option.code)] = FormChoice(option_name(option), label, option.code)
         return list(choices.values())
 
     def reads_as(self, text: str, code: Scalar) -> bool:
+        """Return whether the scorer gives a text the same answer as a code, in every group."""
         return all(each.get(key(text)) == each.get(key(code)) for each in self._spellings)
 
     @cached_property
@@ -122,39 +126,38 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Turn:
+class InterviewStep:
     """A question in its place in a group's interview."""
 
     question: Question
     points: Ref
     total: Ref
-    """Of the points so far: a step only where there is a stop."""
+    """The total so far, which the rules compute only after a question that has a stop rule."""
     stopped: Node | None
     """Whether the interview has ended before it; None if it cannot have."""
 
 
-def fields_of(card: Card) -> dict[str, Field]:
+def form_fields(card: Card) -> dict[str, FormField]:
+    """Return the field for each column that the card reads."""
     by_column: dict[str, list[Question]] = defaultdict(list)
     for question in card.inputs:
         by_column[question.column].append(question)
     for column, questions in by_column.items():
         if len({question.kind == "number" for question in questions}) > 1:
-            raise InputError(
-                f"{column!r} is a number in one group and a list of answers in another, so one "
-                "field cannot ask it. Make it the same kind in all groups."
-            )
+            raise InputError("exports.mixed_kinds", column=column)
     built = bool(card.method and card.survey.fingerprint)
-    return {column: Field(tuple(questions), built) for column, questions in by_column.items()}
+    return {column: FormField(tuple(questions), built) for column, questions in by_column.items()}
 
 
-def turns_of(card: Card, index: int) -> list[Turn]:
-    prefix, turns = sheet_prefix(card, index), []
+def interview_steps(card: Card, index: int) -> list[InterviewStep]:
+    """Return the questions of the group at `index`, in the order in which they are asked."""
+    prefix, steps = sheet_prefix(card, index), []
     stops: tuple[Node, ...] = ()
     for number, question in enumerate(card.sheets[index].questions, 1):
         points, total = Ref(f"{prefix}points_{number}"), Ref(f"{prefix}total_{number}")
-        turns.append(Turn(question, points, total, AnyOf(stops) if stops else None))
+        steps.append(InterviewStep(question, points, total, AnyOf(stops) if stops else None))
         stops += (Ref(f"{prefix}stop_{number}"),) if question.stop else ()
-    return turns
+    return steps
 
 
 def offered_answers(question: Question, say: Phrases) -> list[tuple[str, Answer]]:
@@ -172,6 +175,7 @@ def offered_answers(question: Question, say: Phrases) -> list[tuple[str, Answer]
 
 
 def in_group(index: int) -> Node:
+    """Return the test of whether a household is in the group at `index`."""
     return Compare(Ref("group"), "=", Const(index))
 
 

@@ -1,4 +1,4 @@
-"""What an export is asked for."""
+"""The options of an export."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,9 @@ from povcard.exports.phrases import Phrases
 
 
 @dataclass(frozen=True)
-class Options:
+class ExportOptions:
+    """The arguments of `povcard.export`, with the card's own names filled in."""
+
     languages: tuple[Phrases, ...]
     """The chosen language, then the card's others."""
     ids: tuple[str, ...]

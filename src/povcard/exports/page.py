@@ -10,8 +10,8 @@ import numpy as np
 from povcard.card.card import Card, GroupCard
 from povcard.card.labels import limits_label
 from povcard.card.question import PerUnit, Question, Stop
-from povcard.exports.calculator import Row, program, rows_of
-from povcard.exports.options import Options
+from povcard.exports.calculator import AnswerRow, answer_rows, script_data
+from povcard.exports.options import ExportOptions
 from povcard.exports.phrases import Phrases
 from povcard.rendering.pages import render
 
@@ -23,10 +23,12 @@ _MAX_PRINTED_UNITS = 30
 
 
 @dataclass(frozen=True)
-class Item:
+class PrintedQuestion:
+    """A question with the text of its answers, its limits and its stop rules."""
+
     question: Question
     label: str
-    rows: list[Row]
+    rows: list[AnswerRow]
     rule: str
     units: list[tuple[str, int]]
     limits: str
@@ -34,10 +36,12 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Paper:
+class PrintedCard:
+    """The printed page of one group, laid out at one font size."""
+
     sheet: GroupCard
     group: str
-    items: list[Item]
+    items: list[PrintedQuestion]
     instructions: list[str]
     blocks: list[list[tuple[str, tuple[int, ...]]]]
     """The look-up table, in columns that stand side by side."""
@@ -45,7 +49,8 @@ class Paper:
     columns: int
 
 
-def page(card: Card, options: Options) -> str:
+def write(card: Card, options: ExportOptions) -> str:
+    """Return the page's HTML."""
     say, groups = options.phrases, card.group_question
     # A question on the group's own column may give its values different points.
     scored = any(each.column == card.inputs[0].column for each in card.questions)
@@ -55,11 +60,11 @@ def page(card: Card, options: Options) -> str:
         say=say,
         groups=groups and _item(groups, say, each_value=scored),
         papers=[_paper(card, index, say) for index in range(len(card.sheets))],
-        program=program(card, say),
+        program=script_data(card, say),
     )
 
 
-def _paper(card: Card, index: int, say: Phrases) -> Paper:
+def _paper(card: Card, index: int, say: Phrases) -> PrintedCard:
     sheet, groups = card.sheets[index], card.group_question
     group = f"{say.question(groups)}: {say.answer(groups, groups.answers[index])}" if groups else ""
     phrases = ["how_ask", *["how_stop"] * sheet.has_stops, "how_add"]
@@ -68,23 +73,23 @@ def _paper(card: Card, index: int, say: Phrases) -> Paper:
     items = [_item(question, say) for question in sheet.questions]
     rows = _lookup_rows(sheet, say)
     papers = [
-        Paper(sheet, group, items, instructions, _blocks(rows, sheet, size), size, columns)
+        PrintedCard(sheet, group, items, instructions, _blocks(rows, sheet, size), size, columns)
         for size, columns in _LAYOUTS
     ]
     # A card too long for one page at any size takes more pages, at a size that reads well.
     return next((each for each in papers if _height(each, say.title(card)) <= _HEIGHT), papers[3])
 
 
-def _item(question: Question, say: Phrases, each_value: bool = False) -> Item:
+def _item(question: Question, say: Phrases, each_value: bool = False) -> PrintedQuestion:
     rule = question.per_unit
-    worded, units = (say.per_unit(rule), _units(rule, question.whole, say)) if rule else ("", [])
-    rows, limits = rows_of(question, say, each_value), limits_label(question, say)
+    rule_text, units = (say.per_unit(rule), _units(rule, question.whole, say)) if rule else ("", [])
+    rows, limits = answer_rows(question, say, each_value), limits_label(question, say)
     stop = _stop(question.stop, say)
-    return Item(question, say.question(question), rows, worded, units, limits, stop)
+    return PrintedQuestion(question, say.question(question), rows, rule_text, units, limits, stop)
 
 
 def _units(rule: PerUnit, whole: bool, say: Phrases) -> list[tuple[str, int]]:
-    """Points per unit as a table, if a short one, so that nobody need multiply on a doorstep."""
+    """List points per unit as a table, if it is short, so that enumerators need not multiply."""
     if rule.units > _MAX_PRINTED_UNITS:
         return []
     starts, points = zip(*rule.ladder(), strict=True)
@@ -106,7 +111,7 @@ def _stop(stop: Stop | None, say: Phrases) -> list[str]:
 
 
 def _lookup_rows(sheet: GroupCard, say: Phrases) -> list[tuple[str, tuple[int, ...]]]:
-    """Runs of scores whose likelihoods print alike. No run crosses the cut-off."""
+    """Return the ranges of scores whose likelihoods print alike. None crosses the cut-off."""
     if not sheet.lookup:
         return []
     low, high = sheet.score_range
@@ -149,14 +154,14 @@ def _blocks(rows: list[Any], sheet: GroupCard, size: float) -> list[list[Any]]:
     return [rows[start : start + depth] for start in range(0, len(rows), depth)]
 
 
-def _height(paper: Paper, title: str) -> float:
-    """An estimate, on the safe side, of the printed height in points."""
+def _height(paper: PrintedCard, title: str) -> float:
+    """Estimate the printed height in points, erring on the tall side."""
     width = _WIDTH / paper.font_size
 
     def lines(text: str, ems: float) -> int:
         return math.ceil(0.56 * len(text) / ems)
 
-    def item_ems(item: Item) -> float:
+    def item_ems(item: PrintedQuestion) -> float:
         texts = ["" if item.units else item.rule, item.limits, *(row.label for row in item.rows)]
         rows = sum(lines(text, column - 8) for text in texts)
         cells = sum(max(2.7, 0.65 * len(label) + 0.5) for label, _ in item.units)

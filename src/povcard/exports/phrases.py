@@ -18,9 +18,10 @@ from povcard.card.labels import (
 )
 from povcard.card.model import in_language
 from povcard.card.question import Answer, PerUnit, Question
-from povcard.core.errors import InputError, examples, suggestion
+from povcard.core.errors import InputError, did_you_mean, examples
 from povcard.core.files import read_text
 from povcard.core.limits import MAX_STUDY_BYTES
+from povcard.core.messages import Note
 
 BUILT_IN: dict[str, dict[str, str]] = tomllib.loads(
     Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")
@@ -32,10 +33,12 @@ _SLOT = re.compile(r"\{(\w+)\}")
 
 @dataclass(frozen=True)
 class Phrases:
+    """Words a card in one language. Calling it, as in `say("score")`, gives a fixed phrase."""
+
     tag: str
     texts: Mapping[str, str]
     translated: bool
-    """False where the fixed phrases are English for want of the language's own."""
+    """False if the language has no fixed phrases, so that the English ones are used."""
 
     def __call__(self, phrase: str, /, **slots: str | float) -> str:
         filled = {k: v if isinstance(v, str) else self.number(v) for k, v in slots.items()}
@@ -79,13 +82,15 @@ class Phrases:
 
 
 def languages_for(card: Card, language: str | None, own: Path | None) -> tuple[Phrases, ...]:
-    """The chosen language, then the card's others. `own` is a user's file of phrases for it."""
+    """Return the chosen language, then the card's others. `own` is a user's file of phrases."""
     offered = card.languages or (() if own else tuple(BUILT_IN))
     if language is not None and offered and language not in offered:
-        remedy = "Add its wording to the card" if card.languages else "Give --phrases for it"
         raise InputError(
-            f"there is no wording in the language {language!r}, only in {examples(offered, 12)}. "
-            f"{remedy}, or choose one of these."
+            "exports.language_not_on_card"
+            if card.languages
+            else "exports.language_without_phrases",
+            language=language,
+            offered=examples(offered, 12),
         )
     first, *others = dict.fromkeys([language or next(iter(offered), "en"), *card.languages])
     return _phrases(first, _read(own) if own else {}), *(_phrases(tag, {}) for tag in others)
@@ -97,15 +102,12 @@ def _phrases(tag: str, own: dict[str, str]) -> Phrases:
     texts = texts | {"language": name} | own
     for one, other in _OPPOSITES:
         if texts[one] == texts[other]:
-            raise InputError(
-                f"the phrases {one} and {other} would both be {texts[one]!r}. Give each its own "
-                "in the file of --phrases."
-            )
+            raise InputError("exports.same_phrases", one=one, other=other, text=texts[one])
     return Phrases(tag, texts, _base(tag) in BUILT_IN or bool(own))
 
 
 def _base(tag: str) -> str:
-    """'pt' of 'pt-BR'."""
+    """Return a language tag without its region: "pt" for "pt-BR"."""
     return re.split("[-_]", tag.lower())[0]
 
 
@@ -113,17 +115,17 @@ def _read(path: Path) -> dict[str, str]:
     try:
         own = tomllib.loads(read_text(path, MAX_STUDY_BYTES))
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f'{path}: {error}. Write a phrase a line: score = "Alama".') from None
+        raise InputError("exports.bad_phrases_file", path=path, reason=str(error)) from None
     english = BUILT_IN["en"]
     own = {name: text for name, text in own.items() if name not in _RETIRED}
     for name, text in own.items():
         if name not in english:
-            hint = suggestion(name, english) or f" The phrases are: {', '.join(english)}."
-            raise InputError(f"{path}: there is no phrase {name!r}.{hint}")
+            hint = did_you_mean(name, english) or Note("exports.known_phrases", names=list(english))
+            raise InputError("exports.unknown_phrase", path=path, name=name, hint=hint)
         if not isinstance(text, str) or {*_SLOT.findall(text)} != {*_SLOT.findall(english[name])}:
             raise InputError(
-                f"{path}: {name} must be text with the same words in braces as {english[name]!r}."
+                "exports.wrong_placeholders", path=path, name=name, english=english[name]
             )
         if not text.strip() and name != "thousands_mark":
-            raise InputError(f"{path}: {name} is empty. Word it, or remove its line.")
+            raise InputError("exports.empty_phrase", path=path, name=name)
     return own

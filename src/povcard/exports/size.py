@@ -6,7 +6,7 @@ import unicodedata
 from povcard.card.card import Card
 from povcard.card.model import wordings
 from povcard.card.question import Answer, Question, Range
-from povcard.exports.options import Options
+from povcard.exports.options import ExportOptions
 
 _MAX_PEOPLE = 100  # For a card that sets no limit of its own.
 
@@ -39,7 +39,7 @@ def size_on_card(card: Card, named: str | None) -> str | None:
     return next((each.column for each in (*same, *alike, *usual)), None)
 
 
-def size_question(card: Card, column: str, options: Options) -> Question:
+def size_question(card: Card, column: str, options: ExportOptions) -> Question:
     """Return a question on the size, for a card that has none."""
     return Question(
         column=column,

@@ -1,11 +1,14 @@
-"""The card as one SELECT."""
+"""The card as one SQL query."""
+
+from collections.abc import Iterator
 
 from sqlglot import exp
 
 from povcard.card.card import Card
 from povcard.card.question import Question
-from povcard.core.errors import InputError, suggestion
-from povcard.exports.options import Options
+from povcard.core.errors import InputError, did_you_mean, examples
+from povcard.core.messages import Note
+from povcard.exports.options import ExportOptions
 from povcard.expressions.sql_dialects import DIALECTS
 from povcard.expressions.to_sql import Columns
 from povcard.scoring.derived_tree import sources_of
@@ -15,7 +18,8 @@ _OTHER_NAMES = {"postgresql": "postgres", "sqlite3": "sqlite", "databricks": "sp
 _MAX_COLUMNS = {"postgres": 1_664, "sqlite": 2_000}
 
 
-def sql(card: Card, options: Options) -> str:
+def write(card: Card, options: ExportOptions) -> str:
+    """Return a SELECT that gives each household's id and results."""
     dialect = _dialect(options.dialect)
     derived = [each for each in card.inputs if each.expression and options.derive]
     _check_sources(derived)
@@ -41,46 +45,47 @@ def sql(card: Card, options: Options) -> str:
     return text.replace("SELECT", f"SELECT /* povcard: card {card.fingerprint} */", 1) + "\n"
 
 
+def notes(card: Card, options: ExportOptions) -> Iterator[Note]:
+    """Say if the query has no id, and which questions it computes."""
+    if not options.ids:
+        yield Note("exports.query_without_id")
+    derived = dict.fromkeys(each.column for each in card.inputs if each.expression)
+    if derived and options.derive:
+        yield Note("exports.query_derives", columns=examples(derived))
+
+
 def _dialect(name: str) -> str:
     dialect = _OTHER_NAMES.get(name.lower(), name.lower())
     if dialect not in DIALECTS:
         raise InputError(
-            f"there is no SQL dialect {name!r}.{suggestion(name, DIALECTS)} Choose from "
-            f"{', '.join(DIALECTS)}, or use povcard score on an extract of the table."
+            "exports.unknown_dialect",
+            name=name,
+            hint=did_you_mean(name, DIALECTS),
+            dialects=list(DIALECTS),
         )
     return dialect
 
 
 def _check_sources(derived: list[Question]) -> None:
     if both := {each.column for each in derived}.intersection(sources_of(derived)):
-        raise InputError(
-            f"{min(both)!r} is derived, and an expression of the card also reads it. Write that "
-            "expression in the table's own columns; or, if the table holds every derived question "
-            "ready, pass --no-derive."
-        )
+        raise InputError("exports.derived_source", column=min(both))
 
 
 def _check_size(columns: int, dialect: str) -> None:
-    if columns > _MAX_COLUMNS.get(dialect, columns):
-        raise InputError(
-            f"this card needs {columns:,} working columns, and {dialect} allows "
-            f"{_MAX_COLUMNS[dialect]:,}. Use duckdb or spark, or povcard score."
-        )
+    if columns > (limit := _MAX_COLUMNS.get(dialect, columns)):
+        raise InputError("exports.query_too_wide", columns=columns, dialect=dialect, limit=limit)
 
 
 def _check_names(names: list[str], dialect: str) -> None:
     for name in names:
         if dialect == "spark" and "${" in name:
-            raise InputError(
-                f"Spark SQL would take part of the name {name!r} for a variable. Rename it, or "
-                "pass the DataFrame to card.score."
-            )
+            raise InputError("exports.spark_variable", name=name)
 
 
 def _table(name: str) -> exp.Expr:
     parts = name.split(".")
     if len(parts) > 3 or not all(parts):
-        raise InputError(f"{name!r} is not a table's name, such as households or social.registry.")
+        raise InputError("exports.bad_table_name", name=name)
     table, db, catalog = (*reversed(parts), None, None)[:3]
     return exp.table_(str(table), db, catalog, quoted=True, alias="h")
 

@@ -7,7 +7,7 @@ from povcard.card.card import Card
 from povcard.card.form_names import form_name
 from povcard.card.question import Question
 from povcard.core.errors import InputError
-from povcard.exports.options import Options
+from povcard.exports.options import ExportOptions
 from povcard.exports.stata_labels import LABEL, by_labels, source_by_labels
 from povcard.expressions.plan import Cell, Plan
 from povcard.expressions.to_stata import block, generate_step, literal, local, stop_if
@@ -31,7 +31,8 @@ local accept_labels 0
 """
 
 
-def stata(card: Card, options: Options) -> str:
+def write(card: Card, options: ExportOptions) -> str:
+    """Return the do-file's text."""
     plan = build_plan(card, sources_of(card.inputs))
     results = [variable_name(output.name) for output in plan.outputs]
     steps = [line for step in plan.steps for line in ("", *generate_step(step))]
@@ -52,12 +53,10 @@ def stata(card: Card, options: Options) -> str:
 
 
 def variable_name(column: str) -> str:
-    """A name that Stata does not allow is taken to be as in the card's form."""
+    """Return a column's name in Stata: its own if Stata allows it, or else its name in a form."""
     name = column if re.fullmatch(r"[^\W\d]\w*", column) else form_name(column)
     if len(name) > 32:
-        raise InputError(
-            f"the name {name!r} is over Stata's limit of 32 characters. Shorten it on the card."
-        )
+        raise InputError("exports.stata_name_too_long", name=name)
     return name
 
 
@@ -67,10 +66,10 @@ def _server_checks(card: Card) -> Iterator[str]:
     remedy = "Score this file with povcard score"
     checks = {
         name: (
-            f'inlist(ustrlower({name}, "en"), {", ".join(map(literal, said))})',
+            f'inlist(ustrlower({name}, "en"), {", ".join(map(literal, statuses))})',
             "Rejected submissions are",
         )
-        for name, said in ({"ReviewState": REJECTIONS["reviewstate"]} | REJECTIONS).items()
+        for name, statuses in ({"ReviewState": REJECTIONS["reviewstate"]} | REJECTIONS).items()
     }
     other = f'{FINGERPRINT} != "" & {FINGERPRINT} != "{card.fingerprint}"'
     if len({each.column for each in card.questions}) < len(card.questions):
@@ -83,7 +82,7 @@ def _server_checks(card: Card) -> Iterator[str]:
 
 
 def _readings(card: Card, plan: Plan) -> Iterator[str]:
-    """Derived columns go first, as a source that is also a question is read again as that."""
+    """Read every column. Derived ones go first, as a question reads its column in its own way."""
     derived = {each.column: each for each in card.inputs if each.expression}
     interview = interview_columns(card, list(derived.values()))
     yield from _answered([*interview, *derived]) if interview else ()
@@ -127,7 +126,7 @@ def _deriving(question: Question, plan: Plan) -> Iterator[str]:
 
 
 def _reading(name: str, cell: Cell, labelled: list[str]) -> list[str]:
-    """`labelled` are the commands that use its value labels, which are empty if it has none."""
+    """Read a variable as a number and as text, and then run the commands for its labels."""
     number, text = (local(each.name) for each in cell.value)
     numeric = [
         f"generate double {number} = {name} if {name} < .",

@@ -41,10 +41,10 @@ def by_labels(name: str, cell: Cell, questions: Sequence[Question]) -> list[str]
     if labelled:
         agree: Branches = [(IsNull(LABEL.text), _YES)]
         agree += [(among(cell.value, [c]), among(LABEL.value, s)) for c, s in labelled.items()]
-        said = sorted({text for each in options for text in label_keys(each)}, key=str)
+        all_labels = sorted({text for each in options for text in label_keys(each)}, key=str)
         lines += generate_step(NamedNode("agrees", "truth", _cases(agree, _YES)))
-        lines += generate_step(NamedNode("on_card", "truth", among(LABEL.value, said)))
-        lines += _refusal(
+        lines += generate_step(NamedNode("on_card", "truth", among(LABEL.value, all_labels)))
+        lines += _stop_on_labels(
             "!`agrees' & (`on_card' | !`accept_labels')",
             f"{name}: value labels differ from the card",
             "Recode it to match the card",
@@ -54,7 +54,7 @@ def by_labels(name: str, cell: Cell, questions: Sequence[Question]) -> list[str]
 
 
 def source_by_labels(name: str, cell: Cell, question: Question, column: str) -> list[str]:
-    """Do the same for a column that a derived question reads."""
+    """Check and read the value labels of a column that a derived question is computed from."""
     if values := question.sources.get(column):
         source = Question(column=column, answers=(Answer(values=values, points=0),))
         return by_labels(name, cell, [source])
@@ -73,7 +73,7 @@ def source_by_labels(name: str, cell: Cell, question: Question, column: str) -> 
 
 def _refuse_encoded(name: str, cell: Cell) -> list[str]:
     hidden = f"`label_number' < . & `label_number' != {local(cell.number.name)}"
-    return _refusal(
+    return _stop_on_labels(
         f"{hidden} & !`has_label' & !`accept_labels'",
         f"{name}: its numbers are in its labels, as after encode,",
         "Use decode and destring",
@@ -107,5 +107,5 @@ def _cases(branches: Branches, otherwise: Node) -> Node:
     return Cases(tuple(each for each in branches if each[0] != _NO), otherwise)
 
 
-def _refusal(test: str, fault: str, remedy: str) -> list[str]:
+def _stop_on_labels(test: str, fault: str, remedy: str) -> list[str]:
     return stop_if(test, fault, f"{remedy}, or see accept_labels in this do-file")

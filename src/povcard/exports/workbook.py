@@ -13,10 +13,10 @@ from povcard.card.card import Card
 from povcard.card.form_names import FORM_ID
 from povcard.core.errors import InputError
 from povcard.core.limits import MAX_WORKBOOK_FORMULAS
-from povcard.exports.books import book_in, write_text
-from povcard.exports.interview import Field, fields_of, in_group, turns_of
-from povcard.exports.options import Options
+from povcard.exports.interview import FormField, form_fields, in_group, interview_steps
+from povcard.exports.options import ExportOptions
 from povcard.exports.size import size_on_card, size_question
+from povcard.exports.xlsx_files import new_workbook, write_text
 from povcard.expressions import to_excel as excel
 from povcard.expressions import tree
 from povcard.expressions.plan import spelling_variants
@@ -48,11 +48,12 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 
 
-def workbook(card: Card, options: Options) -> bytes:
-    layout, file = _Layout(card, options), BytesIO()
+def write(card: Card, options: ExportOptions) -> bytes:
+    """Return the workbook, with an empty row for each household."""
+    layout, file = _SheetLayout(card, options), BytesIO()
     formulas = layout.formulas()
     _check_size(formulas, len(layout.names), options.rows)
-    with book_in(file, card, options.phrases.title(card)) as book:
+    with new_workbook(file, card, options.phrases.title(card)) as book:
         styles = {name: book.add_format(style) for name, style in _STYLES.items()}
         sheet = book.add_worksheet(re.sub(r"[][:*?/\\']", " ", options.phrases("households"))[:31])
         _write_heading(sheet, layout, styles)
@@ -64,18 +65,18 @@ def workbook(card: Card, options: Options) -> bytes:
     return file.getvalue()
 
 
-class _Layout:
-    """The columns: the id, the answers, the results, and then the hidden steps."""
+class _SheetLayout:
+    """The sheet's columns: the id, the answers, the results, and then the hidden steps."""
 
-    def __init__(self, card: Card, options: Options) -> None:
-        self.card, self.say, self.fields = card, options.phrases, fields_of(card)
+    def __init__(self, card: Card, options: ExportOptions) -> None:
+        self.card, self.say, self.fields = card, options.phrases, form_fields(card)
         self.last_row = _FIRST_ROW + options.rows - 1
         self.size = options.size and (size_on_card(card, options.size) or options.size)
         opening = [*(options.ids or [FORM_ID]), *filter(None, [self.size])]
         unasked = (name for name in opening if name not in self.fields)
         self.entries = list(dict.fromkeys([*unasked, *self.fields]))
         if self.size and self.size not in self.fields:
-            self.fields[self.size] = Field((size_question(card, self.size, options),))
+            self.fields[self.size] = FormField((size_question(card, self.size, options),))
         self.plan = build_plan(card)
         rules = (*self.plan.steps, *self.plan.outputs, *self._needs())
         tidied = (replace(each, node=tree.rewritten(each.node, _as_trimmed)) for each in rules)
@@ -88,7 +89,7 @@ class _Layout:
         self.excel = excel.Excel({name: _cell(at) for name, at in self.column_of.items()})
 
     def formulas(self) -> dict[str, str]:
-        """Each gives the empty text in an empty row, which is the value that the file stores."""
+        """Return each computed column's formula. In an empty row, each gives the empty text."""
         places = self.excel.places
         formulas = {step.name: self.excel.formula(step.node) for step in self.steps}
         for column, cell in self.plan.cells.items():
@@ -105,13 +106,13 @@ class _Layout:
         return self.say("id")
 
     def unneeded(self, column: str) -> str:
-        """The name of the step, if there is one, that says when a column needs no answer."""
+        """Name the step that says when a column needs no answer. Not every column has one."""
         return f"unneeded_{self.entries.index(column) + 1}"
 
     def _needs(self) -> Iterator[NamedNode]:
         card, yes, no = self.card, tree.Const(True), tree.Const(False)
         stops = [
-            {turn.question.column: turn.stopped or no for turn in turns_of(card, index)}
+            {step.question.column: step.stopped or no for step in interview_steps(card, index)}
             for index in range(len(card.sheets))
         ]
         always = {self.size, card.by and card.by.column}
@@ -127,7 +128,7 @@ def _cell(column: int) -> str:
 
 
 def _as_trimmed(node: tree.Node) -> tree.Node:
-    """Spellings as a spreadsheet's TRIM leaves them, which also shortens the gaps within."""
+    """Trim a list's spellings as Excel's TRIM does, which also shortens spaces between words."""
     if not isinstance(node, tree.OneOf) or not isinstance(node.among[0], str):
         return node
     return replace(
@@ -138,19 +139,13 @@ def _as_trimmed(node: tree.Node) -> tree.Node:
 def _check_size(formulas: dict[str, str], columns: int, rows: int) -> None:
     longest = max(len(each.replace(ROW, str(rows + _FIRST_ROW))) for each in formulas.values())
     if columns > _MAX_COLUMNS or longest > excel.MAX_CHARACTERS:
-        raise InputError(
-            "this card has too many groups and questions for one workbook. Export it as a form or "
-            "as SQL, or use povcard score."
-        )
-    most = MAX_WORKBOOK_FORMULAS // len(formulas)
-    if not 1 <= rows <= most:
-        raise InputError(
-            f"a workbook of this card can have 1 to {most:,} rows, not {rows:,}. For more "
-            "households, use several workbooks, or povcard score."
-        )
+        raise InputError("exports.workbook_too_wide")
+    limit = MAX_WORKBOOK_FORMULAS // len(formulas)
+    if not 1 <= rows <= limit:
+        raise InputError("exports.workbook_rows", limit=limit, rows=rows)
 
 
-def _write_heading(sheet: Any, layout: _Layout, styles: dict[str, Any]) -> None:
+def _write_heading(sheet: Any, layout: _SheetLayout, styles: dict[str, Any]) -> None:
     card, say = layout.card, layout.say
     write_text(sheet, 0, 0, say.title(card), styles["title"])
     note = f"{say('card', fingerprint=card.fingerprint)}. {say('how_sheet')} {say('blank_rule')}"
@@ -174,7 +169,7 @@ def _write_heading(sheet: Any, layout: _Layout, styles: dict[str, Any]) -> None:
         sheet.right_to_left()
 
 
-def _write_entries(sheet: Any, layout: _Layout, styles: dict[str, Any]) -> None:
+def _write_entries(sheet: Any, layout: _SheetLayout, styles: dict[str, Any]) -> None:
     for at, column in enumerate(layout.entries):
         field, cells = layout.fields.get(column), (_FIRST_ROW, at, layout.last_row, at)
         is_number = field and field.is_number
@@ -192,7 +187,7 @@ def _in_first_row(cell: str) -> str:
     return cell.replace(ROW, str(_FIRST_ROW + 1))
 
 
-def _validation(field: Field, cell: str, layout: _Layout) -> dict[str, str]:
+def _validation(field: FormField, cell: str, layout: _SheetLayout) -> dict[str, str]:
     if not field.is_number:
         labels = [choice.label for choice in field.choices(layout.say)]
         return {"validate": "list", "source": f"={layout.excel.listed(labels)}"}
@@ -213,7 +208,7 @@ def _validation(field: Field, cell: str, layout: _Layout) -> dict[str, str]:
 
 
 def _write_formulas(
-    sheet: Any, layout: _Layout, formulas: dict[str, str], styles: dict[str, Any]
+    sheet: Any, layout: _SheetLayout, formulas: dict[str, str], styles: dict[str, Any]
 ) -> None:
     shown = {each.name: styles.get(each.type, styles["result"]) for each in layout.plan.outputs}
     for name, formula in formulas.items():

@@ -19,12 +19,18 @@ from povcard.card.form_names import (
 from povcard.card.labels import BLANK_NAME
 from povcard.card.question import Question
 from povcard.core.errors import InputError, examples
-from povcard.exports.books import book_in, write_text
-from povcard.exports.form_fields import check_distinct, confusable, number_row
-from povcard.exports.interview import Field, fields_of, in_group, offered_answers, turns_of
-from povcard.exports.options import Options
+from povcard.exports.field_checks import ambiguous_columns, check_distinct, number_row
+from povcard.exports.interview import (
+    FormField,
+    form_fields,
+    in_group,
+    interview_steps,
+    offered_answers,
+)
+from povcard.exports.options import ExportOptions
 from povcard.exports.phrases import Phrases
 from povcard.exports.size import size_on_card, size_question
+from povcard.exports.xlsx_files import new_workbook, write_text
 from povcard.expressions import to_xpath as xpath
 from povcard.expressions.splitting import split_step
 from povcard.expressions.tree import NamedNode
@@ -38,10 +44,11 @@ _NUMBER = "number"  # The choice that is not "Does not apply".
 _COLUMNS = ("type", "list_name", "name", "label", "hint", "required", "relevant", "constraint")
 
 
-def xlsform(card: Card, options: Options) -> bytes:
+def write(card: Card, options: ExportOptions) -> bytes:
+    """Return the form's workbook, with the sheets survey, choices and settings."""
     form, file = _Form(card, options), BytesIO()
     sheets = {"survey": form.survey(), "choices": form.choices(), "settings": [form.settings()]}
-    with book_in(file, card, options.phrases.title(card)) as book:
+    with new_workbook(file, card, options.phrases.title(card)) as book:
         bold = book.add_format({"bold": True})
         for name, rows in sheets.items():
             sheet, listed = book.add_worksheet(name), list(rows)
@@ -62,8 +69,10 @@ def _place(column: str) -> int:
 
 
 class _Form:
-    def __init__(self, card: Card, options: Options) -> None:
-        self.card, self.options, self.fields = card, options, fields_of(card)
+    """Gives a card's fields and calculations unique names, and makes the rows of each sheet."""
+
+    def __init__(self, card: Card, options: ExportOptions) -> None:
+        self.card, self.options, self.fields = card, options, form_fields(card)
         self.size = size_on_card(card, options.size) or options.size or FORM_SIZE
         self.ids = [name for name in options.ids or [FORM_ID] if name not in self.fields]
         columns = dict.fromkeys([*self.ids, self.size, *self.fields])
@@ -78,27 +87,29 @@ class _Form:
         self.steps = [part for step in rules.steps for part in split_step(step, xpath.fits)]
         named = (replace(each, name=form_name(each.name)) for each in rules.outputs)
         self.outputs = [part for each in named for part in split_step(each, xpath.fits)]
-        step_names = {each.name: self._fresh(each.name) for each in (*self.outputs, *self.steps)}
-        self.applies_list = self._fresh(APPLIES)
+        step_names = {
+            each.name: self._unique_name(each.name) for each in (*self.outputs, *self.steps)
+        }
+        self.applies_list = self._unique_name(APPLIES)
         self.applies: dict[str, str] = {}  # For each field of numbers that may not apply.
         self.common = xpath.XPath(step_names, self.names, self.lists, {})
         self.by_sheet = [self._sheet_names(index) for index in range(len(card.sheets))]
-        self.tagged = {*options.ids, self.size, *confusable(self.fields, self.taken)}
+        self.tagged = {*options.ids, self.size, *ambiguous_columns(self.fields, self.taken)}
         self.tagged |= set(filter(is_reserved, self.fields))
 
     def survey(self) -> Iterator[Row]:
         yield from map(self._id_row, self.ids)
         if self.size not in self.fields:
-            size = Field((size_question(self.card, self.size, self.options),))
-            yield self._asked(size, self.names[self.size])
+            size = FormField((size_question(self.card, self.size, self.options),))
+            yield self._field_row(size, self.names[self.size])
         for column in self.opening:
             yield from self._question_rows(self.fields[column], self.names[column])
         for index in range(len(self.card.sheets)):
             yield from self._sheet_rows(index)
-        yield from self._gathered()
+        yield from self._merged_copies()
         yield from (self._calculation(step, self._reader(step)) for step in self.steps)
         yield from (self._calculation(output, self.common) for output in self.outputs)
-        yield _calculate(self._fresh(FINGERPRINT), f"'{self.card.fingerprint}'")
+        yield _calculate(self._unique_name(FINGERPRINT), f"'{self.card.fingerprint}'")
         yield from self._closing_notes()
 
     def choices(self) -> Iterator[Row]:
@@ -109,19 +120,20 @@ class _Form:
             }
             for at, name in enumerate(names):
                 row = {
-                    self._in("label", say): labels[say.tag][at] for say in self.options.languages
+                    self._heading("label", say): labels[say.tag][at]
+                    for say in self.options.languages
                 }
                 yield {"list_name": self.names[column], "name": name, **row}
         if self.applies:
             number = next(f for f in self.fields.values() if f.is_number).questions[0]
             for name, wording in (
-                (_NUMBER, partial(_said, "applies")),
+                (_NUMBER, partial(_phrase, "applies")),
                 (BLANK_NAME, lambda say: say.blank(number)),
             ):
                 yield {
                     "list_name": self.applies_list,
                     "name": name,
-                    **self._worded("label", wording),
+                    **self._translations("label", wording),
                 }
 
     def settings(self) -> Row:
@@ -135,7 +147,7 @@ class _Form:
         }
         return row | {"default_language": _language(say)} if self.card.languages else row
 
-    def _list(self, field: Field) -> list[str]:
+    def _list(self, field: FormField) -> list[str]:
         choices = field.choices(self.options.phrases)
         uses = Counter(each.name for each in choices)
         clashes = [
@@ -143,22 +155,23 @@ class _Form:
         ]
         if clashes:
             raise InputError(
-                f"a form could not tell the answers {examples(clashes)} of {field.column!r} from "
-                "its others, as they differ only in punctuation. Recode them, and build again."
+                "exports.answers_differ_in_punctuation",
+                answers=examples(clashes),
+                column=field.column,
             )
         return [each.name for each in choices]
 
-    def _fresh(self, name: str) -> str:
+    def _unique_name(self, name: str) -> str:
         while name.lower() in self.taken:
             name += "_"
         self.taken.add(name.lower())
         return name
 
     def _sheet_names(self, index: int) -> xpath.XPath:
-        """Groups ask in their own orders, so each has its own copy of a shared question."""
+        """Name a group's own copy of each shared question, since groups ask in their own order."""
         prefix = sheet_prefix(self.card, index)
         copies = {
-            column: self._fresh(prefix + self.names[column])
+            column: self._unique_name(prefix + self.names[column])
             for column in (question.column for question in self.card.sheets[index].questions)
             if len(self.fields[column].questions) > 1 and column not in self.opening
         }
@@ -167,7 +180,7 @@ class _Form:
             if question.kind == "number" and question.blank_answer:
                 name = fields[question.column]
                 if name not in self.applies:
-                    self.applies[name] = self._fresh(f"{name}_{APPLIES}")
+                    self.applies[name] = self._unique_name(f"{name}_{APPLIES}")
                 applies[question.column] = self.applies[name]
         return replace(self.common, fields=fields, applies=applies)
 
@@ -176,38 +189,38 @@ class _Form:
         own = (x for p, x in zip(prefixes, self.by_sheet, strict=True) if step.name.startswith(p))
         return next(own, self.common)
 
-    def _in(self, column: str, say: Phrases) -> str:
+    def _heading(self, column: str, say: Phrases) -> str:
         return f"{column}::{_language(say)}" if self.card.languages else column
 
-    def _worded(self, column: str, wording: Callable[[Phrases], str], end: str = "") -> Row:
+    def _translations(self, column: str, wording: Callable[[Phrases], str], end: str = "") -> Row:
         return {
-            self._in(column, say): f"{form_text(wording(say))} {end}".strip()
+            self._heading(column, say): f"{form_text(wording(say))} {end}".strip()
             for say in self.options.languages
         }
 
     def _id_row(self, column: str) -> Row:
-        label = self._worded("label", lambda say: say("id"), form_tag(column))
+        label = self._translations("label", lambda say: say("id"), form_tag(column))
         return {"type": "text", "name": self.names[column], "required": "yes", **label}
 
-    def _field_for(self, question: Question) -> Field:
+    def _field_for(self, question: Question) -> FormField:
         """Return the field of one group's question, which has that group's own limits."""
         return replace(self.fields[question.column], questions=(question,))
 
-    def _question_rows(self, field: Field, name: str, relevant: str = "") -> Iterator[Row]:
+    def _question_rows(self, field: FormField, name: str, relevant: str = "") -> Iterator[Row]:
         """Ask a question. For a number that may not apply, first ask whether it does."""
-        hint = self._worded("hint", partial(self._hint, field))
+        hint = self._translations("hint", partial(self._hint, field))
         hint = hint if any(hint.values()) else {}
         if applies := self.applies.get(name):
             label = self._label(field, form_tag(applies))
             row = {"type": f"select_one {self.applies_list}", "name": applies, "required": "yes"}
             yield row | label | hint | {"relevant": relevant}
             relevant = " and ".join(filter(None, [relevant, f"${{{applies}}} = '{_NUMBER}'"]))
-        yield self._asked(field, name) | hint | {"relevant": relevant}
+        yield self._field_row(field, name) | hint | {"relevant": relevant}
 
-    def _label(self, field: Field, tag: str) -> Row:
-        return self._worded("label", lambda say: say.question(field.questions[0]), tag)
+    def _label(self, field: FormField, tag: str) -> Row:
+        return self._translations("label", lambda say: say.question(field.questions[0]), tag)
 
-    def _asked(self, field: Field, name: str) -> Row:
+    def _field_row(self, field: FormField, name: str) -> Row:
         is_copy = name != self.names[field.column]
         tag = form_tag(name) if is_copy or field.column in self.tagged else ""
         row = {"name": name, "required": "yes", **self._label(field, tag)}
@@ -215,10 +228,10 @@ class _Form:
             return row | {"type": f"select_one {self.names[field.column]}"}
         row |= number_row(field, field.column == self.size)
         if row["constraint"]:
-            row |= self._worded("constraint_message", field.number_help)
+            row |= self._translations("constraint_message", field.number_help)
         return row
 
-    def _hint(self, field: Field, say: Phrases) -> str:
+    def _hint(self, field: FormField, say: Phrases) -> str:
         question = field.questions[0]
         hints = [say("known")] if question.cost == 0 else []
         answers = offered_answers(question, say)
@@ -238,22 +251,24 @@ class _Form:
         names, groups = self.by_sheet[index], self.card.group_question
         rows = [
             row
-            for turn in turns_of(self.card, index)
-            if turn.question.column not in self.opening
+            for step in interview_steps(self.card, index)
+            if step.question.column not in self.opening
             for row in self._question_rows(
-                self._field_for(turn.question),
-                names.fields[turn.question.column],
-                f"not({names.test(turn.stopped)})" if turn.stopped else "",
+                self._field_for(step.question),
+                names.fields[step.question.column],
+                f"not({names.test(step.stopped)})" if step.stopped else "",
             )
         ]
         if groups and rows:
-            label = self._worded("label", lambda say: say.answer(groups, groups.answers[index]))
-            name, relevant = self._fresh(f"group_{index + 1}"), names.test(in_group(index))
+            label = self._translations(
+                "label", lambda say: say.answer(groups, groups.answers[index])
+            )
+            name, relevant = self._unique_name(f"group_{index + 1}"), names.test(in_group(index))
             begin = {"type": "begin_group", "name": name, "relevant": relevant, **label}
             rows = [begin, *rows, {"type": "end_group"}]
         yield from rows
 
-    def _gathered(self) -> Iterator[Row]:
+    def _merged_copies(self) -> Iterator[Row]:
         """Gather the copies of a shared question in one column, for other programs to read."""
         for column, name in self.names.items():
             copies = [
@@ -271,7 +286,7 @@ class _Form:
         result = {name: f"${{{own}}}" for name, own in self.common.steps.items()}
         notes = [("unscored_help", f"{result['problem']} != ''", "")]
         if self.options.show_points:
-            likelihood, percent = result["likelihood"], self._fresh("percent_poor")
+            likelihood, percent = result["likelihood"], self._unique_name("percent_poor")
             yield _calculate(percent, f"if({likelihood} = '', '', int(100 * {likelihood} + 0.5))")
             notes += [
                 ("score", f"{result['score']} != ''", f"= {result['score']}"),
@@ -280,12 +295,12 @@ class _Form:
                 ("not_eligible", f"{result['eligible']} = 0", f"({self.card.fingerprint})"),
             ]
         for phrase, relevant, end in notes:
-            label = self._worded("label", partial(_said, phrase), end)
-            name = self._fresh(f"note_{phrase}")
+            label = self._translations("label", partial(_phrase, phrase), end)
+            name = self._unique_name(f"note_{phrase}")
             yield {"type": "note", "name": name, "relevant": relevant, **label}
 
 
-def _said(phrase: str, say: Phrases) -> str:
+def _phrase(phrase: str, say: Phrases) -> str:
     return say(phrase)
 
 

@@ -11,28 +11,32 @@ from povcard.card.labels import (
     question_label,
 )
 from povcard.card.question import Question, Stop
+from povcard.core.messages import tr
 
 
 def card_text(card: Card) -> str:
-    lines = [f"Card {card.fingerprint}. Lower scores are poorer."]
+    """Return a card's questions, points and cut-offs, as a terminal shows them."""
+    lines = [tr("Card {card}. Lower scores are poorer.", card=card.fingerprint)]
     groups = group_labels(card)
     for index, sheet in enumerate(card.sheets):
         lines += ["", groups[index]] if groups else []
         for number, question in enumerate(sheet.questions, 1):
             lines += [f"{number:>2}. {question_label(question)}", *_answer_lines(question)]
         low, high = sheet.score_range
-        decision = "No cut-off." if sheet.cutoff is None else f"Eligible at {sheet.cutoff} or less."
-        lines.append(f"Totals run from {low} to {high}. {decision}")
+        eligible = tr("Eligible at {cutoff} or less.", cutoff=sheet.cutoff)
+        decision = tr("No cut-off.") if sheet.cutoff is None else eligible
+        lines.append(tr("Totals run from {low} to {high}.", low=low, high=high) + f" {decision}")
     return "\n".join(lines)
 
 
 def stop_text(stop: Stop) -> str:
-    rules = [
-        f"{stop.eligible_up_to} or less: stop, eligible" * (stop.eligible_up_to is not None),
-        f"{stop.not_eligible_from} or more: stop, not eligible"
-        * (stop.not_eligible_from is not None),
-    ]
-    return "Total so far " + "; ".join(filter(None, rules)) + "."
+    """Word the totals at which the interview ends after a question."""
+    rules = []
+    if stop.eligible_up_to is not None:
+        rules.append(tr("{total} or less: stop, eligible", total=stop.eligible_up_to))
+    if stop.not_eligible_from is not None:
+        rules.append(tr("{total} or more: stop, not eligible", total=stop.not_eligible_from))
+    return tr("Total so far {rules}.", rules="; ".join(rules))
 
 
 def _answer_lines(question: Question) -> list[str]:

@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 from povcard.card import labels
 from povcard.card.model import in_language
 from povcard.core.files import escape_undecodable
+from povcard.core.formatting import format_number
 from povcard.core.version import __version__
 from povcard.io.writers.checksums import with_checksum
 from povcard.rendering.card_text import stop_text
@@ -26,24 +27,31 @@ def render(package: str, **context: Any) -> str:
 
 
 def percent(share: float | None, digits: int = 1) -> str:
-    return ABSENT if share is None or math.isnan(share) else f"{share:.{digits}%}"
+    """Format a share as a percentage, or as a dash if it is missing."""
+    return _number(share, f".{digits}%")
 
 
 def decimal(value: float | None, digits: int = 3) -> str:
-    return ABSENT if value is None or math.isnan(value) else f"{value:,.{digits}f}"
+    """Format a number with fixed decimals, or as a dash if it is missing."""
+    return _number(value, f",.{digits}f")
 
 
 def p_value(p: float | None) -> str:
-    return "<0.0001" if p is not None and p < 0.0001 else decimal(p, 4)
+    """Format a p-value to four decimals."""
+    return f"<{decimal(0.0001, 4)}" if p is not None and p < 0.0001 else decimal(p, 4)
 
 
 def points(difference: float | None) -> str:
-    """A difference of shares, in percentage points."""
-    return ABSENT if difference is None or math.isnan(difference) else f"{100 * difference:+.1f}"
+    """Format a difference of shares in percentage points, with its sign."""
+    return _number(None if difference is None else 100 * difference, "+.1f")
+
+
+def _number(value: float | None, spec: str) -> str:
+    return ABSENT if value is None or math.isnan(value) else format_number(value, spec)
 
 
 def interval(estimate: Estimate | None, style: str = "percent") -> Markup:
-    """A figure, with its 95% interval in smaller type."""
+    """Format a figure, with its 95% interval in smaller type."""
     if estimate is None:
         return Markup(ABSENT)
     shown = percent if style == "percent" else points if style == "points" else decimal

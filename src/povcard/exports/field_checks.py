@@ -8,14 +8,14 @@ from povcard.card.form_names import form_name, form_text
 from povcard.card.model import wordings
 from povcard.card.question import Question
 from povcard.core.errors import InputError, examples
-from povcard.exports.interview import Field
+from povcard.exports.interview import FormField
 from povcard.expressions import to_xpath as xpath
 from povcard.io.cells import key
 
 _LARGE = 1_000_000  # ODK Collect takes only nine digits for an integer.
 
 
-def number_row(field: Field, is_size: bool) -> dict[str, str]:
+def number_row(field: FormField, is_size: bool) -> dict[str, str]:
     """Return the type and the constraint of a field of numbers."""
     tests = [f". {sign} {xpath.literal(at)}" for sign, at in field.comparisons]
     tests += [". >= 1"] if is_size and field.limits[0] < 1 else []
@@ -33,16 +33,14 @@ def _cuts(questions: Iterable[Question]) -> Iterator[float]:
 
 
 def check_distinct(names: dict[str, str]) -> None:
+    """Refuse fields whose names differ only in capitals, which a form cannot tell apart."""
     uses = Counter(name.lower() for name in names.values())
     if clashes := [column for column, name in names.items() if uses[name.lower()] > 1]:
-        raise InputError(
-            f"a form cannot hold both of the columns {examples(clashes)}, whose names differ only "
-            "in capitals. Rename one on the card."
-        )
+        raise InputError("exports.names_differ_in_case", columns=examples(clashes))
 
 
-def confusable(fields: Mapping[str, Field], taken: set[str]) -> Iterator[str]:
-    """Yield the columns whose label, as a header of Kobo's, could be taken for another's."""
+def ambiguous_columns(fields: Mapping[str, FormField], taken: set[str]) -> Iterator[str]:
+    """Yield the columns whose label, as a header in Kobo's export, could be taken for another's."""
     headers = {
         column: {
             str(key(form_text(text)))

@@ -1,4 +1,4 @@
-"""A workbook in memory, the same bytes for the same card."""
+"""Write a workbook in memory, with the same bytes each time for the same card."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +12,8 @@ from povcard.core.limits import MAX_CELL_CHARACTERS
 
 
 @contextmanager
-def book_in(file: BytesIO, card: Card, title: str) -> Iterator[Any]:
+def new_workbook(file: BytesIO, card: Card, title: str) -> Iterator[Any]:
+    """Yield an XlsxWriter workbook, which is saved to `file` when the block ends."""
     import xlsxwriter
 
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
@@ -22,10 +23,9 @@ def book_in(file: BytesIO, card: Card, title: str) -> Iterator[Any]:
 
 
 def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
-    """Never as a formula, and never cut short."""
+    """Write text to a cell so that it is never run as a formula. Refuse text that is too long."""
     if len(text) > MAX_CELL_CHARACTERS:
         raise InputError(
-            f"{text[:60]!r}... has {len(text):,} characters, and a spreadsheet's cell holds "
-            f"{MAX_CELL_CHARACTERS:,}. Shorten the wording or the list of answers."
+            "exports.cell_too_long", start=text[:60], length=len(text), limit=MAX_CELL_CHARACTERS
         )
     sheet.write_string(row, column, text, style)
