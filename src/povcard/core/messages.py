@@ -78,7 +78,7 @@ def english_messages(package: str) -> dict[str, str | dict[str, str]]:
     return tomllib.loads(files("povcard").joinpath(package, "messages.toml").read_text("utf-8"))
 
 
-def extract_messages(file: IO[bytes], *_: object) -> Iterator[tuple[Any, ...]]:
+def extract_messages(file: IO[bytes], *_: object, **__: object) -> Iterator[tuple[Any, ...]]:
     """Yield the entries of a messages.toml for `pybabel extract`, with their codes as contexts."""
     package = Path(file.name).parent.name
     for name, english in tomllib.load(file).items():
