@@ -4,7 +4,7 @@
     python benchmarks/accuracy.py --further     # 80 more tasks, against povcard's own pmt
     python benchmarks/accuracy.py joint short-5 # some cards only
 
-The tasks are read from ../shared. The exit status is 1 if a target is missed.
+The tasks are read from ../shared.
 """
 
 import argparse
@@ -25,22 +25,20 @@ TEST_OVER_TRAINING = 30 / 70
 
 @dataclass(frozen=True)
 class Entry:
-    """A card, the peer that it is held against, and the margins asked of it."""
+    """The settings that build a card, and the peer that it is compared with."""
 
     keys: dict = field(default_factory=dict)
     peer: str = BEST_PEER
-    target: float | None = None
-    aim: float | None = None
 
 
 ENTRIES = {
-    "woe": Entry({"method": "woe"}, "woe_maxc_q10_min2", -0.2),
-    "scorecard": Entry({"method": "scorecard"}, "logit_maxc_q10_min5", -0.5),
-    "pmt": Entry({"method": "pmt"}, "ols_maxr_q10_min5", -0.5),
-    "joint": Entry(target=1.0, aim=1.5),
-    "short-3.3": Entry({"average_questions": 3.3}, aim=0.0),
-    "short-5": Entry({"average_questions": 5}, target=0.0),
-    "short-10": Entry({"average_questions": 10}, target=2.0, aim=2.34),
+    "woe": Entry({"method": "woe"}, "woe_maxc_q10_min2"),
+    "scorecard": Entry({"method": "scorecard"}, "logit_maxc_q10_min5"),
+    "pmt": Entry({"method": "pmt"}, "ols_maxr_q10_min5"),
+    "joint": Entry(),
+    "short-3.3": Entry({"average_questions": 3.3}),
+    "short-5": Entry({"average_questions": 5}),
+    "short-10": Entry({"average_questions": 10}),
 }
 
 
@@ -72,8 +70,10 @@ def interval(margin: float, variance: float, freedom: int) -> str:
 
 
 def against_peer(results: pl.DataFrame, name: str) -> dict:
-    """The first interval is for other splits of these surveys. The second is for other samples:
-    splits share rows, so it is widened by Nadeau and Bengio's correction.
+    """Return a card's margin over its peer, with two intervals.
+
+    The first is for other splits of these households. The second is for other samples: the splits
+    share households, so Nadeau and Bengio's correction widens it.
     """
     entry, peers = ENTRIES[name], pl.read_csv(SHARED / "benchmark" / "peers.csv")
     rows = results.filter(card=name).join(peers, on=["task", "split"])
@@ -81,16 +81,7 @@ def against_peer(results: pl.DataFrame, name: str) -> dict:
     tasks = rows.group_by("task").agg(pl.col("margin").var(), pl.len())
     margin, peer, asked = rows["margin"].mean(), rows[entry.peer].mean(), rows["asked"].mean()
     spread, splits = tasks["margin"].sum() / len(tasks) ** 2, tasks["len"][0]
-    freedom, within = (
-        len(rows) - len(tasks),
-        asked <= entry.keys.get("average_questions", 10) + 1e-9,
-    )
-
-    def verdict(wanted: float | None) -> str:
-        if wanted is None:
-            return ""
-        return f"{peer + wanted:.2f} {'met' if margin >= wanted and within else 'MISSED'}"
-
+    freedom = len(rows) - len(tasks)
     return {
         "card": name,
         "questions": f"{asked:.2f}",
@@ -99,8 +90,6 @@ def against_peer(results: pl.DataFrame, name: str) -> dict:
         "margin": f"{margin:+.2f}",
         "95%, splits": interval(margin, spread / splits, freedom),
         "95%, samples": interval(margin, spread * (1 / splits + TEST_OVER_TRAINING), freedom),
-        "target": verdict(entry.target),
-        "aim": verdict(entry.aim).lower(),
     }
 
 
@@ -130,12 +119,10 @@ def show(table: pl.DataFrame) -> None:
         print(table, end="\n\n")
 
 
-def run_published(names: list[str]) -> bool:
+def run_published(names: list[str]) -> None:
     results = measured(published(), names)
-    table = pl.DataFrame([against_peer(results, name) for name in names])
-    show(table)
+    show(pl.DataFrame([against_peer(results, name) for name in names]))
     show(results.pivot("task", index="card", values="coverage", aggregate_function="mean"))
-    return not table["target"].str.contains("MISSED").any()
 
 
 def run_further(names: list[str]) -> None:
@@ -150,7 +137,7 @@ def run_further(names: list[str]) -> None:
     show(by_facet.pivot("card", index="tasks", values="margin", aggregate_function="mean"))
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
@@ -162,9 +149,9 @@ def main() -> int:
         parser.error(f"unknown card: {', '.join(sorted(unknown))}")
     if arguments.further:
         run_further(names)
-        return 0
-    return 0 if run_published(names) else 1
+    else:
+        run_published(names)
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    main()

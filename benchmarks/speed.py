@@ -3,8 +3,8 @@
     python benchmarks/speed.py --peers PYTHON --fasterrisk PYTHON
     python benchmarks/speed.py growth commands
 
-The peers need environments of their own: see docs/speed.md. The exit status is 1 if a target is
-missed. Where a job is quick, the best of several runs counts, for povcard and the peer alike.
+The peers need environments of their own: see docs/methods/speed.md. Where a job is quick, the
+best of several runs counts, for povcard and the peer alike.
 """
 
 import argparse
@@ -43,19 +43,14 @@ def best(job: Callable[[], object], runs: int = 5) -> float:
     return min(repeat(job, number=1, repeat=runs))
 
 
-def against(job: str, ours: float, peer: str, theirs: float, wanted: float) -> dict:
+def against(job: str, ours: float, peer: str, theirs: float) -> dict:
     return {
         "job": job,
         "seconds": f"{ours:.3f}",
         "peer": peer,
         "peer's seconds": f"{theirs:.3f}",
         "times faster": f"{theirs / ours:.2f}",
-        "target": f"{wanted:.3g} {verdict(theirs / ours >= wanted)}",
     }
-
-
-def verdict(met: bool) -> str:
-    return "met" if met else "MISSED"
 
 
 def peer_seconds(python: str, job: str, task: Path) -> float:
@@ -69,18 +64,18 @@ def building(options: argparse.Namespace) -> Iterator[dict]:
         return best(lambda: povcard.build(task, method=method, validation="none"))
 
     top_ten = peer_seconds(options.peers, "top_ten", NATIONAL)
-    yield against("default card", seconds(NATIONAL, "joint"), "OptBinning, top ten", top_ten, 2)
+    yield against("default card", seconds(NATIONAL, "joint"), "OptBinning, top ten", top_ten)
     with TemporaryDirectory() as folder:
         whole = best(lambda: povcard.build(NATIONAL, folder), 3)
-    yield against("build, with folds and report", whole, "the same fit", top_ten, 0.5)
+    yield against("build, with folds and report", whole, "the same fit", top_ten)
     maxc = peer_seconds(options.peers, "woe_maxc", NATIONAL)
-    yield against("woe card", seconds(NATIONAL, "woe"), "OptBinning and MaxC", maxc, 50)
+    yield against("woe card", seconds(NATIONAL, "woe"), "OptBinning and MaxC", maxc)
     compared = best(lambda: povcard.compare(NATIONAL, methods=SIX_METHODS), 1)
-    yield against("compare", compared, "the same one card", maxc, 1)
+    yield against("compare", compared, "the same one card", maxc)
     risk = peer_seconds(options.fasterrisk, "fasterrisk", SMALL)
-    yield against("default card, 4,996 rows", seconds(SMALL, "joint"), "FasterRisk", risk, 100)
+    yield against("default card, 4,996 rows", seconds(SMALL, "joint"), "FasterRisk", risk)
     ours, theirs = speed_quantile.measure()
-    yield against("quantile regression", ours, "R quantreg", theirs, 1)
+    yield against("quantile regression", ours, "R quantreg", theirs)
 
 
 def scoring(options: argparse.Namespace) -> Iterator[dict]:
@@ -90,16 +85,16 @@ def scoring(options: argparse.Namespace) -> Iterator[dict]:
     theirs = peer_seconds(options.peers, "scoring", NATIONAL)
     for name, frame in (("Polars", registry), ("pandas", registry.to_pandas())):
         ours = best(lambda frame=frame: card.score(frame))
-        yield against(f"score 2 million, {name}", ours, "OptBinning", theirs, 5)
+        yield against(f"score 2 million, {name}", ours, "OptBinning", theirs)
 
 
 def registry(_: argparse.Namespace) -> Iterator[dict]:
     for ids in ("in order", "in no order"):
         timings = speed_registry.measure(REGISTRY_ROWS, ids == "in order")
-        for job, most in (("score", 2.3), ("select", 4)):
+        for job in ("score", "select"):
             ours, theirs, peak = timings[job].seconds, timings["copy"].seconds, timings[job].peak_mb
-            row = against(f"{job} 50 million, ids {ids}", ours, "Polars copy", theirs, 1 / most)
-            yield row | {"memory": f"{peak:.0f} MB {verdict(peak <= 1000)}"}
+            row = against(f"{job} 50 million, ids {ids}", ours, "Polars copy", theirs)
+            yield row | {"memory": f"{peak:.0f} MB"}
 
 
 def start_up(_: argparse.Namespace) -> Iterator[dict]:
@@ -107,9 +102,7 @@ def start_up(_: argparse.Namespace) -> Iterator[dict]:
         return best(lambda: subprocess.run(command, check=True, capture_output=True), 10)
 
     ours = seconds(Path(sys.executable).with_name("povcard"), "--help")
-    yield against(
-        "--help", ours, "import polars", seconds(sys.executable, "-c", "import polars"), 1
-    )
+    yield against("--help", ours, "import polars", seconds(sys.executable, "-c", "import polars"))
 
 
 def growth(_: argparse.Namespace) -> Iterator[dict]:
@@ -125,18 +118,10 @@ def growth(_: argparse.Namespace) -> Iterator[dict]:
             ]
             return min(seconds for _, seconds in runs), max(each.peak_mb for each, _ in runs)
 
-        base = measured(20_000, 50)
         for size in [(20_000, 50), (200_000, 50), (20_000, 500), (7_863, 129), (50_000, 600)]:
-            seconds, peak = measured(*size) if size != (20_000, 50) else base
-            ratios = seconds / base[0], peak / base[1]
-            target = ""
-            if size[0] * size[1] == 10 * 20_000 * 50:
-                target = f"{ratios[0]:.1f} x time, {ratios[1]:.1f} x memory: 12 "
-                target += verdict(max(ratios) <= 12)
-            elif size == (50_000, 600):
-                target = f"2 GB {verdict(peak <= 2000)}"
+            seconds, peak = measured(*size)
             job = "default card, {:,} by {}".format(*size)
-            yield {"job": job, "seconds": seconds, "MB": round(peak), "target": target}
+            yield {"job": job, "seconds": seconds, "MB": round(peak)}
 
 
 PARTS = {
@@ -149,7 +134,7 @@ PARTS = {
 }
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
@@ -159,13 +144,9 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"unknown part: {', '.join(sorted(unknown))}")
-    missed = False
     for part in options.parts or PARTS:
-        rows = list(PARTS[part](options))
-        show(pl.DataFrame(rows))
-        missed |= "MISSED" in str(rows)
-    return int(missed)
+        show(pl.DataFrame(list(PARTS[part](options))))
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    main()

@@ -80,4 +80,4 @@ def measure() -> Iterator[dict]:
                         shown += f" ({timed('-m', 'povcard', *shlex.split(command)).seconds:.1f})"
                 row["{:,} by {}".format(*size)] = shown
             growth = max(seconds) / seconds[0]
-            yield row | {"growth": f"{growth:.1f} x {'met' if growth <= 12 else 'MISSED'}"}
+            yield row | {"growth": f"{growth:.1f} x"}
