@@ -1,6 +1,8 @@
 """What every command shares."""
 
+import inspect
 import json
+import os
 import subprocess
 import sys
 
@@ -10,13 +12,40 @@ from typer.main import get_command
 import povcard
 from povcard.cli.main import app
 
+COMMANDS = get_command(app).commands
 CARD = {"questions": [{"column": "roof", "answers": [{"values": ["Mái tôn ở"], "points": 3}]}]}
 
 
-def test_each_command_is_a_function_and_takes_json():
-    for name, command in get_command(app).commands.items():
-        assert callable(getattr(povcard, name.replace("-", "_")))
-        assert any("--json" in option.opts for option in command.params)
+@pytest.mark.parametrize("name", COMMANDS)
+def test_each_command_is_a_function_with_the_same_keywords_and_takes_json(name):
+    keywords = inspect.signature(getattr(povcard, name.replace("-", "_"))).parameters
+    options = {option.name: option for option in COMMANDS[name].params}
+    assert options.pop("as_json").opts == ["--json"]
+    assert set(options) <= set(keywords)
+    for keyword, option in options.items():
+        assert option.help
+        assert (
+            keyword == "output"
+            or option.default in (None, keywords[keyword].default)
+            or option.required
+        )
+
+
+def test_a_terminal_shows_progress_and_a_pipe_does_not(cli, tmp_path):
+    pty = pytest.importorskip("pty")
+    (tmp_path / "card.json").write_text(json.dumps(CARD))
+    (tmp_path / "homes.csv").write_text("id,roof\n1,Mái tôn ở\n", "utf-8")
+    arguments = ["score", "card.json", "homes.csv", "-o", "scores.csv"]
+    assert not cli(*arguments, cwd=tmp_path).stderr
+    screen, terminal = pty.openpty()
+    command, environment = (
+        [sys.executable, "-m", "povcard", *arguments],
+        os.environ | {"TERM": "xterm"},
+    )
+    subprocess.check_output(command, stderr=terminal, cwd=tmp_path, env=environment)
+    os.close(terminal)
+    with os.fdopen(screen, "rb", buffering=0) as shown:
+        assert b"Scoring" in shown.read(1 << 16)
 
 
 def test_the_version(cli):

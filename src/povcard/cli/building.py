@@ -1,11 +1,8 @@
-"""The commands that build and judge a card."""
+"""The commands that build a card, evaluate one, and set its cut-off."""
 
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
-
-import povcard
 from povcard.cli.common import (
     AcceptCodes,
     AcceptLabels,
@@ -14,41 +11,42 @@ from povcard.cli.common import (
     Force,
     OutputFile,
     OutputFolder,
+    Questions,
+    Share,
     StudyPath,
-    app,
-    show,
+    Text,
+    Validation,
+    command,
+    option,
 )
 from povcard.methods.table import METHODS
 
-Mean = Annotated[float | None, typer.Option(help="Make a short interview, of this mean length.")]
+Average = Annotated[
+    float | None, option("Make a short interview, with this many questions on average.", "N")
+]
 
 
-@app.command()
+@command
 def demo(
-    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write to.")] = Path(
-        "demo"
-    ),
-    force: Force = False,
-    as_json: AsJson = False,
+    output: OutputFolder = Path("demo"), force: Force = False, as_json: AsJson = False
 ) -> None:
     """Write a synthetic survey and its study, and build a card."""
-    show(povcard.demo(output, force=force), as_json)
 
 
-@app.command()
+@command
 def build(
     study: StudyPath,
     output: OutputFolder,
-    method: Annotated[str | None, typer.Option(help=f"One of {', '.join(METHODS)}.")] = None,
-    questions: Annotated[int | None, typer.Option(help="The number of questions.")] = None,
-    average_questions: Mean = None,
+    method: Annotated[Text, option(f"One of {', '.join(METHODS)}.", "NAME")] = None,
+    questions: Questions = None,
+    average_questions: Average = None,
     stops: Annotated[
-        Literal["exact"] | None, typer.Option(help="Stop only when the decision cannot change.")
+        Literal["exact"] | None, option("End an interview as soon as the decision cannot change.")
     ] = None,
-    target: Annotated[float | None, typer.Option(help="The share to be eligible.")] = None,
-    by: Annotated[str | None, typer.Option(help="Make a card for each of its groups.")] = None,
-    validation: Annotated[str | None, typer.Option(help="folds, split or none.")] = None,
-    seed: Annotated[int | None, typer.Option(help="The seed of the folds.")] = None,
+    target: Share = None,
+    by: Annotated[Text, option("Build a card for each group of this column.", "COLUMN")] = None,
+    validation: Validation = None,
+    seed: Annotated[int | None, option("The seed from which the folds are drawn.", "N")] = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -56,23 +54,9 @@ def build(
 
     Writes card.json, report.html and results.json. Options replace keys of the study's [card].
     """
-    result = povcard.build(
-        study,
-        output,
-        method=method,
-        questions=questions,
-        average_questions=average_questions,
-        stops=stops,
-        target=target,
-        by=by,
-        validation=validation,
-        seed=seed,
-        force=force,
-    )
-    show(result, as_json)
 
 
-@app.command()
+@command
 def evaluate(
     card: CardPath,
     study: StudyPath,
@@ -82,35 +66,35 @@ def evaluate(
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Judge any card on a survey that has welfare."""
-    result = povcard.evaluate(
-        card, study, output, accept_labels=accept_labels, accept_codes=accept_codes, force=force
-    )
-    show(result, as_json)
+    """Measure any card's accuracy on a survey that has welfare.
+
+    Writes report.html and results.json.
+    """
 
 
-@app.command()
+@command
 def cutoff(
     card: CardPath,
     study: StudyPath,
     output: OutputFile,
-    share: Annotated[float | None, typer.Option(help="The share to be eligible: 0.15.")] = None,
-    coverage: Annotated[float | None, typer.Option(help="The least share of the poor.")] = None,
+    share: Share = None,
+    coverage: Annotated[
+        float | None, option("Reach at least this share of the poor.", "SHARE")
+    ] = None,
     exclusion: Annotated[
-        float | None, typer.Option(help="The least share of the non-poor kept out.")
+        float | None, option("Keep out at least this share of the non-poor.", "SHARE")
     ] = None,
     cost_ratio: Annotated[
-        float | None,
-        typer.Option(help="The cost of missing the poor, if including others costs 1."),
+        float | None, option("The cost of missing the poor, if including others costs 1.", "N")
     ] = None,
     rule: Annotated[
         Literal["accuracy", "youden"] | None,
-        typer.Option(help="The most correctly classified, or the greatest Youden index."),
+        option("Classify the most households correctly, or maximise Youden's index."),
     ] = None,
-    average_questions: Mean = None,
+    average_questions: Average = None,
     stops: Annotated[
         Literal["exact", "none"] | None,
-        typer.Option(help="Stop only when the decision cannot change, or never."),
+        option("End an interview as soon as the decision cannot change, or ask every question."),
     ] = None,
     accept_labels: AcceptLabels = False,
     accept_codes: AcceptCodes = False,
@@ -118,19 +102,3 @@ def cutoff(
     as_json: AsJson = False,
 ) -> None:
     """Keep a card's points, and give it a new cut-off."""
-    result = povcard.cutoff(
-        card,
-        study,
-        output,
-        share=share,
-        coverage=coverage,
-        exclusion=exclusion,
-        cost_ratio=cost_ratio,
-        rule=rule,
-        average_questions=average_questions,
-        stops=stops,
-        accept_labels=accept_labels,
-        accept_codes=accept_codes,
-        force=force,
-    )
-    show(result, as_json)

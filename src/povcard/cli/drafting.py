@@ -5,38 +5,47 @@ from typing import Annotated
 
 import typer
 
-import povcard
-from povcard.cli.common import AsJson, Decimal, Encoding, OutputFile, Sheet, app, show
+from povcard.cli.common import (
+    AsJson,
+    Decimal,
+    Encoding,
+    OutputFile,
+    Sheet,
+    Text,
+    Texts,
+    command,
+    option,
+    switch,
+)
 
-Text = str | None
-Several = list[str] | None
 
-
-@app.command()
+@command
 def init(
     files: Annotated[
         list[Path], typer.Argument(metavar="FILE...", help="A survey's files, in any order.")
     ],
     output: OutputFile = Path("study.toml"),
     welfare: Annotated[
-        Text, typer.Option(help='Welfare per person: a column, or SQL such as "total / hhsize".')
+        Text, option('Welfare per person: a column, or SQL such as "total / hhsize".', "SQL")
     ] = None,
     line: Annotated[
-        Several, typer.Option(help="The poverty line: a number or a column. May be repeated.")
+        Texts, option("A poverty line: a number or a column. May be repeated.", "VALUE")
     ] = None,
-    poor: Annotated[Text, typer.Option(help="A poverty flag, in place of those two.")] = None,
-    size: Annotated[Text, typer.Option(help="The column of household size.")] = None,
-    weight: Annotated[Text, typer.Option(help="The weight of a household.")] = None,
-    strata: Annotated[Several, typer.Option(help="The strata: a column, or a,b.")] = None,
-    cluster: Annotated[Text, typer.Option(help="The primary sampling unit.")] = None,
-    id: Annotated[Several, typer.Option(help="The household's id: a column, or a,b.")] = None,
-    year: Annotated[int | None, typer.Option(help="The year of the survey.")] = None,
+    poor: Annotated[
+        Text, option("A poverty flag, in place of welfare and a line.", "COLUMN")
+    ] = None,
+    size: Annotated[Text, option("The number of members of a household.", "COLUMN")] = None,
+    weight: Annotated[Text, option("The sampling weight of a household.", "COLUMN")] = None,
+    strata: Annotated[Texts, option("The strata: a column, or several as a,b.", "COLUMN")] = None,
+    cluster: Annotated[Text, option("The primary sampling unit.", "COLUMN")] = None,
+    id: Annotated[
+        Texts, option("The household's id: a column, or several as a,b.", "COLUMN")
+    ] = None,
+    year: Annotated[int | None, option("The year of the survey.", "YEAR")] = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     decimal: Decimal = None,
-    force: Annotated[
-        bool, typer.Option("--force", help="Replace a study you have edited.")
-    ] = False,
+    force: Annotated[bool, switch("--force", "Replace a study you have edited.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Draft a study from a survey's raw files.
@@ -44,21 +53,3 @@ def init(
     Finds the id, welfare, lines, design and indicators, and gives the reason for each. Options
     settle what it would otherwise propose.
     """
-    drafted = povcard.init(
-        files,
-        output,
-        welfare=welfare,
-        line=line,
-        poor=poor,
-        size=size,
-        weight=weight,
-        strata=strata,
-        cluster=cluster,
-        id=id,
-        year=year,
-        sheet=sheet,
-        encoding=encoding,
-        decimal=decimal,
-        force=force,
-    )
-    show(drafted, as_json)

@@ -3,58 +3,46 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-import povcard
-from povcard.cli.common import AsJson, CardPath, Force, OutputFile, app, show
+from povcard.cli.common import (
+    AsJson,
+    CardPath,
+    Force,
+    Id,
+    OutputFile,
+    Size,
+    Text,
+    command,
+    option,
+    switch,
+)
 from povcard.exports.table import FORMATS
 
 
-@app.command()
+@command
 def export(
     card: CardPath,
-    to: Annotated[str, typer.Option(metavar="FORMAT", help=f"One of {', '.join(FORMATS)}.")],
+    to: Annotated[str, option(f"One of {', '.join(FORMATS)}.", "FORMAT")],
     output: OutputFile,
     language: Annotated[
-        str | None, typer.Option(help="One of the card's languages; else en, fr, es or pt.")
+        Text, option("One of the card's languages; or en, fr, es or pt, if it has none.", "TAG")
     ] = None,
     phrases: Annotated[
-        Path | None, typer.Option(help="A TOML file of your own fixed phrases.")
+        Path | None, option("A TOML file of your own fixed phrases.", "FILE")
     ] = None,
-    id: Annotated[
-        list[str] | None, typer.Option(help="The id column, if not the card's. May be repeated.")
-    ] = None,
-    size: Annotated[
-        str | None, typer.Option(help="The column of household size, if not the card's.")
-    ] = None,
+    id: Id = None,
+    size: Size = None,
     show_points: Annotated[
-        bool, typer.Option("--show-points", help="xlsform: show the points and the result.")
+        bool, switch("--show-points", "For xlsform: show the points and the result.")
     ] = False,
-    rows: Annotated[int, typer.Option(help="xlsx: the number of households.")] = 500,
+    rows: Annotated[int, option("For xlsx: the number of households.", "N")] = 500,
     dialect: Annotated[
-        str, typer.Option(help="sql: postgres, sqlite, duckdb or spark.")
+        str, option("For sql: postgres, sqlite, duckdb or spark.", "NAME")
     ] = "postgres",
-    table: Annotated[str, typer.Option(help="sql: the table, or SCHEMA.TABLE.")] = "households",
+    table: Annotated[str, option("For sql: the table, or SCHEMA.TABLE.", "NAME")] = "households",
     derive: Annotated[
-        bool, typer.Option(help="sql: compute derived questions, or read them ready made.")
+        bool, option("For sql: compute derived questions, or read them from the table.")
     ] = True,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Write a card as a form, page, workbook, query or do-file."""
-    result = povcard.export(
-        card,
-        to,
-        output,
-        language=language,
-        phrases=phrases,
-        id=id,
-        size=size,
-        show_points=show_points,
-        rows=rows,
-        dialect=dialect,
-        table=table,
-        derive=derive,
-        force=force,
-    )
-    show(result, as_json)

@@ -1,31 +1,38 @@
-"""The command that judges each indicator on its own."""
+"""The command that ranks the indicators."""
 
 from typing import Annotated
 
-import typer
+from povcard.cli.common import (
+    AsJson,
+    Converted,
+    Force,
+    OutputFolder,
+    StudyPath,
+    Texts,
+    command,
+    option,
+)
 
-import povcard
-from povcard.cli.common import AsJson, Force, OutputFolder, StudyPath, app, show
 
-Several = list[str] | None
-
-
-@app.command()
+@command
 def indicators(
     study: StudyPath,
     output: OutputFolder,
-    by: Annotated[Several, typer.Option(help="A column of groups; may be repeated.")] = None,
-    outcome: Annotated[Several, typer.Option(help="Another 0/1 column; may be repeated.")] = None,
-    pair: Annotated[Several, typer.Option(help="Two indicators to test, as floor,roof.")] = None,
+    by: Annotated[
+        Texts, option("Also rank them within its groups. May be repeated.", "COLUMN")
+    ] = None,
+    outcomes: Annotated[
+        Texts,
+        option("Another 0/1 outcome to rank them by. May be repeated.", "COLUMN", "--outcome"),
+    ] = None,
+    pairs: Annotated[
+        Texts, option("Two indicators to test against each other, as floor,roof.", "A,B", "--pair")
+    ] = None,
     force: Force = False,
     as_json: AsJson = False,
-) -> None:
+) -> Converted:
     """Rank the indicators by ROC area and information value.
 
     Writes report.html, with each one's curve and trade-off table, and results.json.
     """
-    pairs = [[name.strip() for name in each.split(",")] for each in pair or ()]
-    show(
-        povcard.indicators(study, output, by=by, outcomes=outcome, pairs=pairs, force=force),
-        as_json,
-    )
+    return {"pairs": [[name.strip() for name in each.split(",")] for each in pairs or ()]}

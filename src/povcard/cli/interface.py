@@ -17,6 +17,8 @@ _SINGULAR = {
     "outcomes": "outcome",
     "pairs": "pair",
 }
+_OPPOSITES = {"local": "--whole"}
+_BARE = r"[\w./=-]+"  # No shell needs this in quotes.
 
 
 class CommandLine(Interface):
@@ -25,14 +27,11 @@ class CommandLine(Interface):
     def option(self, keyword: str, value: str) -> str:
         flag = _SINGULAR.get(keyword, keyword).replace("_", "-")
         if value in ("", "True", "False"):
-            return f"--no-{flag}" if value == "False" else f"--{flag}"
+            return _OPPOSITES.get(keyword, f"--no-{flag}") if value == "False" else f"--{flag}"
         return f"--{flag} {value if re.fullmatch(_BARE, value) else double_quoted(value)}"
 
     def command(self, function: str, arguments: str) -> str:
         return f"povcard {function.replace('_', '-')} {arguments}".rstrip()
-
-
-_BARE = r"[\w-][\w./-]*"  # what no shell needs in quotes
 
 
 @contextmanager

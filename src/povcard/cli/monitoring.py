@@ -11,65 +11,72 @@ from povcard.cli.common import (
     AcceptLabels,
     AsJson,
     CardPath,
+    Converted,
     Decimal,
     Encoding,
     Force,
     Id,
     Sheet,
-    app,
-    show,
+    Text,
+    Texts,
+    command,
+    option,
+    output_option,
+    switch,
 )
 from povcard.core.errors import InputError
 
-
-def _column(help: str) -> object:
-    return typer.Option(metavar="COLUMN", help=help, show_default=False)
+_DESIGN = "if not the card's. The word none says that the survey has no such column."
 
 
-@app.command()
+@command
 def estimate(
     card: CardPath,
-    files: Annotated[
+    data: Annotated[
         list[Path],
         typer.Argument(metavar="FILE", help="A light survey or its study, for each round."),
     ],
     year: Annotated[
-        list[int] | None,
-        typer.Option("--year", metavar="YEAR", help="The survey's. Repeat it for each file."),
+        list[int] | None, option("The survey's year. Repeat it for each file.", "YEAR")
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A folder for the page and tables.")
+    output: Annotated[Path | None, output_option("A folder for the page and tables.")] = None,
+    by: Annotated[Texts, option("Give rates for its groups. May be repeated.", "COLUMN")] = None,
+    welfare: Annotated[
+        Text, option("Welfare per person, which is blank outside the check sample.", "COLUMN")
     ] = None,
-    by: Annotated[list[str] | None, _column("Give rates for its groups. May be repeated.")] = None,
-    welfare: Annotated[str | None, _column("Per person; blank outside the check sample.")] = None,
     line: Annotated[
-        list[str] | None,
-        typer.Option(metavar="[NAME=]VALUE", help="A column or a number. Repeat for each line."),
+        Texts, option("A poverty line: a column or a number. Repeat for each line.", "[NAME=]VALUE")
     ] = None,
-    poor: Annotated[str | None, _column("A ready 0/1 outcome, in place of those two.")] = None,
-    check_weight: Annotated[str | None, _column("The check sample's own weight.")] = None,
+    poor: Annotated[
+        Text, option("A 0/1 poverty flag, in place of welfare and a line.", "COLUMN")
+    ] = None,
+    check_weight: Annotated[Text, option("The check sample's own weight.", "COLUMN")] = None,
     accept_check: Annotated[
-        bool, typer.Option("--accept-check", help="Go on with a check sample that looks faulty.")
+        bool, switch("--accept-check", "Go on with a check sample that looks faulty.")
     ] = False,
     even_weights: Annotated[
-        bool, typer.Option(help="Even out the weights in the correction, for a smaller error.")
+        bool, option("Even out the weights in the correction, for a smaller error.")
     ] = True,
     refresh: Annotated[
-        Path | None, typer.Option(metavar="NEW.json", help="Write the card with a new look-up.")
+        Path | None, option("Write the card with a new look-up.", "NEW.json")
     ] = None,
-    panel: Annotated[bool, typer.Option("--panel", help="Rounds revisit households.")] = False,
-    year_column: Annotated[str | None, _column("The year, if one file has all rounds.")] = None,
-    card_year: Annotated[int | None, typer.Option(help="If the card does not say.")] = None,
+    panel: Annotated[bool, switch("--panel", "The rounds revisit the same households.")] = False,
+    year_column: Annotated[Text, option("The year, if one file has all rounds.", "COLUMN")] = None,
+    card_year: Annotated[
+        int | None, option("The year of the card's survey, if the card does not say.", "YEAR")
+    ] = None,
     local: Annotated[
         bool | None,
-        typer.Option("--local/--whole", help="The survey covers a part of the card's population."),
+        switch(
+            "--local/--whole", "Whether the survey covers only a part of the card's population."
+        ),
     ] = None,
     id: Id = None,
-    size: Annotated[str | None, _column("If not the card's; or none.")] = None,
-    weight: Annotated[str | None, _column("If not the card's; or none.")] = None,
-    strata: Annotated[list[str] | None, _column("If not the card's; or none.")] = None,
-    cluster: Annotated[str | None, _column("If not the card's; or none.")] = None,
-    where: Annotated[str | None, typer.Option(metavar="SQL", help="A subpopulation.")] = None,
+    size: Annotated[Text, option(f"The household size, {_DESIGN}", "COLUMN")] = None,
+    weight: Annotated[Text, option(f"The sampling weight, {_DESIGN}", "COLUMN")] = None,
+    strata: Annotated[Texts, option(f"The stratum, {_DESIGN}", "COLUMN")] = None,
+    cluster: Annotated[Text, option(f"The cluster, {_DESIGN}", "COLUMN")] = None,
+    where: Annotated[Text, option("Use only the households that meet this test.", "SQL")] = None,
     accept_labels: AcceptLabels = False,
     accept_codes: AcceptCodes = False,
     sheet: Sheet = None,
@@ -77,78 +84,40 @@ def estimate(
     decimal: Decimal = None,
     force: Force = False,
     as_json: AsJson = False,
-) -> None:
+) -> Converted:
     """Estimate the poverty rate, by group and over time.
 
     The survey needs only the card's questions. To plan one, see povcard sample-size.
     """
-    result = povcard.estimate(
-        card,
-        files,
-        output,
-        year=year or None,
-        year_column=year_column,
-        card_year=card_year,
-        by=by,
-        panel=panel,
-        local=local,
-        welfare=welfare,
-        line=_levels(line, card) if line else None,
-        poor=poor,
-        check_weight=check_weight,
-        accept_check=accept_check,
-        even_weights=even_weights,
-        refresh=refresh,
-        id=id,
-        size=size,
-        weight=weight,
-        strata=strata,
-        cluster=cluster,
-        where=where,
-        accept_labels=accept_labels,
-        accept_codes=accept_codes,
-        sheet=sheet,
-        encoding=encoding,
-        decimal=decimal,
-        force=force,
-    )
-    show(result, as_json)
+    return {"line": _parse_lines(line, card) if line else None}
 
 
-@app.command()
+@command
 def sample_size(
     card: CardPath,
-    margin: Annotated[float, typer.Option(help="Half of the 95% interval: 0.03 for 3 points.")],
-    year: Annotated[int | None, typer.Option(help="The year of the planned survey.")] = None,
-    line: Annotated[str | None, typer.Option(help="Which of the card's lines.")] = None,
-    cluster_size: Annotated[float | None, typer.Option(help="Households a cluster.")] = None,
-    clusters: Annotated[int | None, typer.Option(help="If their number is settled.")] = None,
+    margin: Annotated[float, option("Half of the 95% interval: 0.03 for 3 points.", "SHARE")],
+    year: Annotated[int | None, option("The year of the planned survey.", "YEAR")] = None,
+    line: Annotated[Text, option("Which of the card's poverty lines to plan for.", "NAME")] = None,
+    cluster_size: Annotated[float | None, option("The households in each cluster.", "N")] = None,
+    clusters: Annotated[
+        int | None, option("The number of clusters, if it is settled.", "N")
+    ] = None,
     welfare_cost: Annotated[
-        float, typer.Option(help="The cost of measuring welfare, in interviews with the card.")
+        float, option("The cost of measuring welfare, in interviews with the card.", "N")
     ] = 5,
     as_json: AsJson = False,
 ) -> None:
     """Plan a light survey and its check sample."""
-    result = povcard.sample_size(
-        card,
-        margin,
-        year=year,
-        line=line,
-        cluster_size=cluster_size,
-        clusters=clusters,
-        welfare_cost=welfare_cost,
-    )
-    show(result, as_json)
 
 
-def _levels(lines: list[str], card: Path) -> dict[str, str | float]:
-    """One without a name is the card's first line."""
+def _parse_lines(lines: list[str], card: Path) -> dict[str, str | float]:
+    """Return each line's level or column by its name. One without a name is the card's first."""
     first = next(iter(povcard.Card.load(card).lines), "")
     levels: dict[str, str | float] = {}
     for each in lines:
         name, _, value = (part.strip() for part in each.rpartition("="))
         if (name := name or first) in levels:
-            raise InputError(f"--line is given twice for {name!r}. Name each: --line food=700.")
+            raise InputError("cli.line_given_twice", name=name)
         try:
             levels[name] = float(value)
         except ValueError:

@@ -1,10 +1,7 @@
 """The command that shows what a budget buys."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-import typer
-
-import povcard
 from povcard.cli.common import (
     AcceptCodes,
     AcceptLabels,
@@ -13,54 +10,60 @@ from povcard.cli.common import (
     Force,
     OutputFolder,
     StudyPath,
-    app,
-    show,
+    Text,
+    Texts,
+    command,
+    option,
 )
 
-Several = list[str] | None
 
-
-def _about(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text)
-
-
-@app.command()
+@command
 def simulate(
     card: CardPath,
     study: StudyPath,
     output: OutputFolder,
-    budget: Annotated[list[str], _about("B", "An amount, or FROM:TO:STEP; may be repeated.")],
+    budget: Annotated[list[str], option("An amount, or FROM:TO:STEP. May be repeated.", "AMOUNT")],
     budget_unit: Annotated[
         Literal["total", "per-person", "gap"],
-        typer.Option(help="For everyone, for each person, or as a share of the poverty gap."),
+        option("The budget is for everyone, for each person, or a share of the poverty gap."),
     ] = "total",
     population: Annotated[
-        float | None, _about("N", "The number of people, if the weights do not add up to it.")
+        float | None, option("The number of people, if the weights do not add up to it.", "N")
     ] = None,
-    unit: Annotated[
-        Literal["people", "households"], typer.Option(help="To which a transfer is paid.")
-    ] = "people",
+    unit: Annotated[Literal["people", "households"], option("Who is paid a transfer.")] = "people",
     objective: Annotated[
-        Literal["gap", "squared_gap"], typer.Option(help="What the transfers are to lower.")
+        Literal["gap", "squared_gap"], option("The measure that the transfers are to lower.")
     ] = "squared_gap",
-    line: Annotated[
-        str | None, _about("NAME", "A line of the study; by default, the first.")
+    line: Annotated[Text, option("A line of the study. By default, the first.", "NAME")] = None,
+    bands: Annotated[int, option("The number of score bands, of about equal size.", "N")] = 20,
+    areas: Annotated[
+        Texts, option("Add a scheme that pays by area. May be repeated.", "COLUMN", "--area")
     ] = None,
-    bands: Annotated[int, _about("N", "Score bands, of about equal size.")] = 20,
-    area: Annotated[Several, _about("COLUMN", "Areas to pay by; may be repeated.")] = None,
-    category: Annotated[
-        Several, _about("SQL", 'Who is paid, as in "head_age >= 65"; may be repeated.')
+    categories: Annotated[
+        Texts,
+        option(
+            'Add a scheme for those who meet a test: "head_age >= 65". May be repeated.',
+            "SQL",
+            "--category",
+        ),
     ] = None,
-    grant: Annotated[
-        Several, _about("COLUMN", "Pay for each one counted, such as children; may be repeated.")
+    grants: Annotated[
+        Texts,
+        option(
+            "Add a scheme that pays by a count, such as children. May be repeated.",
+            "COLUMN",
+            "--grant",
+        ),
     ] = None,
-    interview_cost: Annotated[float, _about("C", "Of visiting one household.")] = 0,
-    question_cost: Annotated[float, _about("C", "Of each question asked, besides.")] = 0,
-    interview_lasts: Annotated[float, _about("N", "Periods that an interview serves.")] = 1,
-    admin_share: Annotated[float, _about("S", "Of the budget, to run any scheme.")] = 0,
-    targeting_share: Annotated[float, _about("S", "Besides, to run a targeted one.")] = 0,
+    interview_cost: Annotated[float, option("The cost of visiting one household.", "AMOUNT")] = 0,
+    question_cost: Annotated[float, option("The further cost of each question.", "AMOUNT")] = 0,
+    interview_lasts: Annotated[float, option("The periods that one interview serves.", "N")] = 1,
+    admin_share: Annotated[float, option("The share spent on running any scheme.", "SHARE")] = 0,
+    targeting_share: Annotated[
+        float, option("The further share spent on running a targeted scheme.", "SHARE")
+    ] = 0,
     validation: Annotated[
-        Literal["folds", "none"] | None, typer.Option(help="In place of the study's.")
+        Literal["folds", "none"] | None, option("How to measure effects, if not as the study says.")
     ] = None,
     accept_labels: AcceptLabels = False,
     accept_codes: AcceptCodes = False,
@@ -72,28 +75,3 @@ def simulate(
     Money is in the currency and period of the survey's welfare: with monthly income, give a
     month's budget. Writes report.html, results.json and schedule.csv.
     """
-    result = povcard.simulate(
-        card,
-        study,
-        output,
-        budget=budget,
-        budget_unit=budget_unit,
-        population=population,
-        unit=unit,
-        objective=objective,
-        line=line,
-        bands=bands,
-        areas=area or (),
-        categories=category or (),
-        grants=grant or (),
-        interview_cost=interview_cost,
-        question_cost=question_cost,
-        interview_lasts=interview_lasts,
-        admin_share=admin_share,
-        targeting_share=targeting_share,
-        validation=validation,
-        accept_labels=accept_labels,
-        accept_codes=accept_codes,
-        force=force,
-    )
-    show(result, as_json)
