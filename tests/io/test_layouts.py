@@ -91,10 +91,8 @@ def test_named_sheets_are_stacked_by_their_columns_names(workbook):
     scored = povcard.score(CARD, path, id="id", sheet=["North", "South"]).frame
     assert scored["id"].to_list() == ["N1", "N2", "N3", "7", "8"]
     assert scored["score"].to_list() == [0, 8, 0, 8, 0]
-    assert (
-        open_source(path, (), ReadingOptions(sheet=["North", "South"])).row_name(4)
-        == "row 4 of 'South'"
-    )
+    source = open_source(path, (), ReadingOptions(sheet=["North", "South"]))
+    assert str(source.row_name(4)) == "row 4 of 'South'"
 
 
 @pytest.mark.parametrize("expect", [["id", "roof"], ["hhid", "roof"], []])
@@ -121,7 +119,7 @@ def test_a_row_of_data_is_neither_a_title_nor_a_header(table_file):
 def test_titles_of_several_cells_are_counted(table_file, titles):
     source = open_source(table_file([*titles, *NORTH]), EXPECT)
     assert source.read(["id"]).height == 3
-    assert f"passed over {len(titles)} row" in source.notes[0]
+    assert f"passed over {len(titles)} row" in str(source.notes[0])
 
 
 @pytest.mark.parametrize("down", [0, 1])

@@ -48,7 +48,7 @@ def moved(request):
 
 def assert_kept_unless_forced(path, write):
     before = {each: each.read_bytes() for each in path.parent.iterdir()}
-    with pytest.raises(InputError, match="--force"):
+    with pytest.raises(InputError, match="give force=True to replace it"):
         write()
     assert {each: each.read_bytes() for each in path.parent.iterdir()} == before
     write(force=True)

@@ -107,7 +107,7 @@ def test_files_as_people_save_them(text_file, text, encoding, expect):
 def test_an_encoding_that_shows_only_past_the_start_is_asked_for(text_file, monkeypatch):
     monkeypatch.setattr(delimited, "START_BYTES", 100)
     path = text_file("id,roof\n" + "1,Tile\n" * 100 + "2,Tôle\n", "cp1252")
-    with pytest.raises(InputError, match="--encoding cp1252"):
+    with pytest.raises(InputError, match='encoding="cp1252"'):
         read(path)
     assert read(path, encoding="cp1252")["roof"][-1] == "Tôle"
 
@@ -131,7 +131,7 @@ def test_late_text_in_a_column_of_numbers_is_kept(text_file, workbook):
     for data, place in [(path, "line 1202"), (workbook(data=rows), "row 1202")]:
         source = open_source(data)
         assert source.read(["size"], ["size"])["size"].to_list() == ["4"] * 1200 + ["five"]
-        assert source.row_name(1200) == place
+        assert str(source.row_name(1200)) == place
 
 
 def test_only_the_named_columns_are_read(tmp_path):
@@ -194,7 +194,7 @@ def test_any_table_is_read_back_whatever_the_block_size(tmp_path, monkeypatch, s
             line += 1 + "".join(row).count("\n")
     source = open_source(tmp_path / "a.csv", ["id"])
     assert source.read(["y", "id"]).rows() == rows
-    assert [source.row_name(i) for i in range(len(rows))] == lines
+    assert [str(source.row_name(i)) for i in range(len(rows))] == lines
 
 
 @pytest.mark.parametrize(
@@ -236,7 +236,7 @@ def test_a_workbook_with_notes_a_title_and_gaps(workbook, corner):
         (1, pytest.approx(1 / 3e5), "2"),
         (2, 0.5, "NA"),
     ]
-    assert source.row_name(1) == f"row {6 + corner[0]}"
+    assert str(source.row_name(1)) == f"row {6 + corner[0]}"
 
 
 def test_two_sheets_with_the_columns_need_a_choice(workbook):

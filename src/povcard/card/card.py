@@ -29,6 +29,7 @@ from povcard.core.errors import InputError
 from povcard.core.files import write_texts
 from povcard.core.json_values import canonical_json
 from povcard.core.limits import MAX_GROUPS, MAX_MEMBERS, MAX_QUESTIONS
+from povcard.core.messages import Note
 from povcard.io.options import ReadingOptions
 
 # A card's shortcuts to higher layers are looked up when they are called, and are never imported.
@@ -74,32 +75,24 @@ class GroupCard(Model):
         for names in ([question.column for question in self.questions], self.lines):
             repeated = [name for name, count in Counter(names).items() if count > 1]
             if repeated:
-                raise ValueError(f"{repeated[0]!r} is listed twice.")
+                raise InputError("card.repeated_name", name=repeated[0])
         if self.has_stops and (self.cutoff is None or self.stops_made_for != self.cutoff):
-            raise ValueError(
-                'stop rules belong to one cut-off, so "stops_made_for" must equal "cutoff". '
-                "To change the cut-off, run povcard cutoff, which makes new rules."
-            )
+            raise InputError("card.stops_for_other_cutoff")
         for question in self.questions:
             if question.stop and tuple(each.line for each in question.stop.lookup) != self.lines:
-                raise ValueError(f"the stop after {question.column!r} needs a look-up a line.")
+                raise InputError("card.stop_lacks_lookup", column=question.column)
         return self
 
     def check_fit(self) -> None:
         """Refuse look-ups and stop rules that cannot belong to these questions."""
         if self.questions[-1].stop:
-            raise ValueError("the last question takes no stop rule: the cut-off decides there.")
+            raise InputError("card.stop_after_last")
         for lookup in self.lookup:
+            line, start, lowest = lookup.line, lookup.scores[0], self.score_range[0]
             if lookup.likelihoods[0] < lookup.likelihoods[-1]:
-                raise ValueError(
-                    f"the look-up for {lookup.line!r} makes high scores the poorest, but lower "
-                    "must be poorer. Reverse the card's points, and the look-up's scores with them."
-                )
-            if lookup.scores[0] > (least := self.score_range[0]):
-                raise ValueError(
-                    f"the look-up for {lookup.line!r} starts at {lookup.scores[0]}, but totals "
-                    f"start at {least}. Give the score at which each band starts, not its last."
-                )
+                raise InputError("card.lookup_reversed", line=line)
+            if start > lowest:
+                raise InputError("card.lookup_starts_late", line=line, start=start, lowest=lowest)
 
 
 class Grouping(Sources, Column):
@@ -203,15 +196,10 @@ class Card(Document):
         """Return the card, marked as one whose look-ups were fitted to its present points."""
         return self.model_copy(update={"checksum": checksum_of(self._contents())})
 
-    def require_fit(self, name: str = "The card") -> None:
+    def require_fit(self, name: str | None = None) -> None:
         """Refuse a card that needs a refit."""
         if self.needs_refit:
-            raise InputError(
-                f"{name} was changed after its look-up and cut-off were fitted, so they no longer "
-                "belong to its questions and points, and would admit the wrong households. Undo "
-                "the change, or refit them: povcard cutoff CARD STUDY -o NEW.json. Rewording "
-                "needs no refit."
-            )
+            raise InputError("card.needs_refit", name=name or Note("card.unnamed_card"))
 
     def with_sheets(self, sheets: tuple[GroupCard, ...]) -> "Card":
         """The same card with other questions, look-ups or cut-offs."""
@@ -298,16 +286,16 @@ class Card(Document):
     def _check(self) -> Self:
         if self.by is None and not self.groups:
             if not self.sole_questions:
-                raise ValueError('a card needs "questions".')
-            validate_model(GroupCard, self._sole_sheet(), "the card")
+                raise InputError("card.no_questions")
+            GroupCard.model_validate(self._sole_sheet())
         elif self.by is None or not self.groups or not all(each.values for each in self.groups):
-            raise ValueError('groups need "by", and "groups" that each list their "values".')
+            raise InputError("card.incomplete_groups")
         elif self.sole_questions or self.lookup or self.cutoff is not None:
-            raise ValueError('with "by", questions, look-up and cut-off go inside each group.')
+            raise InputError("card.keys_outside_groups")
         elif len({(sheet.lines, sheet.cutoff is None) for sheet in self.groups}) > 1:
-            raise ValueError("all groups need the same lines, and a cut-off if one has it.")
+            raise InputError("card.groups_differ")
         else:
-            assert self.group_question  # building it refuses a value that two groups list
+            _ = self.group_question  # Building it refuses a value that two groups list.
         if not self.needs_refit:  # A changed card must open, for povcard cutoff to refit it.
             for sheet in self.sheets:
                 sheet.check_fit()
@@ -317,8 +305,8 @@ class Card(Document):
 def as_card(card: Card | str | Path, to_refit: bool = False) -> Card:
     """Return the card or load it. One that needs a refit is refused, unless it is to get one."""
     if not isinstance(card, Card | str | PathLike):
-        raise InputError(f"Expected a card or its path, not {type(card).__name__}. Try its .card.")
+        raise InputError("card.not_a_card", type=type(card).__name__)
     loaded = card if isinstance(card, Card) else Card.load(card)
     if not to_refit:
-        loaded.require_fit("The card" if card is loaded else str(card))
+        loaded.require_fit(None if card is loaded else str(card))
     return loaded

@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from povcard.card.model import Model
 from povcard.card.question import Question
+from povcard.core.errors import InputError
 from povcard.io.cells import key
 from povcard.stats.arrays import Floats
 from povcard.stats.precision import RIDGE
@@ -70,7 +71,7 @@ class Correlations(Model):
     def _check(self) -> Self:
         shaped = all(len(row.correlations) == index for index, row in enumerate(self.rows))
         if not shaped or np.linalg.eigvalsh(self.covariance)[0] <= 0:
-            raise ValueError("these are not as povcard wrote them. Restore or delete them.")
+            raise InputError("card.edited_correlations")
         return self
 
 

@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from povcard.core.errors import InputError, examples
 from povcard.core.limits import MAX_FORMULA_CHARACTERS, MAX_FORMULA_DEPTH
+from povcard.core.messages import Note
 from povcard.io.cells import NO_WORDS, YES_WORDS, key
 
 ExpectedKind = Literal["number", "text", "truth"]
@@ -108,39 +109,34 @@ def parse(text: str) -> Formula:
 
 def read_sql(text: str) -> exp.Expr:
     if len(text) > MAX_FORMULA_CHARACTERS:
-        raise formula_error(text, f"it is over the limit of {MAX_FORMULA_CHARACTERS:,} characters")
+        raise formula_error(text, Note("card.sql_too_long", limit=MAX_FORMULA_CHARACTERS))
     try:
         statements = sqlglot.parse(text)
     except (sqlglot.errors.SqlglotError, RecursionError):
-        raise formula_error(text, "it is not valid SQL; text goes in 'single quotes'") from None
+        raise formula_error(text, Note("card.sql_invalid")) from None
     if len(statements) != 1 or statements[0] is None:
-        raise formula_error(text, "it must be exactly one expression")
+        raise formula_error(text, Note("card.sql_not_one_expression"))
     return statements[0]
 
 
 def checked_formula(text: str, tree: exp.Expr) -> Formula:
     for node in tree.walk():
         if isinstance(node, exp.Alias):
-            raise formula_error(text, f"{node.alias!r} is left over at its end")
+            raise formula_error(text, Note("card.sql_left_over", word=node.alias))
         if isinstance(node, _ORDERINGS) and isinstance(node.this, _ORDERINGS):
-            raise formula_error(text, "comparisons cannot be chained. Write a < x AND x < b")
+            raise formula_error(text, Note("card.sql_chained"))
         if node.depth > MAX_FORMULA_DEPTH:
-            raise formula_error(text, f"it is nested more than {MAX_FORMULA_DEPTH} deep")
+            raise formula_error(text, Note("card.sql_too_deep", limit=MAX_FORMULA_DEPTH))
         if is_selected(node):
             continue
         if type(node) not in _ALLOWED or (isinstance(node, exp.Column) and node.table):
             name = node.name if isinstance(node, exp.Anonymous) else node.key
-            raise formula_error(
-                text,
-                f"{name!r} is not allowed. Use columns, arithmetic, comparisons, AND, OR, NOT, "
-                "IN, BETWEEN, IS NULL, CASE, COALESCE, NULLIF, GREATEST, LEAST, ABS, ROUND, "
-                "FLOOR, CEIL, LN, SQRT, POWER, CAST and SELECTED",
-            )
+            raise formula_error(text, Note("card.sql_not_allowed", name=name))
     return Formula(text, tree)
 
 
-def formula_error(text: str, reason: str) -> InputError:
-    return InputError(f"the expression {examples([text])} is refused: {reason}.")
+def formula_error(text: str, reason: Note) -> InputError:
+    return InputError("card.refused_sql", text=examples([text]), reason=reason)
 
 
 def natural_kind(node: exp.Expr) -> ExpectedKind | None:

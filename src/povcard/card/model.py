@@ -1,5 +1,6 @@
 """The base of the card's and the study's models, and their errors in plain words."""
 
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -11,9 +12,11 @@ from pydantic import (
     model_validator,
 )
 
-from povcard.core.errors import InputError, examples, suggestion
+from povcard.card.validation import as_input_error
+from povcard.core.errors import InputError, did_you_mean, examples
+from povcard.core.messages import Note
 
-Checked = TypeVar("Checked", bound=BaseModel)
+AnyModel = TypeVar("AnyModel", bound=BaseModel)
 
 # One text, or a text for each language: {"en": "Roof", "fr": "Toit"}.
 Wording = str | dict[str, str]
@@ -47,8 +50,8 @@ class Model(BaseModel):
         known = [field.alias or name for name, field in fields.items()]
         for name in data:
             if name not in fields and name not in known:
-                hint = suggestion(str(name), known) or f" The keys are: {', '.join(known)}."
-                raise ValueError(f"unknown key {examples([name])}.{hint}")
+                hint = did_you_mean(str(name), known) or Note("card.known_keys", keys=known)
+                raise InputError("card.unknown_key", key=examples([name]), hint=hint)
         return data
 
 
@@ -59,7 +62,7 @@ class Document(Model):
         try:
             super().__init__(**keys)
         except ValidationError as error:
-            raise InputError(explained(error, keys, f"the {type(self).__name__.lower()}")) from None
+            raise as_input_error(error, keys).within(type(self).__name__) from None
 
     # Without this, Pydantic would send `checked` through here too, and the file's name be lost.
     __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
@@ -71,47 +74,16 @@ def _allowed_sql(text: str) -> str:
     return parse(text).text
 
 
-# Checked as a card or a study is read, before any other file is opened.
+# AnyModel as a card or a study is read, before any other file is opened.
 Sql = Annotated[str, AfterValidator(_allowed_sql)]
 
 
-def validate_model(model: type[Checked], data: object, source: str) -> Checked:
-    """Validate data that a user wrote."""
+def validate_model(model: type[AnyModel], data: object, source: str | Path | Note) -> AnyModel:
+    """Validate data that a user wrote. An error names `source` first, and then each fault."""
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        raise InputError(explained(error, data, source)) from None
-
-
-def explained(error: ValidationError, data: object, source: str) -> str:
-    """Each fault with its place in the file."""
-    faults: dict[str, str] = {}
-    for fault in error.errors():
-        place = _place(fault["loc"], data, keep_last=fault["type"] == "missing")
-        message = fault["msg"].removeprefix("Value error, ").removeprefix("the card: ")
-        if fault["type"] == "missing":
-            message = "this key is required."
-        elif fault["type"] == "too_long":
-            sizes = fault["ctx"]
-            message = f"it has {len(fault['input']):,}, and the limit is {sizes['max_length']:,}."
-        elif fault["type"] != "value_error":
-            message += f", not {examples([fault['input']])[:80]}."
-        faults.setdefault(place, f"{place}: {message}" if place else message)
-    return f"{source}: " + "\n  ".join(list(faults.values())[:8])
-
-
-def _place(location: tuple[int | str, ...], data: Any, keep_last: bool) -> str:
-    """The path to a fault, without the names that Pydantic gives to a union's branches."""
-    path = ""
-    for depth, part in enumerate(location, 1):
-        if isinstance(data, list | tuple) and isinstance(part, int):
-            data = data[part]
-            name = data.get("column") if isinstance(data, dict) else None
-            path += f"[{name or part + 1}]"
-        elif isinstance(data, dict) and (part in data or (keep_last and depth == len(location))):
-            data = data.get(part)
-            path += f".{part}"
-    return path.lstrip(".")
+        raise as_input_error(error, data).within(source) from None
 
 
 def in_language(wording: Wording, language: str | None = None) -> str:

@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from povcard.card.model import Model, Sql, Wording
+from povcard.core.errors import InputError
 from povcard.core.limits import MAX_POINTS, MAX_UNITS
 from povcard.io.cells import Scalar, key
 
@@ -62,7 +63,7 @@ class Range(Model):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.least is not None and self.most is not None and self.least > self.most:
-            raise ValueError('"least" may not be more than "most".')
+            raise InputError("card.reversed_limits")
         return self
 
 
@@ -117,9 +118,9 @@ class Answer(Model):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if not (self.is_range or self.values or self.blank):
-            raise ValueError('an answer needs "values", a range ("from", "below") or "blank".')
+            raise InputError("card.empty_answer")
         if self.bounds[0] >= self.bounds[1]:
-            raise ValueError('"from" must be less than "below": for just 4, write 4 and 5.')
+            raise InputError("card.empty_range")
         return self
 
 
@@ -147,9 +148,9 @@ class PerUnit(Model):
     def _check(self) -> Self:
         steps = (self.high - self.low) / self.step
         if not 0.5 < steps <= MAX_UNITS or abs(steps - self.units) > 1e-6:
-            raise ValueError(f'"high" must lie 1 to {MAX_UNITS:,} whole steps above "low".')
+            raise InputError("card.uneven_steps", limit=MAX_UNITS)
         if abs(self.points * self.units) > MAX_POINTS:
-            raise ValueError(f"a question may give at most {MAX_POINTS:,} points.")
+            raise InputError("card.too_many_points", limit=MAX_POINTS)
         return self
 
 
@@ -163,9 +164,9 @@ class Lookup(Model):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if len(self.scores) != len(self.likelihoods):
-            raise ValueError('"scores" and "likelihoods" must be equally long.')
+            raise InputError("card.lookup_lengths_differ")
         if any(lower >= upper for lower, upper in pairwise(self.scores)):
-            raise ValueError('"scores" must rise.')
+            raise InputError("card.lookup_unsorted")
         return self
 
 
@@ -180,9 +181,9 @@ class Stop(Model):
     def _check(self) -> Self:
         low, high = self.eligible_up_to, self.not_eligible_from
         if low is None and high is None:
-            raise ValueError('a stop needs "eligible_up_to", "not_eligible_from" or both.')
+            raise InputError("card.empty_stop")
         if low is not None and high is not None and low >= high:
-            raise ValueError('"eligible_up_to" must be less than "not_eligible_from".')
+            raise InputError("card.stop_limits_overlap")
         return self
 
 
@@ -254,23 +255,23 @@ class Question(Sources, Column):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if not self.answers and not self.per_unit:
-            raise ValueError('a question needs "answers" or "per_unit".')
+            raise InputError("card.no_answers")
         if sum(answer.blank for answer in self.answers) > 1:
-            raise ValueError("only one answer may take blanks.")
+            raise InputError("card.several_blank_answers")
         ranges = sorted(answer.bounds for answer in self.answers if answer.is_range)
         if self.kind != "number" and (ranges or self.per_unit or self.allowed):
-            raise ValueError('ranges, "per_unit" and "allowed" need "kind": "number".')
+            raise InputError("card.ranges_need_number")
         if self.kind == "number" and self.options:
-            raise ValueError('a number takes ranges, not "values": for 0, write from 0, below 1.')
+            raise InputError("card.number_with_values")
         if ranges and self.per_unit:
-            raise ValueError('give ranges or "per_unit", not both.')
+            raise InputError("card.ranges_and_per_unit")
         for (_, end), (start, _) in pairwise(ranges):
             if end > start:
-                raise ValueError(f"two ranges overlap from {start:g}.")
+                raise InputError("card.ranges_overlap", start=start)
         codes = [*(option.code for option in self.options), *self.missing_codes]
         repeated = [code for code, count in Counter(map(key, codes)).items() if count > 1]
         if repeated:
-            raise ValueError(f"the value {repeated[0]!r} is listed twice.")
+            raise InputError("card.repeated_value", value=repeated[0])
         return self
 
 

@@ -19,32 +19,35 @@ def read(path: Path) -> tuple[dict[str, Any], object]:
     """Return a card's keys, and the fingerprint that it had when it was saved."""
     text = read_text(path, MAX_CARD_BYTES)
     try:
-        data = json.loads(text, object_pairs_hook=_without_repeats)
-        json.dumps(data, ensure_ascii=False).encode()  # JSON can spell half a character
-    except json.JSONDecodeError as error:
-        near = text[max(error.pos - 20, 0) : error.pos + 20]
-        raise InputError(
-            f"{path}: this is not a card's JSON: {error}, near {near!r}. JSON takes straight "
-            "double quotes, no comments, and no comma before a closing bracket."
-        ) from None
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: this is not a card's JSON: {error}.") from None
-    if not isinstance(data, dict):
-        raise InputError(f'{path}: a card is one JSON object, with "questions".')
-    version = data.get("format", FORMAT)
-    if isinstance(version, int) and version > FORMAT:
-        raise InputError(
-            f"{path}: this card has format {version}, from a newer version of povcard; "
-            f"this one reads format {FORMAT}. Upgrade povcard."
-        )
+        data = _parse(text)
+    except InputError as error:
+        raise error.within(path) from None
     keys = {name: value for name, value in data.items() if name not in IGNORED_KEYS}
     return keys, data.get("fingerprint")
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        data = json.loads(text, object_pairs_hook=_refuse_repeated_keys)
+        json.dumps(data, ensure_ascii=False).encode()  # JSON can spell half of a character.
+    except json.JSONDecodeError as error:
+        near = text[max(error.pos - 20, 0) : error.pos + 20]
+        raise InputError("card.json_syntax", cause=str(error), near=near) from None
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise InputError("card.unreadable_json", cause=str(error)) from None
+    if not isinstance(data, dict):
+        raise InputError("card.not_an_object")
+    if isinstance(version := data.get("format"), int) and version > FORMAT:
+        raise InputError("card.newer_format", format=version, supported=FORMAT)
+    return data
+
+
+def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     for name, count in Counter(name for name, _ in pairs).items():
         if count > 1:
-            raise ValueError(f"the key {name!r} is given twice in one place")
+            raise InputError("card.repeated_key", key=name)
     return dict(pairs)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.io.cells import MISSING
 from povcard.io.missing_codes import UNANSWERED_NUMBER, UNANSWERED_TEXT
 
@@ -50,7 +51,7 @@ def with_index_as_columns(frame: Any) -> Any:
         return frame
     if is_arrow(frame):
         if len(set(frame.column_names)) < len(frame.column_names):
-            raise InputError("The Arrow table has two columns of one name. Keep one.")
+            raise InputError("io.arrow_repeated_column")
         return pl.DataFrame(frame)
     named = [name for name in frame.index.names if name and name not in frame.columns]
     return frame.reset_index(named) if named else frame
@@ -60,7 +61,9 @@ def column_of(frame: Any, name: str) -> pl.Series:
     if not isinstance(frame, pl.DataFrame):
         names = list(map(str, frame.columns))
         if (uses := names.count(name)) > 1:
-            raise InputError(f"The data frame has {uses} columns named {name!r}. Keep one.")
+            raise InputError(
+                "io.repeated_column", name=Note("io.data_frame"), count=uses, column=name
+            )
         return _from_pandas(frame.iloc[:, names.index(name)]).alias(name)
     column = frame.get_column(name)
     return _from_objects(column.to_list()).alias(name) if column.dtype == pl.Object else column

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 
 import polars as pl
 
-from povcard.core.errors import InputError, counted
+from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.io.cells import MISSING
 
 _INVISIBLE = r"\p{Cf}"
@@ -32,7 +33,7 @@ def fold_ids(ids: pl.Series) -> pl.Series:
     return ids.str.to_lowercase()
 
 
-def check_digits(ids: pl.Series, file: str, row_name: Callable[[int], str]) -> None:
+def check_digits(ids: pl.Series, name: str | Note, row_name: Callable[[int], Note]) -> None:
     """Refuse ids that were stored as numbers too long for their format, and so were rounded."""
     if ids.dtype.is_float():
         lost = ids.is_finite() & (ids.abs() > 2.0 ** (24 if ids.dtype == pl.Float32 else 53))
@@ -45,10 +46,9 @@ def check_digits(ids: pl.Series, file: str, row_name: Callable[[int], str]) -> N
     else:
         return
     if len(rows := lost.arg_true()):
+        id, row = ids[rows[0]], row_name(rows[0])
         raise InputError(
-            f"{file}: the id {ids.name!r} has lost its last digits in "
-            f"{counted(len(rows), 'row')}, such as {ids[rows[0]]} ({row_name(rows[0])}), because "
-            "it was stored as a number. Go back to the original ids, and store them as text."
+            "io.rounded_ids", name=name, column=ids.name, count=len(rows), id=id, row=row
         )
 
 

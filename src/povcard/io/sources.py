@@ -40,7 +40,7 @@ def open_source(
     if isinstance(data, Source):
         return data
     if reading.decimal not in (None, ".", ","):
-        raise InputError(f"The decimal mark must be '.' or ',', not {reading.decimal!r}.")
+        raise InputError("io.unknown_decimal_mark", mark=reading.decimal)
     if isinstance(data, str | Path):
         source = _open_file(existing_file(data), expect, as_names(reading.sheet), reading.encoding)
     else:
@@ -59,23 +59,19 @@ def _open_file(
     if suffix == ".zip":
         return open_archive(path, expect, sheets, encoding)
     if sheets:
-        raise InputError(f"{path} is not a workbook, so it has no sheet {sheets[0]!r}.")
+        raise InputError("io.not_a_workbook", path=path, sheet=sheets[0])
     if suffix in TEXT_ENDINGS:
         return DelimitedSource(path, expect, encoding)
     if suffix in LABELLED_SOURCES:
         return LABELLED_SOURCES[suffix](path, encoding)
     if suffix in (".parquet", ".pq"):
         return ParquetSource(path)
-    endings = [*LABELLED_SOURCES, *TEXT_ENDINGS, *_WORKBOOKS, ".zip"]
-    raise InputError(
-        f"{path} is not of a known format. Its name must end in {', '.join(endings)} or .parquet."
-    )
+    endings = [*LABELLED_SOURCES, *TEXT_ENDINGS, *_WORKBOOKS, ".zip", ".parquet"]
+    raise InputError("io.unknown_format", path=path, endings=endings)
 
 
 def _check_encoding(encoding: str) -> None:
     try:
         "a".encode(encoding)
     except LookupError:
-        raise InputError(
-            f"{encoding!r} is not an encoding. Examples are utf-8, cp1252 and cp1256."
-        ) from None
+        raise InputError("io.unknown_encoding", encoding=encoding) from None

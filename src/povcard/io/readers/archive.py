@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from povcard.core.errors import InputError, examples
+from povcard.core.messages import Note
 from povcard.io.readers.base import Source, damaged
 from povcard.io.readers.delimited import TEXT_ENDINGS, DelimitedSource
 from povcard.io.readers.stacked import stacked
@@ -32,13 +33,15 @@ def open_archive(
             if entry.lower().endswith(TEXT_ENDINGS) and archive.getinfo(entry).file_size
         }
     except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:  # The last means a password.
-        raise damaged(path, "a zip", error) from None
+        raise damaged(path, Note("io.format_zip"), error) from None
     if not tables:
-        raise InputError(f"{path} holds no CSV file. Unzip it, and name the file of households.")
+        raise InputError("io.no_csv_in_zip", path=path)
     if unknown := [name for name in names if name not in tables]:
-        raise InputError(f"{path} has no file {unknown[0]!r}. It has {examples(tables, 20)}.")
+        raise InputError(
+            "io.no_file_in_zip", path=path, file=unknown[0], files=examples(tables, 20)
+        )
     grids = [table.head for table in tables.values()]
-    names = list(dict.fromkeys(names)) or [choose_households(path, grids, "file").name]
+    names = list(dict.fromkeys(names)) or [choose_households(path, grids, in_zip=True).name]
     source = stacked([tables.pop(name) for name in names])
     source.sheets = tuple(names)
     if not is_repeat(source.columns):

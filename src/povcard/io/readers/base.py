@@ -8,8 +8,9 @@ from typing import Self
 
 import polars as pl
 
-from povcard.core.errors import InputError, examples, suggestion
+from povcard.core.errors import InputError, did_you_mean, examples
 from povcard.core.limits import MAX_COLUMNS
+from povcard.core.messages import Note
 from povcard.io.cells import Scalar
 from povcard.io.frame_columns import with_missing_codes
 from povcard.io.options import DEFAULT_READING, ReadingOptions
@@ -28,13 +29,12 @@ class Source(ABC):
     point_is_usual = True
     """Whether 1.234 is a little over one, where nothing in the table says otherwise."""
 
-    def __init__(self, path: Path | None, header: Sequence[str]) -> None:
+    def __init__(self, path: Path | None, header: Sequence[str], name: str | None = None) -> None:
         self.path = path
-        self.name = "the data frame" if path is None else str(path)
+        self.name = name or str(path or Note("io.data_frame"))
         if len(header) > MAX_COLUMNS:
             raise InputError(
-                f"{self.name} has {len(header):,} columns, and the limit is {MAX_COLUMNS:,}. "
-                "Save a copy with only the columns needed."
+                "io.too_many_columns", name=self.name, count=len(header), limit=MAX_COLUMNS
             )
         self.header = with_numbered_copies(header)
         self._uses = Counter(name for name in self.header if name)
@@ -53,7 +53,7 @@ class Source(ABC):
         """For a Kobo repeat, the workbook's repeats, since it may be inside one of them."""
         self.other_sheets: dict[str, list[str]] = {}
         """The header of each sheet of the workbook that was not read."""
-        self.unread: dict[str, str] = {}
+        self.unread: dict[str, str | Note] = {}
         """Each other sheet or file that was not read, and how a note describes it."""
 
     @property
@@ -62,12 +62,12 @@ class Source(ABC):
         return self.name.replace(str(self.path), self.path.name) if self.path else self.name
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         """What reading it has joined or left out."""
         return notes_of([self])
 
     @property
-    def layout_notes(self) -> list[str]:
+    def layout_notes(self) -> list[Note]:
         """The rows that were passed over because they are not data."""
         return []
 
@@ -86,9 +86,9 @@ class Source(ABC):
     def raw_batches(self, columns: list[str]) -> Iterator[pl.DataFrame]:
         """The columns as stored: at least one batch, which may be empty."""
 
-    def row_name(self, index: int) -> str:
+    def row_name(self, index: int) -> Note:
         """Where a user will find the row that was read at this position, counted from 0."""
-        return f"row {index + 1}"
+        return Note("io.row", number=index + 1)
 
     def batches(
         self, columns: Iterable[str], numbers: Collection[str] = ()
@@ -108,24 +108,23 @@ class Source(ABC):
     def _check(self, columns: list[str]) -> None:
         for name in columns:
             if name not in self._uses:
-                hint = suggestion(name, self.columns) or f" It has {examples(self.columns)}."
-                raise InputError(f"{self.name} has no column {name!r}.{hint}")
-            if self._uses[name] > 1:
-                raise InputError(
-                    f"{self.name} has {self._uses[name]} columns named {name!r}. "
-                    "Rename or remove all but one."
-                )
+                known = Note("io.known_columns", columns=examples(self.columns))
+                hint = did_you_mean(name, self.columns) or known
+                raise InputError("io.no_column", name=self.name, column=name, hint=hint)
+            if (uses := self._uses[name]) > 1:
+                raise InputError("io.repeated_column", name=self.name, count=uses, column=name)
 
 
-def notes_of(sources: Sequence[Source]) -> list[str]:
+def notes_of(sources: Sequence[Source]) -> list[Note]:
     """Return the rows that some tables passed over, and the sheets that none of them read."""
     notes = []
     for source in sources:
         tables = [e for each in sources if each.path == source.path for e in (each, *each.repeats)]
         read = list(dict.fromkeys(sheet for each in tables for sheet in each.sheets))
-        if unread := [text for name, text in source.unread.items() if name not in read]:
-            notes.append(f"{source.path}: read {examples(read, 20)}, and not {', '.join(unread)}.")
-        notes += [f"{source.name}: {note}" for note in source.layout_notes]
+        if unread := [title for name, title in source.unread.items() if name not in read]:
+            path, read_names = source.path, examples(read, 20)
+            notes.append(Note("io.unread_tables", path=path, read=read_names, unread=unread))
+        notes += [Note("core.within", place=source.name, cause=e) for e in source.layout_notes]
     return list(dict.fromkeys(notes))
 
 
@@ -133,12 +132,9 @@ def batch_rows(columns: Collection[str]) -> int:
     return max(1, BATCH_CELLS // max(len(columns), 8))
 
 
-def damaged(path: Path, kind: str, error: BaseException) -> InputError:
+def damaged(path: Path, format: Note, error: BaseException) -> InputError:
     cause = str(error).strip().partition("\n")[0][:200]
-    return InputError(
-        f"{path} cannot be read as {kind} ({cause}). It may be cut short, damaged or of another "
-        "format. Save or copy it again."
-    )
+    return InputError("io.damaged_file", path=path, format=format, cause=cause)
 
 
 def _tidy(batch: pl.DataFrame) -> pl.DataFrame:

@@ -21,7 +21,8 @@ from typing import TextIO
 import numpy as np
 import polars as pl
 
-from povcard.core.errors import InputError, counted
+from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.io.readers.base import Source, damaged
 from povcard.io.readers.encoding import checked_text
 from povcard.io.readers.layout import HEAD_ROWS, TOTALS, TableLayout, find_header
@@ -64,7 +65,7 @@ class DelimitedSource(Source):
     ) -> None:
         """Open a text file or, with `entry`, one of the files in the zip at `path`."""
         self._path, self._file = path, entry or path
-        self.name = name = f"{path} (file {entry.at!r})" if entry else str(path)
+        self.name = name = str(Note("io.file_in_zip", path=path, file=entry.at) if entry else path)
         self._encoding = encoding or checked_text(_start(self._file), name).encoding
         with self._open() as file:
             lines = [self._line(file) for _ in range(HEAD_ROWS)]
@@ -75,9 +76,9 @@ class DelimitedSource(Source):
         self.head = grid_of(entry.at if entry else name, rows, expect)
         self._layout = layout = TableLayout(rows, expect)
         at = layout.header_row
-        super().__init__(path, layout.header)
-        self.name, self.sheets = name, (entry.at,) if entry else ()
-        layout.check_top(name, [f"line {end}" for end in ends])
+        super().__init__(path, layout.header, name)
+        self.sheets = (entry.at,) if entry else ()
+        layout.check_top(name, lambda row: Note("io.line", number=ends[row]))
         check_one_table(name, self.head)
         # Kobo puts semicolons between fields, but writes numbers with a point in every country.
         self.point_is_usual = self._separator == "," or bool(server_columns(self.columns))
@@ -91,11 +92,11 @@ class DelimitedSource(Source):
         self._spellings = pl.Series([case(e) for e in self.columns for case in cases]).unique()
 
     @property
-    def layout_notes(self) -> list[str]:
+    def layout_notes(self) -> list[Note]:
         return self._layout.notes
 
-    def row_name(self, index: int) -> str:
-        return f"line {self._lines.of(index)}"
+    def row_name(self, index: int) -> Note:
+        return Note("io.line", number=self._lines.of(index))
 
     def raw_batches(self, columns: list[str]) -> Iterator[pl.DataFrame]:
         places = {name: self.header.index(name) for name in columns}
@@ -122,21 +123,16 @@ class DelimitedSource(Source):
             with self._file.open("r", encoding=self._encoding) as file:
                 yield file
         except (zipfile.BadZipFile, zlib.error) as error:
-            raise damaged(self._path, "a zip", error) from None
+            raise damaged(self._path, Note("io.format_zip"), error) from None
         except UnicodeError as error:
             raise InputError(
-                f"{self.name} is not all in the encoding {self._encoding} ({error}). "
-                "Save it as UTF-8, or name its encoding, as in --encoding cp1252 "
-                "(`encoding` in a study)."
+                "io.wrong_encoding", name=self.name, encoding=self._encoding, cause=str(error)
             ) from None
 
     def _line(self, file: TextIO) -> str:
         line = file.readline(_MAX_LINE_CHARACTERS)
         if len(line) == _MAX_LINE_CHARACTERS:
-            raise InputError(
-                f"{self.name} has a line of over {_MAX_LINE_CHARACTERS:,} characters. "
-                "Is it a table?"
-            )
+            raise InputError("io.line_too_long", name=self.name, limit=_MAX_LINE_CHARACTERS)
         return line
 
     def _without_na(self, block: str, rest: TextIO) -> str:
@@ -224,25 +220,23 @@ class DelimitedSource(Source):
             return next(reader)
         except csv.Error as error:
             raise InputError(
-                f"{self.name}, line {line}: a quotation mark is unclosed or out of place "
-                f"({error}). Mend that line; if it is the last, the file may be cut short."
+                "io.stray_quote", name=self.name, line=line, cause=str(error)
             ) from None
 
     def _check_record(self, cells: list[str], line: int) -> None:
         fits = len(cells) in (self._width, len(self.header))
         if not fits or "".join(cells[len(self.header) :]).strip():
-            remedy = (
-                f"Put quotation marks around any answer that holds {self._separator!r}, "
-                "and give every column a name"
-                if len(cells) > self._named
-                else "Complete or remove that line; if it is the last, the file may be cut short"
-            )
             raise InputError(
-                f"{self.name}, line {line} has {counted(len(cells), 'field')}, but the header has "
-                f"{len(self.header)}: {self._separator.join(cells)[:80]!r}. {remedy}."
+                "io.too_many_fields" if len(cells) > self._named else "io.too_few_fields",
+                name=self.name,
+                line=line,
+                count=len(cells),
+                expected=len(self.header),
+                text=self._separator.join(cells)[:80],
+                separator=self._separator,
             )
-        if fault := self._layout.fault(cells):
-            raise InputError(f"{self.name}, line {line} {fault}")
+        if code := self._layout.fault_code(cells):
+            raise InputError(code, name=self.name, row=Note("io.line", number=line))
 
 
 def _is_empty(cells: list[str]) -> bool:
@@ -260,14 +254,11 @@ def _quoted(cells: list[str], separator: str) -> str:
     return separator.join('"' + cell.replace('"', '""') + '"' for cell in cells)
 
 
-def _check_text(path: str, head: str) -> None:
+def _check_text(name: str, head: str) -> None:
     if "\0" in head:
-        raise InputError(
-            f"{path} is not text. If it is a workbook or a Stata, SPSS or Parquet file, "
-            "give its name the right ending; if it is UTF-16, add --encoding utf-16-le."
-        )
+        raise InputError("io.not_text", name=name)
     if not head.strip(f'{_SEPARATORS}"\n '):
-        raise InputError(f"{path} has nothing in its first {HEAD_ROWS} lines. Is it a table?")
+        raise InputError("io.blank_start", name=name, lines=HEAD_ROWS)
 
 
 def _parse_head(lines: Iterable[str], separator: str) -> tuple[list[list[str]], list[int]]:

@@ -19,10 +19,5 @@ def checked_text(data: bytes, name: object) -> "CharsetMatch":
     """Return the bytes as `decoded` reads them, unless their letters would come out garbled."""
     text = decode_text(data, name)
     if text.encoding == "cp1252" and (garbled := _GARBLED.search(str(text))):
-        raise InputError(
-            f"{name} does not say how its letters are encoded, and as Windows-1252 they read "
-            f"{garbled[0][:20]!r}. Save it as UTF-8, or name its encoding with --encoding "
-            "(`encoding` in a study): cp1251 for Cyrillic, cp1256 for Arabic, cp1250 for Central "
-            "European, or cp1252 if those letters are right."
-        )
+        raise InputError("io.garbled_text", name=name, letters=garbled[0][:20])
     return text

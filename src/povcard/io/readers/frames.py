@@ -15,9 +15,7 @@ class FrameSource(Source):
         if isinstance(frame, pl.LazyFrame):
             frame = frame.collect()
         if not (isinstance(frame, pl.DataFrame) or is_arrow(frame) or _is_pandas(frame)):
-            raise InputError(
-                f"Expected a path, or a Polars or pandas frame; got {type(frame).__name__}."
-            )
+            raise InputError("io.not_a_frame", type=type(frame).__name__)
         frame = with_index_as_columns(frame)
         self._frame = frame
         super().__init__(None, [str(name) for name in frame.columns])

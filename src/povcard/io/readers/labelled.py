@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.io.cells import MISSING
 from povcard.io.missing_codes import UNANSWERED_NUMBER
 from povcard.io.readers.base import Source, batch_rows, damaged
@@ -35,7 +36,7 @@ def _reader(format: str) -> Callable[..., tuple[Any, Any]]:
 
 
 class _LabelledSource(Source):
-    _kind: str
+    _program: str
     _format: str
 
     def __init__(self, path: Path, encoding: str | None) -> None:
@@ -109,7 +110,8 @@ class _LabelledSource(Source):
             ValueError,
             OverflowError,
         ) as error:
-            raise damaged(self._path, self._kind, error) from None
+            format = Note("io.format_statistical", program=self._program)
+            raise damaged(self._path, format, error) from None
         return values, meta
 
     def _type(self, stored: str) -> type[pl.DataType]:
@@ -125,7 +127,7 @@ class _LabelledSource(Source):
 
 
 class SasSource(_LabelledSource):
-    _kind, _format = "SAS data", "sas7bdat"
+    _program, _format = "SAS", "sas7bdat"
 
     def _is_missing(self, stored: str, code: Any) -> bool:
         return isinstance(code, str)  # .a to .z
@@ -151,7 +153,7 @@ class SasTransportSource(SasSource):
 class StataSource(SasSource):
     """Stata marks missing codes with letters, as SAS does."""
 
-    _kind, _format = "Stata data", "dta"
+    _program, _format = "Stata", "dta"
 
     def __init__(self, path: Path, encoding: str | None) -> None:
         with path.open("rb") as file:
@@ -175,7 +177,7 @@ class StataSource(SasSource):
 
 
 class SpssSource(_LabelledSource):
-    _kind, _format = "SPSS data", "sav"
+    _program, _format = "SPSS", "sav"
 
     def _ranges(self, stored: str) -> list[tuple[Any, Any]]:
         return [(each["lo"], each["hi"]) for each in self._meta.missing_ranges.get(stored, [])]

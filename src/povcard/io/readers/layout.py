@@ -3,10 +3,11 @@
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property, lru_cache
 
-from povcard.core.errors import InputError, counted
+from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.io.cells import key
 
 HEAD_ROWS = 60
@@ -73,30 +74,24 @@ class TableLayout:
         self.body = [list(map(clean_name, row)) for row in rows[self.first_row :] if _filled(row)]
 
     @property
-    def notes(self) -> list[str]:
-        """What was passed over, apart from empty rows and titles of one cell."""
-        passed = ["a row of HXL tags"] * self.has_hxl
+    def notes(self) -> list[Note]:
+        """Return a note on the rows passed over, other than empty rows and titles of one cell."""
+        rows = [Note("io.hxl_row")] if self.has_hxl else []
         if titles := sum(len(_filled(row)) > 1 for row in self._above):
-            passed.append(f"{counted(titles, 'row')} of titles above the header")
-        return [f"passed over {' and '.join(passed)}."] if passed else []
+            rows.append(Note("io.title_rows", count=titles))
+        return [Note("io.passed_over", rows=rows)] if rows else []
 
-    def check_top(self, name: str, places: Sequence[str]) -> None:
+    def check_top(self, name: str, row_name: Callable[[int], Note]) -> None:
         """Refuse data above the header, or in its place. `places` names each of the first rows."""
-        header = places[self.header_row]
+        header = row_name(self.header_row)
         wide = [at for at, row in enumerate(self._above) if len(_filled(row)) > 1]
         for at, row in enumerate(self._above):
             if self.is_data(row) or (at in wide[:-1] and self.is_header(row)):
-                raise InputError(
-                    f"{name}, {places[at]} belongs to a table, but it is above the header in "
-                    f"{header}. Keep one header, at the top, with every household under it."
-                )
+                raise InputError("io.data_above_header", name=name, row=row_name(at), header=header)
         if not self.found and self.is_data(self.header, every_number=True):
-            raise InputError(
-                f"{name}, {header} holds data, where the header should be. Add a first row that "
-                "names the columns."
-            )
+            raise InputError("io.no_header", name=name, row=header)
 
-    def fault(self, row: Row) -> str | None:
+    def fault_code(self, row: Row) -> str | None:
         """Return why a row under the header cannot be a household, with the remedy."""
         # Nearly every row is cleared here, which keeps a large file fast.
         first = next(filter(None, row), "")
@@ -105,13 +100,9 @@ class TableLayout:
             return None
         cells = list(map(clean_name, row))
         if self.is_header(cells):
-            if [cell.strip('"') for cell in _filled(cells)] == _filled(self.header):
-                return "repeats the header. Remove it."
-            return (
-                "is a second header. Put every household under the first header, in the same "
-                "order of columns, and remove this one."
-            )
-        return "is a row of totals. Remove it." if self._is_totals(cells) else None
+            is_copy = [cell.strip('"') for cell in _filled(cells)] == _filled(self.header)
+            return "io.repeated_header" if is_copy else "io.second_header"
+        return "io.row_of_totals" if self._is_totals(cells) else None
 
     def is_header(self, cells: Sequence[str]) -> bool:
         """Return whether a row has the header's names, or words in place of an id and numbers."""

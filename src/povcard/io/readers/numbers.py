@@ -6,6 +6,7 @@ from typing import Protocol
 import polars as pl
 
 from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.io.options import ReadingOptions
 
 _OTHER = {".": ",", ",": "."}
@@ -27,7 +28,7 @@ class RawTable(Protocol):
 
     def raw_batches(self, columns: list[str]) -> Iterator[pl.DataFrame]: ...
 
-    def row_name(self, index: int) -> str: ...
+    def row_name(self, index: int) -> Note: ...
 
 
 class NumberStyle:
@@ -91,10 +92,13 @@ class NumberStyle:
         index = either.arg_true()[0]
         value = text[index]
         return InputError(
-            f"{self._source.name}, {self._source.row_name(start + index)}: {value!r} in column "
-            f"{text.name!r} may be {value.replace(',', '.')} or "
-            f"{value.replace(',', '').replace('.', '')}, and the other numbers do not tell. "
-            'Name the decimal mark: --decimal "," or --decimal "." (`decimal` in a study).'
+            "io.ambiguous_number",
+            name=self._source.name,
+            row=self._source.row_name(start + index),
+            column=text.name,
+            value=value,
+            fraction=value.replace(",", "."),
+            whole=value.replace(",", "").replace(".", ""),
         )
 
 

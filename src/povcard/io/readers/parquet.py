@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from povcard.core.messages import Note
 from povcard.io.readers.base import Source, batch_rows, damaged
 
 
@@ -33,4 +34,4 @@ class ParquetSource(Source):
         try:
             yield
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            raise damaged(self._path, "Parquet", error) from None
+            raise damaged(self._path, Note("io.format_parquet"), error) from None

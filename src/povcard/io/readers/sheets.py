@@ -13,6 +13,7 @@ from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 
+from povcard.core.messages import Note
 from povcard.io.readers.base import damaged
 
 UNCALCULATED = "#UNCALCULATED!"
@@ -61,7 +62,7 @@ def read_sheets(path: Path) -> list[Worksheet]:
         KeyError,
         ElementTree.ParseError,
     ) as error:
-        raise damaged(path, "a workbook", error) from None
+        raise damaged(path, Note("io.format_workbook"), error) from None
 
 
 def _xlsx_sheets(path: Path) -> Iterator[Worksheet]:
@@ -162,7 +163,7 @@ def _xls_sheets(path: Path) -> Iterator[Worksheet]:
             file_contents=path.read_bytes(), formatting_info=True, logfile=StringIO()
         )
     except Exception as error:  # xlrd lets many kinds of error through for a damaged file.
-        raise damaged(path, "a workbook", error) from None
+        raise damaged(path, Note("io.format_workbook"), error) from None
 
     def value(cell: Any) -> Any:
         if cell.ctype == xlrd.XL_CELL_ERROR:

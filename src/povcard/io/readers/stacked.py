@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from povcard.core.errors import InputError, suggestion
+from povcard.core.errors import InputError, did_you_mean
+from povcard.core.messages import Note
 from povcard.io.cells import key
 from povcard.io.readers.base import Source
 
@@ -30,13 +31,17 @@ class StackedSource(Source):
         self.height = sum(self._heights)
 
     @property
-    def layout_notes(self) -> list[str]:
-        return [f"in {e.sheets[0]!r}, {note}" for e in self._parts for note in e.layout_notes]
+    def layout_notes(self) -> list[Note]:
+        return [
+            Note("io.in_sheet", sheet=part.sheets[0], note=note)
+            for part in self._parts
+            for note in part.layout_notes
+        ]
 
-    def row_name(self, index: int) -> str:
+    def row_name(self, index: int) -> Note:
         for part, height in zip(self._parts, self._heights, strict=True):
             if index < height:
-                return f"{part.row_name(index)} of {part.sheets[0]!r}"
+                return Note("io.row_of_sheet", row=part.row_name(index), sheet=part.sheets[0])
             index -= height
         raise IndexError(index)
 
@@ -48,10 +53,8 @@ class StackedSource(Source):
     def _header(self, part: Source, name: str) -> str:
         matches = [header for header in part.columns if key(header) == key(name)]
         if not matches:
-            raise InputError(
-                f"{part.name} has no column {name!r}, which another sheet has."
-                f"{suggestion(name, part.columns)} Give the column one name on every sheet."
-            )
+            hint = did_you_mean(name, part.columns)
+            raise InputError("io.column_not_on_every_sheet", name=part.name, column=name, hint=hint)
         return name if name in matches else matches[0]
 
 

@@ -4,10 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from pathlib import Path
 
 import polars as pl
 
-from povcard.core.errors import InputError, counted, examples
+from povcard.core.errors import InputError, examples
+from povcard.core.messages import Note
 from povcard.io.readers.layout import HEAD_ROWS, TableLayout, name_key, name_keys
 from povcard.io.servers import is_repeat
 
@@ -33,8 +35,8 @@ class CellGrid:
         return rows.filter(pl.any_horizontal(pl.all().str.strip_chars() != ""))
 
     @property
-    def title(self) -> str:
-        return f"{self.name!r}{' (hidden)' * self.hidden}"
+    def title(self) -> str | Note:
+        return Note("io.hidden_sheet", sheet=self.name) if self.hidden else repr(self.name)
 
     @cached_property
     def places(self) -> dict[str, int]:
@@ -58,7 +60,7 @@ def grid_of(name: str, rows: Sequence[Sequence[str | None]], expect: Collection[
     return CellGrid(name, pl.DataFrame(padded, schema=schema, orient="row"), expect)
 
 
-def choose_households(file: object, grids: Sequence[CellGrid], kind: str) -> CellGrid:
+def choose_households(path: Path, grids: Sequence[CellGrid], in_zip: bool = False) -> CellGrid:
     """Return the table with the most expected names, or else the largest that is not a repeat."""
     tables = [each for each in grids if not is_repeat(each.layout.header)] or grids
     chosen = max(
@@ -67,17 +69,13 @@ def choose_households(file: object, grids: Sequence[CellGrid], kind: str) -> Cel
     )
     rivals = [each for each in tables if each is not chosen and lists_households(each, chosen)]
     if rivals:
-        both = [each for each in tables if each is chosen or each in rivals]
         raise InputError(
-            f"{file} has households in several {kind}s: {', '.join(e.title for e in both)}."
-            f"{_lacking(rivals[0], chosen)} Name the one to read with --sheet, or repeat --sheet "
-            "to read several as one table (`sheet` in a study)."
+            "io.several_files" if in_zip else "io.several_sheets",
+            path=path,
+            tables=[each.title for each in tables if each is chosen or each in rivals],
+            difference=_lacking(rivals[0], chosen),
         )
     return chosen
-
-
-def described(grid: CellGrid) -> str:
-    return f"{grid.title} ({counted(grid.body.height, 'row')})"
 
 
 def check_one_table(name: str, grid: CellGrid) -> None:
@@ -91,11 +89,8 @@ def check_one_table(name: str, grid: CellGrid) -> None:
     first = max(blocks, key=lambda each: each.layout.found)
     for block in blocks:
         if block is not first and len(block.places) > 1 and lists_households(block, first):
-            raise InputError(
-                f"{name} has a second table beside the first, with the columns "
-                f"{examples(filter(None, block.layout.header))}. Move its rows under the first "
-                "table, or remove it."
-            )
+            columns = examples(filter(None, block.layout.header))
+            raise InputError("io.table_beside", name=name, columns=columns)
 
 
 def lists_households(other: CellGrid, chosen: CellGrid) -> bool:
@@ -164,12 +159,12 @@ def _has_the_same_answers(other: CellGrid, chosen: CellGrid) -> bool:
     return has_ids and 2 * alike >= len(rows)
 
 
-def _lacking(other: CellGrid, chosen: CellGrid) -> str:
+def _lacking(other: CellGrid, chosen: CellGrid) -> Note | None:
     theirs, ours = (
         [one.layout.header[at] for name, at in one.places.items() if name not in another.places]
         for one, another in ((other, chosen), (chosen, other))
     )
-    if not ours:
-        return ""
-    instead = f", and has {examples(theirs)}" if theirs else ""
-    return f" {other.title} lacks {examples(ours)}{instead}."
+    if ours and theirs:
+        lacking, extra = examples(ours), examples(theirs)
+        return Note("io.has_other_columns", table=other.title, lacking=lacking, extra=extra)
+    return Note("io.lacks_columns", table=other.title, lacking=examples(ours)) if ours else None

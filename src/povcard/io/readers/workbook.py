@@ -8,11 +8,12 @@ import numpy as np
 import polars as pl
 
 from povcard.core.errors import InputError, examples
+from povcard.core.messages import Note
 from povcard.io.readers.base import Source
-from povcard.io.readers.layout import HEAD_ROWS, TOTALS
+from povcard.io.readers.layout import TOTALS
 from povcard.io.readers.sheets import UNCALCULATED, Worksheet, read_sheets
 from povcard.io.readers.stacked import stacked
-from povcard.io.readers.tables import CellGrid, check_one_table, choose_households, described
+from povcard.io.readers.tables import CellGrid, check_one_table, choose_households
 from povcard.io.servers import is_repeat
 
 _WHOLE = r"^(0|-?[1-9][0-9]{0,14})$"
@@ -25,7 +26,7 @@ class Workbook:
         self._path = path
         self._sheets = {sheet.name: sheet for sheet in read_sheets(path)}
         if not self._sheets:
-            raise InputError(f"{path} is empty. Save or copy it again.")
+            raise InputError("core.empty_file", path=path)
         self.names = list(self._sheets)
 
     def open(
@@ -36,15 +37,13 @@ class Workbook:
         The sheets in `taken` are read for another purpose, so they are not chosen.
         """
         if unknown := [name for name in names if name not in self._sheets]:
-            raise InputError(
-                f"{self._path} has no sheet {unknown[0]!r} with anything on it. "
-                f"It has {examples(self.names, 20)}."
-            )
+            sheets = examples(self.names, 20)
+            raise InputError("io.no_sheet", path=self._path, sheet=unknown[0], sheets=sheets)
         grids = {
             name: CellGrid(name, e.cells, expect, e.hidden) for name, e in self._sheets.items()
         }
         free = [grid for name, grid in grids.items() if name not in taken] or [*grids.values()]
-        names = list(dict.fromkeys(names)) or [choose_households(self._path, free, "sheet").name]
+        names = list(dict.fromkeys(names)) or [choose_households(self._path, free).name]
         source = stacked([self._table(grids.pop(name)) for name in names])
         source.sheets = tuple(names)
         for name, grid in list(grids.items()):
@@ -55,7 +54,10 @@ class Workbook:
             source.siblings, source.repeats = source.repeats, []
         else:
             source.other_sheets = {name: grid.layout.header for name, grid in grids.items()}
-            source.unread = {name: described(grid) for name, grid in grids.items()}
+            source.unread = {
+                name: Note("io.sheet_with_rows", sheet=grid.title, count=grid.body.height)
+                for name, grid in grids.items()
+            }
         for table in source.repeats:
             table.siblings = source.repeats
         return source
@@ -67,7 +69,8 @@ class Workbook:
         }
 
     def _table(self, grid: CellGrid) -> Source:
-        name = f"{self._path} (sheet {grid.name!r})" if len(self._sheets) > 1 else str(self._path)
+        with_sheet = Note("io.sheet_in_workbook", path=self._path, sheet=grid.name)
+        name = str(with_sheet if len(self._sheets) > 1 else self._path)
         return SheetSource(self._path, name, self._sheets[grid.name], grid)
 
 
@@ -76,8 +79,8 @@ class SheetSource(Source):
 
     def __init__(self, path: Path, name: str, sheet: Worksheet, grid: CellGrid) -> None:
         self._sheet, self._layout = sheet, grid.layout
-        super().__init__(path, self._layout.header)
-        self.name, self.sheets = name, (sheet.name,)
+        super().__init__(path, self._layout.header, name)
+        self.sheets = (sheet.name,)
         self._start = self._layout.first_row
         self._cells = sheet.cells.slice(self._start)
         # A template has formulas in rows that nobody has filled in.
@@ -85,16 +88,16 @@ class SheetSource(Source):
         filled |= pl.first() == UNCALCULATED
         self._rows = self._cells.select(filled).to_series().arg_true()
         self.height = len(self._rows)
-        self._layout.check_top(name, [f"row {row + 1}" for row in range(HEAD_ROWS)])
+        self._layout.check_top(name, _row_name)
         check_one_table(name, grid)
         self._check_rows()
 
     @property
-    def layout_notes(self) -> list[str]:
+    def layout_notes(self) -> list[Note]:
         return self._layout.notes
 
-    def row_name(self, index: int) -> str:
-        return f"row {self._start + 1 + self._rows[index]}"
+    def row_name(self, index: int) -> Note:
+        return _row_name(self._start + self._rows[index])
 
     def raw_batches(self, columns: list[str]) -> Iterator[pl.DataFrame]:
         places = [self.header.index(name) for name in columns]
@@ -102,11 +105,8 @@ class SheetSource(Source):
         typed = {place: each[self._origins(place)] for place, each in self._typed(texts).items()}
         for place, column in typed.items():
             if column.dtype == pl.String and len(rows := (column == UNCALCULATED).arg_true()):
-                raise InputError(
-                    f"{self.name}, {self.row_name(rows[0])}: the formula in column "
-                    f"{self.header[place]!r} has never been calculated. Open the workbook in "
-                    "Excel or LibreOffice, recalculate it (Ctrl+Shift+F9), and save it."
-                )
+                row, header = self.row_name(rows[0]), self.header[place]
+                raise InputError("io.uncalculated_formula", name=self.name, row=row, column=header)
         yield pl.DataFrame(dict(zip(columns, typed.values(), strict=True)))
 
     def _origins(self, place: int) -> pl.Series:
@@ -136,5 +136,9 @@ class SheetSource(Source):
         if self._layout.has_numbered_ids:
             suspect |= ~pl.coalesce(pl.all()).str.contains("[0-9]")
         for row in self._cells.select(suspect).to_series().arg_true():
-            if fault := self._layout.fault(self._cells.row(row)):
-                raise InputError(f"{self.name}, row {self._start + 1 + row} {fault}")
+            if code := self._layout.fault_code(self._cells.row(row)):
+                raise InputError(code, name=self.name, row=_row_name(self._start + row))
+
+
+def _row_name(index: int) -> Note:
+    return Note("io.row", number=index + 1)

@@ -7,6 +7,7 @@ from pathlib import Path
 from povcard.core.errors import InputError
 from povcard.core.files import check_writable, utf8, write_files
 from povcard.core.limits import MAX_CARD_BYTES
+from povcard.core.messages import Note
 from povcard.core.staging import matches_record
 from povcard.io.writers.recognition import Recognised, recognise, recognise_table, table_kind
 
@@ -49,13 +50,6 @@ def write_outputs(
     write_files({path: BytesIO(new) for path, new in encoded.items()}, inputs)
 
 
-def other_work(path: Path, cause: str) -> InputError:
-    return InputError(
-        f"Cannot write {path}: it {cause}. Choose another output, or give --force "
-        "(force=True in Python) to replace it."
-    )
-
-
 def _has_content(path: Path) -> bool:
     return path.is_file() and path.stat().st_size > 0
 
@@ -64,8 +58,8 @@ def _refuse_other_work(
     path: Path, found: Recognised | None, unchanged: bool | None, wanted: str | None
 ) -> None:
     if found is None:
-        raise other_work(path, "holds other work than an earlier output of this kind")
+        raise InputError("io.holds_other_work", path=path)
     if wanted and found.kind != wanted:
-        raise other_work(path, f"holds another kind of output ({found.kind})")
+        raise InputError("io.holds_other_output", path=path, kind=Note(found.kind))
     if found.edited or unchanged is False:
-        raise other_work(path, "seems to have been edited since povcard wrote it")
+        raise InputError("io.output_was_edited", path=path)

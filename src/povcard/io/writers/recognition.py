@@ -15,26 +15,33 @@ import polars as pl
 from povcard.core.json_values import canonical_json
 from povcard.io.writers.checksums import stated_kind, with_checksum
 
-SCORES, LIST, UNSCORED = "table of scores", "list of beneficiaries", "list of the unscored"
+SCORES, LIST, UNSCORED = "io.kind_scores", "io.kind_list", "io.kind_unscored"
 _MAX_ROWS_CHECKED = 1 << 20  # as many as a spreadsheet shows
 _CARD_HEAD = ("format", "fingerprint", "checksum")  # the keys that a fingerprint does not cover
 _RESULT_COLUMN = re.compile(r"score|likelihood(_.*)?|eligible|asked|problem")
+# A checksum line states its file's kind in these words, which released files hold.
+_STATED_KINDS = {
+    "report": "io.kind_report",
+    "calculator page": "io.kind_calculator",
+    "query": "io.kind_query",
+    "do-file": "io.kind_do_file",
+}
 # Texts without a checksum line, as version 0.1 wrote them, are known by these.
 _TEXTS = {
-    "query": r"\ASELECT /\* povcard: card [0-9a-f]{16}",
-    "do-file": r"\A\* povcard: card [0-9a-f]{16}",
-    "report": r"<footer>Made with povcard .*</footer>\s*</body>\s*</html>\s*\Z",
-    "calculator page": r"(?s)\A<!doctype html>.*[0-9a-f]{16}.*update\(\);.*</script>\s*</body>",
-    "table of rates": r"\Aline,unit,by,group,year,[^\r]*\Z",
-    "schedule of transfers": r"\Abudget,plan,unit,group,score_from,[^\r]*\Z",
+    "io.kind_query": r"\ASELECT /\* povcard: card [0-9a-f]{16}",
+    "io.kind_do_file": r"\A\* povcard: card [0-9a-f]{16}",
+    "io.kind_report": r"<footer>Made with povcard .*</footer>\s*</body>\s*</html>\s*\Z",
+    "io.kind_calculator": r"(?s)\A<!doctype html>.*[0-9a-f]{16}.*update\(\);.*</script>\s*</body>",
+    "io.kind_rates": r"\Aline,unit,by,group,year,[^\r]*\Z",
+    "io.kind_transfers": r"\Abudget,plan,unit,group,score_from,[^\r]*\Z",
 }
 _JSON_KEYS = {
-    "evaluation's results": {"fingerprint", "roc", "tradeoff"},
-    "comparison's results": {"verdict", "draws", "lines"},
-    "ranking of indicators": {"ranking", "areas", "set_aside"},
-    "poverty estimate": {"rates", "changes", "answers"},
-    "simulation's results": {"budgets", "curves", "terms"},
-    "audit record": {"card", "input_sha256", "output_sha256"},
+    "io.kind_evaluation": {"fingerprint", "roc", "tradeoff"},
+    "io.kind_comparison": {"verdict", "draws", "lines"},
+    "io.kind_indicators": {"ranking", "areas", "set_aside"},
+    "io.kind_estimate": {"rates", "changes", "answers"},
+    "io.kind_simulation": {"budgets", "curves", "terms"},
+    "io.kind_audit": {"card", "input_sha256", "output_sha256"},
 }
 
 
@@ -54,7 +61,7 @@ def recognise(content: bytes) -> Recognised | None:
         return _json(text.replace("\r\n", "\n"))
     if kind := stated_kind(text):
         text = text.replace("\r\n", "\n")
-        return Recognised(kind, with_checksum(text, kind) != text)
+        return Recognised(_STATED_KINDS[kind], with_checksum(text, kind) != text)
     return next((Recognised(k) for k, pattern in _TEXTS.items() if re.search(pattern, text)), None)
 
 
@@ -148,7 +155,7 @@ def _json(text: str) -> Recognised | None:
     # The fingerprint is of the card as it was saved, so it is checked before any migration.
     contents = {name: value for name, value in data.items() if name not in _CARD_HEAD}
     digest = sha256(canonical_json(contents).encode()).hexdigest()[:16]
-    return Recognised("card", data["fingerprint"] != digest)
+    return Recognised("io.kind_card", data["fingerprint"] != digest)
 
 
 def _export_workbook(content: bytes) -> Recognised | None:
@@ -157,7 +164,9 @@ def _export_workbook(content: bytes) -> Recognised | None:
             if not re.fullmatch("[0-9a-f]{16}", _property(book, "dc:description")):
                 return None
             is_form = b'name="survey"' in book.read("xl/workbook.xml")
-            return Recognised("XLSForm" if is_form else "scoring workbook", _saved_again(book))
+            return Recognised(
+                "io.kind_xlsform" if is_form else "io.kind_workbook", _saved_again(book)
+            )
     except (BadZipFile, KeyError):
         return None
 

@@ -38,16 +38,13 @@ class TableWriter:
         """The CSV cells that got an apostrophe, lest a spreadsheet run them."""
         formats = {".csv": self._csv, ".parquet": self._parquet, ".xlsx": self._xlsx}
         if path.suffix.lower() not in formats:
-            raise InputError(f"Cannot write {path}: its name must end in .csv, .parquet or .xlsx.")
+            raise InputError("io.unknown_output_format", path=path)
         self._write = formats[path.suffix.lower()]
         check_writable(path, self._inputs)
 
     def check_height(self, rows: int) -> None:
         if self._write == self._xlsx and rows > EXCEL_ROWS:
-            raise InputError(
-                f"Cannot write {self.path}: a sheet holds only {EXCEL_ROWS:,} households. "
-                "Write a .csv or .parquet file."
-            )
+            raise InputError("io.too_many_rows", path=self.path, limit=EXCEL_ROWS)
 
     @contextmanager
     def drafted(self, batches: Iterable[pl.DataFrame]) -> Iterator[IO[bytes]]:
@@ -120,12 +117,11 @@ class TableWriter:
                 yield from batch.iter_rows()
 
         self._check_flat(schema)
-        write_sheet(file, len(schema), rows(), str(self.path))
+        write_sheet(file, len(schema), rows(), self.path)
 
     def _check_flat(self, schema: pl.Schema) -> None:
         for name, dtype in schema.items():
             if dtype.is_nested() or dtype in (pl.Binary, pl.Duration):
                 raise InputError(
-                    f"Cannot write {self.path}: the column {name!r} is of type {dtype}. "
-                    "Write a .parquet file."
+                    "io.column_needs_parquet", path=self.path, column=name, type=str(dtype)
                 )

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from io import BytesIO
+from pathlib import Path
 from typing import IO
 from xml.sax.saxutils import escape
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
@@ -21,8 +22,8 @@ _EXCEL_DIGITS = 15
 _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
 
 
-def write_sheet(file: IO[bytes], width: int, rows: Iterable[Iterable[object]], name: str) -> None:
-    """Write the rows, of which the first is the header. `name` is the file's, for messages."""
+def write_sheet(file: IO[bytes], width: int, rows: Iterable[Iterable[object]], path: Path) -> None:
+    """Write the rows, of which the first is the header. `path` names the file in errors."""
     from xlsxwriter.utility import xl_col_to_name
 
     letters = [xl_col_to_name(column) for column in range(width)]
@@ -37,12 +38,12 @@ def write_sheet(file: IO[bytes], width: int, rows: Iterable[Iterable[object]], n
             with book.open(entry, "w") as sheet:
                 sheet.write(start + b"<sheetData>")
                 for number, row in enumerate(rows, 1):
-                    sheet.write(_row(number, letters, row, name).encode())
+                    sheet.write(_row(number, letters, row, path).encode())
                 sheet.write(b"</sheetData>" + end)
         except RuntimeError as error:
             if "zip64" not in str(error).lower():
                 raise
-            raise _too_long(name, "the sheet is too large for a workbook") from None
+            raise InputError("io.sheet_too_large", path=path) from None
 
 
 def _empty_workbook(width: int) -> BytesIO:
@@ -57,7 +58,7 @@ def _empty_workbook(width: int) -> BytesIO:
     return file
 
 
-def _row(number: int, letters: list[str], values: Iterable[object], name: str) -> str:
+def _row(number: int, letters: list[str], values: Iterable[object], path: Path) -> str:
     cells = []
     for letter, value in zip(letters, values, strict=True):
         if isinstance(value, bool):
@@ -66,12 +67,8 @@ def _row(number: int, letters: list[str], values: Iterable[object], name: str) -
             cells.append(f'<c r="{letter}{number}"><v>{value:.16G}</v></c>')
         elif value is not None:
             if len(text := str(value)) > MAX_CELL_CHARACTERS:
-                raise _too_long(name, f"row {number} has a text too long for a cell")
+                raise InputError("io.cell_too_long", path=path, row=number)
             text = escape(_UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
             inline = f'<is><t xml:space="preserve">{text}</t></is>'
             cells.append(f'<c r="{letter}{number}" t="inlineStr">{inline}</c>')
     return f'<row r="{number}">{"".join(cells)}</row>'
-
-
-def _too_long(name: str, cause: str) -> InputError:
-    return InputError(f"Cannot write {name}: {cause}. Write a .csv or .parquet file.")
