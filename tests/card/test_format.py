@@ -40,7 +40,9 @@ def test_save_load_and_save_in_a_new_process(tmp_path, keys):
 
 def test_the_published_schema_is_the_current_one():
     assert Card.schema_of_file() == SCHEMA
-    for example in (PROJECT / "examples").glob("*.json"):
+    examples = list((PROJECT / "examples").glob("*.json"))
+    assert examples
+    for example in examples:
         jsonschema.validate(json.loads(example.read_text("utf-8")), SCHEMA)
 
 

@@ -193,6 +193,9 @@ def test_rows_in_equal_rows_out_or_the_file_is_refused(workbook, table_file, mon
     try:
         found = ids(path, **options)
     except InputError:
-        assert count > 1
+        # Named sheets must be read, unless one calls a needed column by another name.
+        headers = (row for rows in sheets.values() for row in rows)
+        is_misnamed = any({"hhid", "roofing"} & set(row) for row in headers)
+        assert count > 1 and (is_misnamed or not options)
     else:
         assert found == [name for _, names in tables for name in names]

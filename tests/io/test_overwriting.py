@@ -92,6 +92,17 @@ def test_an_export_keeps_one_of_another_format(tmp_path, first, second):
     assert_kept_unless_forced(path, lambda **k: povcard.export(card_with(10), second, path, **k))
 
 
+@pytest.mark.parametrize(
+    "to, kind", [("html", "calculator page"), ("sql", "query"), ("stata", "do-file")]
+)
+def test_a_checksum_line_keeps_its_released_words_and_a_refusal_names_the_kind(tmp_path, to, kind):
+    povcard.export(card_with(10), to, path := tmp_path / "out.xlsx")
+    assert f"povcard {kind}, checksum " in path.read_text("utf-8").splitlines()[-1]
+    with pytest.raises(InputError, match=rf"another kind of output \({kind}\)") as refusal:
+        povcard.export(card_with(10), "xlsform", path)
+    assert refusal.value.code == "io.holds_other_output"
+
+
 def test_an_export_keeps_a_survey(tmp_path, cli):
     card_with(10).save(tmp_path / "card.json")
     (survey := tmp_path / "survey.dta").write_bytes(b"<stata_dta>\xff\x00")
@@ -151,6 +162,9 @@ def test_a_table_keeps_another_registry(tmp_path, write, ending):
 @pytest.mark.parametrize("first, second", [(score, select), (select, score)])
 def test_scores_and_a_list_do_not_replace_each_other(tmp_path, first, second):
     first(path := tmp_path / "out.csv")
+    kind = "table of scores" if first is score else "list of beneficiaries"
+    with pytest.raises(InputError, match=rf"another kind of output \({kind}\)"):
+        second(path)
     assert_kept_unless_forced(path, lambda **keys: second(path, **keys))
 
 

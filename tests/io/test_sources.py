@@ -266,6 +266,14 @@ def test_pandas_types():
     ]
 
 
+def test_a_pandas_frame_may_repeat_a_name_only_if_it_is_a_forms_export():
+    frame = pd.DataFrame([[1, 2, "f"]], columns=["Roof", "Roof", "card_fingerprint"])
+    copies = ["Roof (copy 2)", "Roof (copy 1)"]
+    assert open_source(frame).read(copies).rows() == [(2, 1)]
+    with pytest.raises(InputError, match="2 columns named 'Roof'"):
+        open_source(frame.iloc[:, :2]).read(["Roof"])
+
+
 def test_pandas_needs_no_pyarrow():
     script = """
 import sys; sys.modules["pyarrow"] = None

@@ -1,36 +1,30 @@
 """The card: all that is needed to score a household, and no household's data."""
 
-from collections import Counter
-from hashlib import sha256
 from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, overload
 
+import polars as pl
 from pydantic import Field, model_validator
 
 from povcard.card import storage
 from povcard.card.checksum import checksum_of
 from povcard.card.correlations import Correlations
-from povcard.card.model import Document, Model, NameList, Sql, Wording, validate_model
+from povcard.card.groups import GroupCard as GroupCard
+from povcard.card.groups import Grouping as Grouping
+from povcard.card.model import Document, Wording, validate_model
 from povcard.card.monitoring import Monitoring
+from povcard.card.monitoring import Origin as Origin
 from povcard.card.monitoring import Unit as Unit
-from povcard.card.question import (
-    Answer,
-    Column,
-    Lookup,
-    MemberColumns,
-    Options,
-    Question,
-    Sources,
-    languages_of,
-)
+from povcard.card.question import Answer, Lookup, MemberColumns, Question, languages_of
 from povcard.core.errors import InputError
 from povcard.core.files import write_texts
-from povcard.core.json_values import canonical_json
-from povcard.core.limits import MAX_GROUPS, MAX_MEMBERS, MAX_QUESTIONS
+from povcard.core.limits import MAX_GROUPS
 from povcard.core.messages import Note
+from povcard.core.names import Names
 from povcard.io.options import ReadingOptions
+from povcard.io.writers.checksums import json_digest
 
 # A card's shortcuts to higher layers are looked up when they are called, and are never imported.
 _SCORE_FRAME = "povcard.registry.frames:score_frame"
@@ -38,89 +32,31 @@ _CARD_TEXT = "povcard.rendering.card_text:card_text"
 _CARD_HTML = "povcard.rendering.notebook:card_html"
 
 
-class GroupCard(Model):
-    """The questions, look-up and cut-off of one group, or of everyone."""
-
-    label: Wording | None = None
-    values: Options = Field((), description="The values of the card's `by` column.")
-    questions: tuple[Question, ...] = Field(min_length=1, max_length=MAX_QUESTIONS)
-    cutoff: int | None = Field(None, description="A score at or under this is eligible.")
-    stops_made_for: int | None = Field(None, description="The cut-off of the stop rules.")
-    lookup: tuple[Lookup, ...] = ()
-
-    @property
-    def score_range(self) -> tuple[int, int]:
-        ranges = [question.points_range for question in self.questions]
-        return sum(low for low, _ in ranges), sum(high for _, high in ranges)
-
-    @property
-    def length(self) -> int:
-        """The questions that a full interview has to ask."""
-        return sum(question.cost > 0 for question in self.questions)
-
-    @property
-    def has_stops(self) -> bool:
-        return any(question.stop for question in self.questions)
-
-    @property
-    def lines(self) -> tuple[str, ...]:
-        return tuple(lookup.line for lookup in self.lookup)
-
-    def without_stops(self) -> Self:
-        questions = tuple(each.model_copy(update={"stop": None}) for each in self.questions)
-        return self.model_copy(update={"questions": questions, "stops_made_for": None})
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        for names in ([question.column for question in self.questions], self.lines):
-            repeated = [name for name, count in Counter(names).items() if count > 1]
-            if repeated:
-                raise InputError("card.repeated_name", name=repeated[0])
-        if self.has_stops and (self.cutoff is None or self.stops_made_for != self.cutoff):
-            raise InputError("card.stops_for_other_cutoff")
-        for question in self.questions:
-            if question.stop and tuple(each.line for each in question.stop.lookup) != self.lines:
-                raise InputError("card.stop_lacks_lookup", column=question.column)
-        return self
-
-    def check_fit(self) -> None:
-        """Refuse look-ups and stop rules that cannot belong to these questions."""
-        if self.questions[-1].stop:
-            raise InputError("card.stop_after_last")
-        for lookup in self.lookup:
-            line, start, lowest = lookup.line, lookup.scores[0], self.score_range[0]
-            if lookup.likelihoods[0] < lookup.likelihoods[-1]:
-                raise InputError("card.lookup_reversed", line=line)
-            if start > lowest:
-                raise InputError("card.lookup_starts_late", line=line, start=start, lowest=lowest)
-
-
-class Grouping(Sources, Column):
-    """The column that says which group's questions a household is asked."""
-
-    expression: Sql | None = None
-
-
-class Origin(Model):
-    """The year of the card's survey, and the names of its design columns."""
-
-    year: int | None = None
-    id: NameList = ()
-    size: str | None = None
-    most_size: int | None = Field(None, ge=1, description="The greatest credible household size.")
-    weight: str | None = None
-    strata: NameList = ()
-    cluster: str | None = None
-    fingerprint: str | None = Field(None, description="Tells that survey from any other.")
-
-    @property
-    def size_limit(self) -> int:
-        """The most members that a household may have, for it to be counted in people."""
-        return self.most_size or MAX_MEMBERS
-
-
 class Card(Document):
-    """A poverty scorecard. Lower scores are poorer."""
+    """A poverty scorecard. Lower scores are poorer.
+
+    `povcard.build` makes a card from a survey, and `Card.load` reads a saved one. A card can also
+    be typed in, with the keys of its JSON file as keywords. It cannot be changed once it is made.
+
+    Attributes:
+        name: The card's title, as one text or as a text for each language.
+        method: The method that built it, such as "joint".
+        unit: Whether its rates count "people" or "households".
+        survey: The year of its survey, and the names of that survey's design columns.
+        cutoff: The highest score that is eligible. With groups, each group has its own.
+        lookup: For each poverty line, the likelihood of poverty at each score.
+        by: The column that puts a household in a group, if the card has groups.
+        groups: The questions, look-ups and cut-off of each group.
+
+    Examples:
+        >>> answers = [{"values": ["Earth"], "points": 0}, {"values": ["Tile"], "points": 8}]
+        >>> card = povcard.Card(questions=[{"column": "floor", "answers": answers}], cutoff=5)
+        >>> scores = card.score(pl.DataFrame({"floor": ["Tile", "Earth"]}))
+        >>> scores.select("score", "eligible").rows()
+        [(8, False), (0, True)]
+        >>> povcard.Card.load("demo/card.json").lines
+        ('national', 'food')
+    """
 
     format: Literal[1, 2] = storage.FORMAT
     checksum: str | None = Field(None, description="Ties the points to their look-ups.")
@@ -141,17 +77,17 @@ class Card(Document):
 
     @property
     def sheets(self) -> tuple[GroupCard, ...]:
-        """One for each group; just one without `by`."""
-        return self.groups or (GroupCard.model_construct(**self._sole_sheet()),)
+        """The questions, look-ups and cut-off of each group. A card without groups has one."""
+        return self.groups or (GroupCard.model_construct(**self._ungrouped_keys()),)
 
     @property
     def questions(self) -> tuple[Question, ...]:
-        """In asking order; with groups, each group's in turn."""
+        """The questions in the order in which they are asked, one group's after another's."""
         return tuple(question for sheet in self.sheets for question in sheet.questions)
 
     @property
     def group_question(self) -> Question | None:
-        """`by` as a question, whose points are the index of the group."""
+        """The column `by` as a question whose points are the group's index, or None."""
         if self.by is None:
             return None
         answers = tuple(
@@ -162,34 +98,37 @@ class Card(Document):
 
     @property
     def inputs(self) -> tuple[Question, ...]:
-        """Every question that reads a column: that of `by`, then the others."""
+        """Every question that reads a column: the group's question, then the others."""
         return (*filter(None, [self.group_question]), *self.questions)
 
     @property
     def reads_members(self) -> bool:
+        """Whether any question is worked out from a file of household members."""
         return self.member_columns is not None or any(each.members for each in self.questions)
 
     @property
     def lines(self) -> tuple[str, ...]:
+        """The names of the poverty lines for which the card gives likelihoods."""
         return self.sheets[0].lines
 
     @property
     def languages(self) -> tuple[str, ...]:
-        """Empty where all wording is plain text."""
+        """The languages of the card's wording. It is empty if no wording names a language."""
         return tuple(dict.fromkeys(tag for each in self.inputs for tag in languages_of(each)))
 
     @property
     def has_stops(self) -> bool:
+        """Whether stop rules can end an interview early."""
         return any(sheet.has_stops for sheet in self.sheets)
 
     @property
     def fingerprint(self) -> str:
-        """Changes with anything on the card."""
-        return sha256(canonical_json(self._contents()).encode()).hexdigest()[:16]
+        """A code of 16 characters that identifies the card, and changes with anything on it."""
+        return json_digest(self._contents())
 
     @property
     def needs_refit(self) -> bool:
-        """Whether its points have changed since its look-ups and cut-off were fitted."""
+        """Whether the points have changed since the look-ups and the cut-off were fitted."""
         return self.checksum is not None and self.checksum != checksum_of(self._contents())
 
     def with_checksum(self) -> "Card":
@@ -197,60 +136,101 @@ class Card(Document):
         return self.model_copy(update={"checksum": checksum_of(self._contents())})
 
     def require_fit(self, name: str | None = None) -> None:
-        """Refuse a card that needs a refit."""
+        """Raise `InputError` if the card needs a refit. The error calls the card `name`."""
         if self.needs_refit:
             raise InputError("card.needs_refit", name=name or Note("card.unnamed_card"))
 
     def with_sheets(self, sheets: tuple[GroupCard, ...]) -> "Card":
-        """The same card with other questions, look-ups or cut-offs."""
+        """Return a copy with other questions, look-ups or cut-offs, given as in `sheets`."""
         parts = dict(sheets[0]) if self.by is None else {"groups": sheets}
         kept = {name: value for name, value in self if name != "sole_questions"}
         return Card(**kept | {k: v for k, v in parts.items() if k not in ("label", "values")})
 
     def without_stops(self) -> "Card":
-        """The full interview."""
+        """Return the card without its stop rules, so that every question is asked."""
         if not self.has_stops and not self.average_questions:
             return self
         sheets = tuple(sheet.without_stops() for sheet in self.sheets)
         full = self.with_sheets(sheets).model_copy(update={"average_questions": None})
         return full.with_checksum() if self.checksum and not self.needs_refit else full
 
+    @overload
     def score(
         self,
-        frame: Any,
+        frame: pl.DataFrame | pl.LazyFrame,
         *,
-        id: Any = None,
+        id: Names | None = None,
         accept_labels: bool = False,
         accept_codes: bool = False,
-        decimal: str | None = None,
-    ) -> Any:
-        """Score a Polars or pandas frame: a Polars row for each of its rows, in order.
+        decimal: Literal[".", ","] | None = None,
+    ) -> pl.DataFrame: ...
 
-        A Spark DataFrame gives a Spark DataFrame.
+    @overload
+    def score(
+        self,
+        frame: object,
+        *,
+        id: Names | None = None,
+        accept_labels: bool = False,
+        accept_codes: bool = False,
+        decimal: Literal[".", ","] | None = None,
+    ) -> Any: ...
+
+    def score(
+        self,
+        frame: object,
+        *,
+        id: Names | None = None,
+        accept_labels: bool = False,
+        accept_codes: bool = False,
+        decimal: Literal[".", ","] | None = None,
+    ) -> Any:
+        """Score each row of a data frame. For a file, use `povcard.score`.
+
+        Args:
+            frame: A Polars, pandas or Spark frame, or an Arrow table, with a household a row.
+            id: The column or columns that identify a household, if not the card's own.
+            accept_labels: Go on if value labels differ from the card's, as translated ones do.
+            accept_codes: Go on if the answers' codes look reversed, but are really the card's.
+            decimal: The decimal mark of numbers that are held as text. It is found if omitted.
+
+        Returns:
+            A row for each row of `frame`, in order, with the id, `score`, a likelihood for each
+            line, `eligible`, `asked` and, for a household that is left unscored, `problem`. It is
+            a Polars frame, or a Spark frame for a Spark frame.
+
+        Raises:
+            InputError: A column is missing, the codes look wrong, or the card needs a refit.
         """
-        score_frame = resolve_name(_SCORE_FRAME)
-        return score_frame(
-            self, frame, id, ReadingOptions(None, None, decimal, accept_labels, accept_codes)
-        )
+        reading = ReadingOptions(None, None, decimal, accept_labels, accept_codes)
+        return resolve_name(_SCORE_FRAME)(self, frame, id, reading)
 
     def to_json(self) -> str:
+        """Return the text of the card's JSON file."""
         head = {"format": storage.FORMAT, "fingerprint": self.fingerprint}
         head |= {"checksum": self.checksum} if self.checksum else {}
-        return storage.readable(head | self._contents()) + "\n"
+        return storage.format_json(head | self._contents()) + "\n"
 
     def save(self, path: str | Path) -> None:
+        """Write the card as JSON to `path`, in place of any file that is there."""
         write_texts({Path(path): self.to_json()})
 
     @classmethod
     def load(cls, path: str | Path) -> "Card":
-        data, saved_fingerprint = storage.read(Path(path))
+        """Read the card at `path`, which this or any earlier version of povcard saved.
+
+        Raises:
+            InputError: The file is not a valid card, or it is from a newer version.
+        """
+        data, saved_fingerprint = storage.read_keys(Path(path))
         card = validate_model(cls, data, str(path))
-        return card._from_format_1(saved_fingerprint) if card.format == 1 else card
+        return card._migrate_format_1(saved_fingerprint) if card.format == 1 else card
 
     @classmethod
     def schema_of_file(cls) -> dict[str, Any]:
-        """The JSON Schema of a saved card."""
+        """Return the JSON Schema of a saved card."""
         schema = cls.model_json_schema()
+        schema["description"] = schema["description"].partition("\n")[0]  # The rest is for Python.
         schema["properties"] |= {name: {"type": "string"} for name in storage.IGNORED_KEYS}
         return schema
 
@@ -266,7 +246,7 @@ class Card(Document):
         # Without defaults, a key that a later release adds leaves old fingerprints as they are.
         return self.model_dump(mode="json", exclude_defaults=True, exclude={"format", "checksum"})
 
-    def _from_format_1(self, saved_fingerprint: object) -> "Card":
+    def _migrate_format_1(self, saved_fingerprint: object) -> "Card":
         """Give a built card the checksum that format 1 lacked. Its fingerprint stays the same."""
         card = self.model_copy(update={"format": storage.FORMAT})
         if card.checksum or not card.survey.fingerprint:
@@ -278,7 +258,7 @@ class Card(Document):
             return card.model_copy(update={"checksum": "changed"})
         return card.with_checksum()
 
-    def _sole_sheet(self) -> dict[str, Any]:
+    def _ungrouped_keys(self) -> dict[str, Any]:
         shared = {name: getattr(self, name) for name in ("cutoff", "stops_made_for", "lookup")}
         return {"questions": self.sole_questions, **shared}
 
@@ -287,7 +267,7 @@ class Card(Document):
         if self.by is None and not self.groups:
             if not self.sole_questions:
                 raise InputError("card.no_questions")
-            GroupCard.model_validate(self._sole_sheet())
+            GroupCard.model_validate(self._ungrouped_keys())
         elif self.by is None or not self.groups or not all(each.values for each in self.groups):
             raise InputError("card.incomplete_groups")
         elif self.sole_questions or self.lookup or self.cutoff is not None:
@@ -296,7 +276,7 @@ class Card(Document):
             raise InputError("card.groups_differ")
         else:
             _ = self.group_question  # Building it refuses a value that two groups list.
-        if not self.needs_refit:  # A changed card must open, for povcard cutoff to refit it.
+        if not self.needs_refit:  # A changed card must open, so that it can be refitted.
             for sheet in self.sheets:
                 sheet.check_fit()
         return self

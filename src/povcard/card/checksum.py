@@ -1,10 +1,10 @@
 """The checksum that ties a card's points to the look-ups and stop rules fitted to them."""
 
-from hashlib import sha256
 from typing import Any
 
 from povcard.core.json_values import canonical_json
 from povcard.io.cells import key
+from povcard.io.writers.checksums import json_digest
 
 # These may change without a refit. Every other key counts, those of later versions included.
 _WORDING = ("name", "label", "printed", "column", "line")
@@ -19,22 +19,25 @@ _KNOWN_VALUES = (
     "source_missing_codes",
     "member_columns",
 )
-_FREE = frozenset((*_WORDING, *_RECORDS, *_INTERVIEW, *_KNOWN_VALUES))
+_IGNORED_KEYS = frozenset((*_WORDING, *_RECORDS, *_INTERVIEW, *_KNOWN_VALUES))
 
 
 def checksum_of(contents: dict[str, Any]) -> str:
     """Return the checksum of a card's JSON contents."""
-    return sha256(canonical_json(_scoring(contents)).encode()).hexdigest()[:16]
+    return json_digest(_scoring_parts(contents))
 
 
-def _scoring(part: Any) -> Any:
+def _scoring_parts(part: Any) -> Any:
+    """Keep only what decides a score, in a form that does not depend on spelling or order."""
     if isinstance(part, list):
-        return list(map(_scoring, part))
+        return list(map(_scoring_parts, part))
     if not isinstance(part, dict):
         return part if isinstance(part, bool) else key(part)
     if "code" in part:
-        return _scoring(part["code"])
-    kept = {name: _scoring(value) for name, value in part.items() if name not in _FREE}
+        return _scoring_parts(part["code"])
+    kept = {
+        name: _scoring_parts(value) for name, value in part.items() if name not in _IGNORED_KEYS
+    }
     # Only stop rules depend on the order of the questions.
     unordered = ["answers", "values"] + ([] if "stops_made_for" in part else ["questions"])
     return kept | {

@@ -1,4 +1,4 @@
-"""How the points of a card's questions went together in its survey."""
+"""The correlations of a card's points in its survey, which reveal a file that was recoded."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from povcard.stats.precision import RIDGE
 
 
 class CorrelationRow(Model):
-    """The points of one question."""
+    """The spread of one question's points, and their correlations with earlier questions'."""
 
     column: str
     digests: tuple[str, str] = Field(description="Of its codes and points, and of its shares.")
@@ -28,13 +28,14 @@ class CorrelationRow(Model):
 
 
 class Correlations(Model):
-    """For one group, or for everyone. Written by povcard build, to catch recoded files."""
+    """The correlations for one group or for everyone, kept by `build` to catch recoded files."""
 
     across_groups: bool = Field(False, description="Of `by` and the questions that all groups ask.")
     rows: tuple[CorrelationRow, ...] = Field(min_length=1)
 
     @property
     def covariance(self) -> Floats:
+        """Return the covariance matrix of the points, shrunk a little so that it has an inverse."""
         lower = np.zeros((len(self.rows), len(self.rows)))
         for index, row in enumerate(self.rows):
             lower[index, :index] = row.correlations
@@ -50,11 +51,11 @@ class Correlations(Model):
         unchanged. One whose points were edited has no row.
         """
         digests = [digests_of(question) for question in questions]
-        asked, stored = Counter(digests), Counter(row.digests for row in self.rows)
+        on_card, stored = Counter(digests), Counter(row.digests for row in self.rows)
         unique = {
             row.digests: at
             for at, row in enumerate(self.rows)
-            if asked[row.digests] == stored[row.digests] == 1
+            if on_card[row.digests] == stored[row.digests] == 1
         }
         named = {
             (row.column, row.digests[0]): at

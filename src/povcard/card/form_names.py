@@ -1,10 +1,10 @@
-"""How an ODK or Kobo form spells the card's names and wording, so that its data can be read."""
+"""Spell a card's names and wording as an ODK or Kobo form does, so that its data can be read."""
 
 import re
 import unicodedata
 from hashlib import sha256
 
-# For a card that does not name its own.
+# A form uses these names if its card names no id or size.
 FORM_ID = "household_id"
 FORM_SIZE = "household_size"
 
@@ -14,7 +14,7 @@ BLANK_LABELS = {
     "es": "No aplica",
     "pt": "Não se aplica",
 }
-# The wording of earlier forms, whose data must still be read.
+# Earlier forms had this wording, and their data must still be read.
 EARLIER_BLANK_LABELS = {
     "en": "Blank or not applicable",
     "fr": "Vide ou sans objet",
@@ -23,7 +23,7 @@ EARLIER_BLANK_LABELS = {
 }
 BLANK_SPELLINGS = (*BLANK_LABELS.values(), *EARLIER_BLANK_LABELS.values())
 
-# The names of a form's own elements, and of columns that Central and Kobo add to its data.
+# These name a form's own elements, and the columns that Central and Kobo add to its data.
 _RESERVED = re.compile(
     r"(?i:meta)|data|instanceID|instanceName|KEY|Status|Edits|ReviewState|SubmissionDate|DeviceID"
     r"|FormVersion|Submitter(ID|Name)|_(id|uuid|index|status|notes|tags)"
@@ -40,7 +40,7 @@ def is_reserved(column: str) -> bool:
 
 
 def form_name(column: str) -> str:
-    """The column's own name where a form allows it; else a plain one, the same on every card."""
+    """Return a column's name if a form allows it, or else a plain name that is always the same."""
     if re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", column) and not is_reserved(column):
         return column
     letters = unicodedata.normalize("NFKD", column).encode("ascii", "ignore").decode()
@@ -49,17 +49,17 @@ def form_name(column: str) -> str:
 
 
 def form_tag(column: str) -> str:
-    """Ends a label that would not tell its column, since Kobo heads each column by its label."""
+    """Return the ending that ties a label to its column, since Kobo heads columns by label."""
     return form_text(f"[{form_name(column)}]")
 
 
 def plain_text(text: str) -> str:
-    """As form converters rewrite any cell: with single spaces and straight quotes."""
+    """Rewrite text as form converters do, with single spaces and straight quotes."""
     return " ".join(text.translate(_STRAIGHT).split())
 
 
 def form_text(text: str) -> str:
-    """Wording that a form shows as it is, and not as Markdown, HTML, a formula or a ${name}."""
+    """Escape wording, so that no form takes it for Markdown, HTML, a formula or a ${name}."""
     text = _MARKUP.sub("\u2060", plain_text(text))
     text = f"\u2060{text}" if _FORMULA.match(text) else text
     marks = [mark for mark in "*_" if text.count(mark) > 1] + ["#"] * text.startswith("#")

@@ -1,4 +1,4 @@
-"""SQL expressions from a study or a card, checked so that they can only compute on columns."""
+"""Parse the SQL of a study or a card, and check that it can only compute on columns."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -29,16 +29,19 @@ _ALLOWED = frozenset((*ARITHMETIC, *FUNCTIONS, *TESTS, *CHOICES, *_LEAVES, *_WRA
 
 @dataclass(frozen=True)
 class Formula:
+    """An SQL expression that has been checked, with its text and its syntax tree."""
+
     text: str
     tree: exp.Expr
 
     @property
     def columns(self) -> list[str]:
+        """Return the columns that the expression reads."""
         return list(dict.fromkeys(each.name for each in self.tree.find_all(exp.Column, bfs=False)))
 
     @property
     def worded_columns(self) -> list[str]:
-        """Those compared only with words, which only a label can tie to a code."""
+        """Return the columns that are compared only with words, so their codes need labels."""
         tested = {name: self.tested(name) for name in self.columns}
         return [
             name
@@ -50,7 +53,7 @@ class Formula:
 
     @property
     def multiple_columns(self) -> set[str]:
-        """Those that hold several choices in a cell."""
+        """Return the columns that hold several choices in a cell."""
         return {each.expressions[0].name for each in self.tree.walk() if is_selected(each)}
 
     def tested(self, name: str) -> list[str]:
@@ -64,11 +67,12 @@ class Formula:
 
     @property
     def handles_negatives(self) -> bool:
-        """Whether it has a negative number, or a test such as `age < 0` or `age >= 0`."""
+        """Return whether it has a negative number, or a test such as `age < 0` or `age >= 0`."""
         signs = self.tree.find_all(exp.LT, exp.GTE)
         return bool(self.tree.find(exp.Neg)) or any(e.expression.name == "0" for e in signs)
 
     def _matches(self) -> Iterator[tuple[str, list[str]]]:
+        """Yield the column and the values of each test that matches one column against values."""
         tests: list[exp.Expr] = list(self.tree.find_all(*_MATCHES))
         cases = (each for each in self.tree.find_all(exp.Case) if each.this)
         for test in tests + [test for each in cases for test, _ in branches_of(each)[0]]:
@@ -79,6 +83,7 @@ class Formula:
 
 
 def _is_matched(column: exp.Expr) -> bool:
+    """Return whether this use of a column only tests it for equality."""
     use = column
     while isinstance(use.parent, (*_WRAPPERS, exp.Coalesce, exp.Nullif)):
         use = use.parent
@@ -103,11 +108,12 @@ def is_word(value: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def parse(text: str) -> Formula:
-    """One expression, of allowed parts only."""
+    """Parse one expression, and refuse it if any of its parts is not allowed."""
     return checked_formula(text, read_sql(text))
 
 
 def read_sql(text: str) -> exp.Expr:
+    """Parse one expression, without checking its parts."""
     if len(text) > MAX_FORMULA_CHARACTERS:
         raise formula_error(text, Note("card.sql_too_long", limit=MAX_FORMULA_CHARACTERS))
     try:
@@ -120,6 +126,7 @@ def read_sql(text: str) -> exp.Expr:
 
 
 def checked_formula(text: str, tree: exp.Expr) -> Formula:
+    """Return a parsed expression as a formula, or refuse it if any part is not allowed."""
     for node in tree.walk():
         if isinstance(node, exp.Alias):
             raise formula_error(text, Note("card.sql_left_over", word=node.alias))
@@ -136,11 +143,12 @@ def checked_formula(text: str, tree: exp.Expr) -> Formula:
 
 
 def formula_error(text: str, reason: Note) -> InputError:
+    """Return the error that refuses an expression. `reason` is a clause with no full stop."""
     return InputError("card.refused_sql", text=examples([text]), reason=reason)
 
 
 def natural_kind(node: exp.Expr) -> ExpectedKind | None:
-    """The type that a part has of itself. A bare column has none: it takes its neighbour's."""
+    """Return the type of a part. A bare column has none, as it takes its neighbour's."""
     if isinstance(node, TESTS) or is_selected(node):
         return "truth"
     if isinstance(node, exp.Literal):
@@ -155,13 +163,14 @@ def natural_kind(node: exp.Expr) -> ExpectedKind | None:
 
 
 def common_kind(nodes: list[exp.Expr]) -> ExpectedKind | None:
+    """Return the type in which several parts are compared: text before number before truth."""
     kinds = set(map(natural_kind, nodes))
     order: tuple[ExpectedKind, ...] = ("text", "number", "truth")
     return next((kind for kind in order if kind in kinds), None)
 
 
 def outcomes_of(node: exp.Expr) -> list[exp.Expr]:
-    """The parts whose value a choice or a wrapper may take."""
+    """Return the parts whose value a choice, such as CASE, or a wrapper may take."""
     if isinstance(node, exp.Case | exp.If):
         branches, otherwise = branches_of(node)
         return [*(value for _, value in branches), otherwise]
@@ -169,6 +178,7 @@ def outcomes_of(node: exp.Expr) -> list[exp.Expr]:
 
 
 def branches_of(node: exp.Expr) -> tuple[list[tuple[exp.Expr, exp.Expr]], exp.Expr]:
+    """Return the tests of a CASE or an IF, each with its value, and the value if none holds."""
     if isinstance(node, exp.If):
         return [(node.this, node.args["true"])], node.args.get("false") or exp.Null()
     branches = [
@@ -179,4 +189,5 @@ def branches_of(node: exp.Expr) -> tuple[list[tuple[exp.Expr, exp.Expr]], exp.Ex
 
 
 def equals(left: exp.Expr, right: exp.Expr) -> exp.Expr:
+    """Return the test `left = right`, made of copies of the two parts."""
     return exp.EQ(this=left.copy(), expression=right.copy())

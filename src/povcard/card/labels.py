@@ -13,8 +13,11 @@ from povcard.card.model import Wording, in_language, wordings
 from povcard.card.question import Answer, Option, PerUnit, Question, Range
 from povcard.io.cells import key
 
+Phraser = Callable[..., str]
+"""A function that takes the name of a phrase and the values of its slots, and returns its text."""
+
 BLANK_NAME = "blank"
-# The English of these phrases of the exports, for the report and the terminal.
+# The report and the terminal use this English. exports/phrases.toml has the translations.
 PHRASES = {
     "just": "{low}",
     "either": "{low} or {high}",
@@ -38,14 +41,17 @@ PHRASES = {
 
 
 def number_label(number: float) -> str:
+    """Write a number with commas between the thousands, and with no needless decimals."""
     return f"{number:,.0f}" if float(number).is_integer() else f"{number:,.12g}"
 
 
 def question_label(question: Question, language: str | None = None) -> str:
+    """Return a question's label in a language, or else its column's name."""
     return in_language(question.label or question.column, language)
 
 
 def answer_label(question: Question, answer: Answer, language: str | None = None) -> str:
+    """Return an answer's own label, or else word its range or list its values."""
     if answer.label:
         return in_language(answer.label, language)
     if answer.is_range:
@@ -76,9 +82,9 @@ def group_labels(card: Card) -> list[str]:
 
 
 def option_labels(question: Question, language: str | None = None) -> dict[str | float, str]:
-    """Each value's label by its key. One that could be read as another value shows its code."""
+    """Return each value's label by its key. One that could mean another value shows its code."""
     labels = {
-        key(option.code): in_language(_wording(option, answer), language)
+        key(option.code): in_language(_option_wording(option, answer), language)
         for answer in question.answers
         for option in answer.values
     }
@@ -91,7 +97,7 @@ def option_labels(question: Question, language: str | None = None) -> dict[str |
 
 
 def option_name(option: Option) -> str:
-    """The value as a form stores it: plain ASCII, and the same on every card."""
+    """Return the name under which a form stores a value, which is the same on every card."""
     text = str(option.code).lower()
     if re.fullmatch(r"[a-z0-9_.-]{1,40}", text):
         return text
@@ -102,54 +108,52 @@ def option_name(option: Option) -> str:
     return stem if plain else f"{stem or 'value'}_{sha256(text.encode()).hexdigest()[:4]}"
 
 
-def _wording(option: Option, answer: Answer) -> Wording:
+def _option_wording(option: Option, answer: Answer) -> Wording:
     sole = answer.label if len(answer.values) == 1 else None
     return option.printed or sole or option.label or str(option.code)
 
 
-def _in_english(phrase: str, **slots: str | float) -> str:
+def _in_english(name: str, **slots: str | float) -> str:
     texts = {k: v if isinstance(v, str) else number_label(v) for k, v in slots.items()}
-    return PHRASES[phrase].format(**texts)
+    return PHRASES[name].format(**texts)
 
 
-def per_unit_label(rule: PerUnit, say: Callable[..., str] = _in_english) -> str:
+def per_unit_label(rule: PerUnit, phrase: Phraser = _in_english) -> str:
     """Word points per unit, so that no limit on the answer can be read as one on the points."""
     slots = dict(rule) | {"points": abs(rule.points)}
     sentences = [
-        say("unit_less" if rule.points < 0 else "unit_more", **slots),
-        say("unit_top", high=rule.high, points=rule.base + rule.units * rule.points),
-        *([say("unit_under", low=rule.low)] if rule.low else []),
+        phrase("unit_less" if rule.points < 0 else "unit_more", **slots),
+        phrase("unit_top", high=rule.high, points=rule.base + rule.units * rule.points),
+        *([phrase("unit_under", low=rule.low)] if rule.low else []),
     ]
     return " ".join(sentences)
 
 
-def limits_label(question: Question, say: Callable[..., str] = _in_english) -> str:
+def limits_label(question: Question, phrase: Phraser = _in_english) -> str:
     """State the limits that a question sets on a number, apart from the ranges of its answers."""
     allowed = question.allowed or Range()
     low = -math.inf if allowed.least is None else allowed.least
-    values = span_label(low, math.inf if allowed.most is None else allowed.most, say)
-    sentences = [say("allowed", values=values)] if values else []
-    return " ".join(sentences + [say("whole_only")] * question.is_count)
+    values = span_label(low, math.inf if allowed.most is None else allowed.most, phrase)
+    sentences = [phrase("allowed", values=values)] if values else []
+    return " ".join(sentences + [phrase("whole_only")] * question.is_count)
 
 
-def span_label(least: float, most: float, say: Callable[..., str] = _in_english) -> str:
+def span_label(low: float, high: float, phrase: Phraser = _in_english) -> str:
     """Word the numbers between two ends, both included; nothing if there is neither end."""
-    if most == math.inf:
-        return "" if least == -math.inf else say("or_more", low=least)
-    return say("up_to", high=most) if least == -math.inf else say("between", low=least, high=most)
+    if high == math.inf:
+        return "" if low == -math.inf else phrase("or_more", low=low)
+    return phrase("up_to", high=high) if low == -math.inf else phrase("between", low=low, high=high)
 
 
-def range_label(
-    start: float, below: float, whole: bool, say: Callable[..., str] = _in_english
-) -> str:
-    """`say` words a phrase of `PHRASES`, given its ends."""
+def range_label(start: float, below: float, whole: bool, phrase: Phraser = _in_english) -> str:
+    """Word the numbers from `start` up to `below`, as in "4 to 6" or "4 to less than 7"."""
     counts = whole and start % 1 == 0 and below % 1 == 0 and not (start == 0 and below > 20)
     if counts and below - start == 1:
-        return say("just", low=start)
+        return phrase("just", low=start)
     if counts:
-        return say("either" if below - start == 2 else "between", low=start, high=below - 1)
+        return phrase("either" if below - start == 2 else "between", low=start, high=below - 1)
     if below == math.inf:
-        return say("or_more", low=start)
+        return phrase("or_more", low=start)
     if start in (-math.inf, 0):
-        return say("less_than", high=below)
-    return say("to_less_than", low=start, high=below)
+        return phrase("less_than", high=below)
+    return phrase("to_less_than", low=start, high=below)

@@ -1,4 +1,4 @@
-"""The base of the card's and the study's models, and their errors in plain words."""
+"""The base classes of the card's and the study's models, and the types that they share."""
 
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -18,7 +18,7 @@ from povcard.core.messages import Note
 
 AnyModel = TypeVar("AnyModel", bound=BaseModel)
 
-# One text, or a text for each language: {"en": "Roof", "fr": "Toit"}.
+# A wording is one text, or a text for each language: {"en": "Roof", "fr": "Toit"}.
 Wording = str | dict[str, str]
 NameList = Annotated[
     tuple[str, ...],
@@ -30,7 +30,7 @@ NameList = Annotated[
 
 
 class Model(BaseModel):
-    """Immutable, and an unknown key is an error that suggests the nearest."""
+    """An immutable model that refuses an unknown key, and suggests the nearest known one."""
 
     model_config = ConfigDict(
         frozen=True,
@@ -56,7 +56,7 @@ class Model(BaseModel):
 
 
 class Document(Model):
-    """A card or a study. Made from Python, it reports its faults as its file would."""
+    """A card or a study. If it is made in Python, it reports its faults as its file would."""
 
     def __init__(self, **keys: Any) -> None:
         try:
@@ -64,18 +64,18 @@ class Document(Model):
         except ValidationError as error:
             raise as_input_error(error, keys).within(type(self).__name__) from None
 
-    # Without this, Pydantic would send `checked` through here too, and the file's name be lost.
+    # Without this, Pydantic would send `validate_model` here too, and lose the file's name.
     __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
 
 
-def _allowed_sql(text: str) -> str:
+def _check_sql(text: str) -> str:
     from povcard.card.formula import parse  # SQLGlot is slow to import
 
     return parse(text).text
 
 
-# AnyModel as a card or a study is read, before any other file is opened.
-Sql = Annotated[str, AfterValidator(_allowed_sql)]
+# SQL is checked as a card or a study is read, before any other file is opened.
+Sql = Annotated[str, AfterValidator(_check_sql)]
 
 
 def validate_model(model: type[AnyModel], data: object, source: str | Path | Note) -> AnyModel:
@@ -87,12 +87,12 @@ def validate_model(model: type[AnyModel], data: object, source: str | Path | Not
 
 
 def in_language(wording: Wording, language: str | None = None) -> str:
-    """The text in a language, or else in the first that it has."""
+    """Return a wording's text in a language, or else in the first language that it has."""
     if isinstance(wording, str):
         return wording
     return wording.get(language or "") or next(iter(wording.values()), "")
 
 
 def wordings(wording: Wording | None) -> list[str]:
-    """The text in every language."""
+    """Return a wording's text in each of its languages."""
     return list(wording.values()) if isinstance(wording, dict) else [wording] if wording else []

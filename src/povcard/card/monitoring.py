@@ -1,24 +1,43 @@
-"""What a card keeps of its survey, so that later poverty rates get honest intervals."""
+"""What a card keeps of its survey: the design, and the errors that later poverty rates need."""
 
 from typing import Literal
 
 from pydantic import Field
 
-from povcard.card.model import Model
+from povcard.card.model import Model, NameList
 from povcard.card.question import Share
+from povcard.core.limits import MAX_MEMBERS
 
 Unit = Literal["people", "households"]
 
 
+class Origin(Model):
+    """The year of the card's survey, and the names of its design columns."""
+
+    year: int | None = None
+    id: NameList = ()
+    size: str | None = None
+    most_size: int | None = Field(None, ge=1, description="The greatest credible household size.")
+    weight: str | None = None
+    strata: NameList = ()
+    cluster: str | None = None
+    fingerprint: str | None = Field(None, description="Tells that survey from any other.")
+
+    @property
+    def size_limit(self) -> int:
+        """Return the most members that a household may have, for it to be counted in people."""
+        return self.most_size or MAX_MEMBERS
+
+
 class SamplingVariance(Model):
-    """How much a mean varies from one sample of the survey's design to the next."""
+    """The variation of a mean from one sample of the survey's design to the next."""
 
     sd: float = Field(ge=0, description="The standard error, times the root of the clusters.")
     within: Share = Field(description="The share of its variance that arises within clusters.")
 
 
 class SamplingVariances(Model):
-    """For planning a sample."""
+    """The variances that are needed to plan a sample."""
 
     poor: SamplingVariance
     likelihood: SamplingVariance
@@ -26,7 +45,7 @@ class SamplingVariances(Model):
 
 
 class ErrorComponents(Model):
-    """For one line and unit. Each error is a root mean square, as a fraction."""
+    """The errors of a poverty rate for one line and unit, as root mean squares of fractions."""
 
     line: str
     unit: Unit
@@ -47,7 +66,7 @@ class StepShares(Model):
 
 
 class Monitoring(Model):
-    """Written by povcard build, and read by povcard estimate."""
+    """The figures that `build` keeps so that `estimate` can give intervals."""
 
     clusters: int = Field(ge=1)
     households: int = Field(ge=1)
@@ -57,4 +76,5 @@ class Monitoring(Model):
     steps: tuple[StepShares, ...] = ()
 
     def errors_for(self, line: str, unit: Unit) -> ErrorComponents | None:
+        """Return the errors for a line and a unit, if the card has them."""
         return next((e for e in self.errors if (e.line, e.unit) == (line, unit)), None)

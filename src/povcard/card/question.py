@@ -34,19 +34,19 @@ class Option(Model):
     printed: Wording | None = Field(None, description="Wording to print in the label's place.")
 
 
-def _option_in(value: Any) -> Any:
+def _read_option(value: Any) -> Any:
     return {"code": value} if isinstance(value, Scalar) else value
 
 
-def _option_out(option: Option, dump: SerializerFunctionWrapHandler) -> Any:
+def _write_option(option: Option, dump: SerializerFunctionWrapHandler) -> Any:
     return dump(option) if option.label or option.printed else option.code
 
 
 Options = tuple[
     Annotated[
         Option,
-        BeforeValidator(_option_in, json_schema_input_type=Option | Scalar),
-        WrapSerializer(_option_out),
+        BeforeValidator(_read_option, json_schema_input_type=Option | Scalar),
+        WrapSerializer(_write_option),
     ],
     ...,
 ]
@@ -68,7 +68,7 @@ class Range(Model):
 
 
 class Sources(Model):
-    """What the columns of an expression may hold. Any other value leaves a household unscored."""
+    """The values that an expression's columns may hold. Any other leaves a household unscored."""
 
     sources: dict[str, Options] = Field({}, description="The values of columns of categories.")
     source_ranges: dict[str, Range] = Field({}, description="The ranges of columns of numbers.")
@@ -76,7 +76,7 @@ class Sources(Model):
 
     @property
     def source_keys(self) -> dict[str, Any]:
-        """These keys alone, to be given to another model that has them."""
+        """Return the fields of this class alone, to be given to another model that has them."""
         return {name: getattr(self, name) for name in Sources.model_fields}
 
 
@@ -88,7 +88,7 @@ class MemberAggregate(Model):
 
 
 class MemberColumns(Sources):
-    """What the columns of the members' file may hold, and the figures that rest on them."""
+    """The values that the columns of the members' file may hold, and the figures made from them."""
 
     summaries: dict[str, MemberAggregate] = Field({})
 
@@ -106,10 +106,12 @@ class Answer(Model):
 
     @property
     def is_range(self) -> bool:
+        """Return whether the answer is a range of numbers."""
         return self.start is not None or self.below is not None
 
     @property
     def bounds(self) -> tuple[float, float]:
+        """Return where the range starts and ends. An open end is infinite."""
         return (
             -math.inf if self.start is None else self.start,
             math.inf if self.below is None else self.below,
@@ -125,7 +127,7 @@ class Answer(Model):
 
 
 class PerUnit(Model):
-    """`base` at `low`, and `points` for each whole `step` above it, up to `high`."""
+    """Points for a number: `base` at `low`, plus `points` for each whole `step` up to `high`."""
 
     points: Points
     low: Number = 0
@@ -135,10 +137,11 @@ class PerUnit(Model):
 
     @property
     def units(self) -> int:
+        """Return the number of steps from `low` to `high`."""
         return round((self.high - self.low) / self.step)
 
     def ladder(self) -> list[tuple[float, int]]:
-        """Where each step starts, and its points."""
+        """Return the number at which each step starts, with its points."""
         return [
             (round(self.low + unit * self.step, 10), self.base + unit * self.points)
             for unit in range(self.units + 1)
@@ -155,7 +158,7 @@ class PerUnit(Model):
 
 
 class Lookup(Model):
-    """For one line: a total from scores[i] up to the next has likelihoods[i]."""
+    """A line's likelihoods of poverty. A total from scores[i] up to the next has likelihoods[i]."""
 
     line: str = Field("national", min_length=1)
     scores: tuple[int, ...] = Field(min_length=1)
@@ -171,7 +174,7 @@ class Lookup(Model):
 
 
 class Stop(Model):
-    """After a question, the running totals at which the interview ends."""
+    """The running totals at which the interview ends after a question."""
 
     eligible_up_to: int | None = None
     not_eligible_from: int | None = None
@@ -187,14 +190,14 @@ class Stop(Model):
         return self
 
 
-class Column(Model):
+class LabelledColumn(Model):
     """A column of a file, and the wording under which it is asked."""
 
     column: str = Field(min_length=1)
     label: Wording | None = None
 
 
-class Question(Sources, Column):
+class Question(Sources, LabelledColumn):
     """One column of a file, and the points that its answers earn."""
 
     kind: Kind = Field("choice", description='If absent: "number" where there are ranges.')
@@ -212,17 +215,19 @@ class Question(Sources, Column):
 
     @property
     def possible_points(self) -> set[int]:
+        """Return every number of points that an answer can earn."""
         steps = self.per_unit.ladder() if self.per_unit else []
         return {answer.points for answer in self.answers} | {points for _, points in steps}
 
     @property
     def points_range(self) -> tuple[int, int]:
+        """Return the fewest and the most points that an answer can earn."""
         points = self.possible_points
         return min(points), max(points)
 
     @property
     def is_count(self) -> bool:
-        """Whether the answer is a count, so that a fraction leaves a household unscored."""
+        """Return whether the answer is a count, so that a fraction leaves a household unscored."""
         if self.allowed:
             return self.allowed.whole
         ends = [end for each in self.answers for end in each.bounds if math.isfinite(end)]
@@ -231,16 +236,18 @@ class Question(Sources, Column):
 
     @property
     def blank_answer(self) -> Answer | None:
+        """Return the answer that a blank counts as, if there is one."""
         return next((answer for answer in self.answers if answer.blank), None)
 
     @property
     def own_blank(self) -> Answer | None:
-        """The answer that only a blank can give, which is "Does not apply"."""
+        """Return the answer that only a blank can give ("Does not apply"), if there is one."""
         blank = self.blank_answer
         return blank if blank and not blank.values and not blank.is_range else None
 
     @property
     def options(self) -> list[Option]:
+        """Return the values of all the answers."""
         return [option for answer in self.answers for option in answer.values]
 
     @model_validator(mode="before")
@@ -282,6 +289,7 @@ def _is_range(answer: Any) -> bool:
 
 
 def languages_of(question: Question) -> list[str]:
+    """Return the languages in which any of a question's wording is given."""
     labels = [question.label, *(answer.label for answer in question.answers)]
     labels += [each for option in question.options for each in (option.label, option.printed)]
     return list(dict.fromkeys(tag for each in labels if isinstance(each, dict) for tag in each))

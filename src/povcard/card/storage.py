@@ -1,4 +1,4 @@
-"""A card's JSON: its version, how it is read, and how it is laid out for people."""
+"""Read a card's JSON, and lay it out for people to read."""
 
 import json
 from collections import Counter
@@ -15,7 +15,7 @@ IGNORED_KEYS = ("fingerprint", "$schema")
 _WIDTH = 100
 
 
-def read(path: Path) -> tuple[dict[str, Any], object]:
+def read_keys(path: Path) -> tuple[dict[str, Any], object]:
     """Return a card's keys, and the fingerprint that it had when it was saved."""
     text = read_text(path, MAX_CARD_BYTES)
     try:
@@ -51,15 +51,15 @@ def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def readable(data: Any, indent: str = "") -> str:
-    """JSON with an answer, or a list of numbers, on one line."""
+def format_json(data: Any, indent: str = "") -> str:
+    """Return indented JSON in which an answer, or a list of numbers, stays on one line."""
     flat = json.dumps(data, ensure_ascii=False)
     if not isinstance(data, dict | list) or len(indent + flat) <= _WIDTH:
         return flat
     inner = indent + "  "
     if isinstance(data, dict):
-        lines = [f"{inner}{readable(name)}: {readable(item, inner)}" for name, item in data.items()]
+        lines = (f"{inner}{format_json(k)}: {format_json(item, inner)}" for k, item in data.items())
         return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
     if not any(isinstance(item, dict | list) for item in data):
         return flat
-    return "[\n" + ",\n".join(inner + readable(item, inner) for item in data) + f"\n{indent}]"
+    return "[\n" + ",\n".join(inner + format_json(item, inner) for item in data) + f"\n{indent}]"

@@ -1,4 +1,4 @@
-"""How a cell is read, whatever its type: as a blank, a number, or text to compare."""
+"""Read a cell of any type as a blank, as a number, or as text to be compared."""
 
 import math
 import re
@@ -22,7 +22,10 @@ _NUMERAL = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?")
 
 
 def key(value: Scalar) -> str | float:
-    """What a value is matched by: "YES " and "yes" share a key, and so do 1, 1.0 and "01"."""
+    """Return the form in which a value is compared with others.
+
+    "YES " and "yes" have the same key, and so do 1, 1.0 and "01".
+    """
     text = unicodedata.normalize("NFC", str(value)).strip().lower()
     if _NUMERAL.fullmatch(text) and math.isfinite(float(text)):
         return float(text)
@@ -30,7 +33,7 @@ def key(value: Scalar) -> str | float:
 
 
 def tidy(value: Scalar) -> Scalar:
-    """A value as a card stores it: 2 for 2.0, and text without its padding."""
+    """Return a value as a card stores it: 2 for 2.0, and text without its padding."""
     if isinstance(value, float) and value.is_integer():
         return int(value)
     return value.strip() if isinstance(value, str) else value
@@ -43,7 +46,7 @@ def stored_forms(number: float) -> tuple[float, ...]:
 
 
 def edge(cut: float) -> float:
-    """The least value that counts as reaching a cut.
+    """Return the least value that counts as reaching a cut.
 
     Stata stores 0.7 as the 32-bit 0.699999988, which must still be "0.7 or more".
     """
@@ -56,7 +59,7 @@ def edge(cut: float) -> float:
 
 
 def as_text(cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:
-    """Trimmed and in lower case."""
+    """Convert cells to text that is trimmed and in lower case."""
     text = cell.cast(pl.String)
     if dtype.is_numeric():
         return text
@@ -64,7 +67,7 @@ def as_text(cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:
 
 
 def as_number(cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:
-    """A finite number, or null."""
+    """Convert cells to finite numbers. Any other value becomes null."""
     if dtype.is_integer() or dtype == pl.Boolean:
         return cell.cast(pl.Float64)
     if not dtype.is_numeric():
@@ -74,6 +77,7 @@ def as_number(cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:
 
 
 def numbers_of(column: pl.Series) -> pl.Series:
+    """Convert a column to finite numbers. Any other value becomes null."""
     return pl.select(as_number(pl.lit(column), column.dtype)).to_series()
 
 
@@ -86,7 +90,7 @@ def as_missing(column: pl.Series, codes: Iterable[float]) -> pl.Series:
 
 
 def is_blank(cell: pl.Expr, dtype: pl.DataType) -> pl.Expr:
-    """Null, NaN, or nothing but spaces."""
+    """Test whether cells are null, NaN, or nothing but spaces."""
     if dtype.is_float():
         return cell.is_nan().fill_null(True)
     if dtype.is_numeric() or dtype == pl.Boolean:

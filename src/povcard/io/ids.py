@@ -1,4 +1,4 @@
-"""Ids and other labels as text that does not depend on the file's format."""
+"""Convert ids and other codes to text that does not depend on the file's format."""
 
 from collections.abc import Callable, Iterable
 
@@ -13,14 +13,22 @@ _EXPONENT = r"^\s*[0-9](?:[.,]([0-9]+))?([eE])\+([0-9]+)\s*$"
 
 
 def id_text(columns: Iterable[pl.Series]) -> pl.Series:
-    """7, 7.0 and "7" are one id, and "007" is another. Null if any part is blank."""
+    """Join the columns of an id into one text, which is null if any part is blank.
+
+    The values 7, 7.0 and "7" are one id, and "007" is another.
+    """
     parts = pl.DataFrame({str(index): code_text(part) for index, part in enumerate(columns)})
     return parts.select(pl.concat_str(pl.all(), separator=" / ")).to_series()
 
 
 def paired_ids(first: pl.DataFrame, second: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
-    """Two files' ids, for joining. A number has no leading zeros, so it matches "007" as 7."""
-    pairs = [(_against(a, b), _against(b, a)) for a, b in zip(first, second, strict=True)]
+    """Return two files' ids in a form in which they can be joined.
+
+    A number has no leading zeros, so the number 7 in one file matches "007" in the other.
+    """
+    pairs = [
+        (_comparable_part(a, b), _comparable_part(b, a)) for a, b in zip(first, second, strict=True)
+    ]
     ours, theirs = id_text(a for a, _ in pairs), id_text(b for _, b in pairs)
     both = pl.concat([ours, theirs]).unique()
     if fold_ids(both).n_unique() < len(both):  # One file has AB1, and the other ab1.
@@ -52,12 +60,13 @@ def check_digits(ids: pl.Series, name: str | Note, row_name: Callable[[int], Not
         )
 
 
-def _against(part: pl.Series, other: pl.Series) -> pl.Series:
+def _comparable_part(part: pl.Series, other: pl.Series) -> pl.Series:
+    """Drop leading zeros if the other file holds numbers, unless that would merge two ids."""
     if part.dtype != pl.String or not other.dtype.is_numeric():
         return part
     text = code_text(part)
-    bare = text.str.replace(r"^0+([0-9]+)$", "${1}")
-    return bare if bare.n_unique() == text.n_unique() else part
+    unpadded = text.str.replace(r"^0+([0-9]+)$", "${1}")
+    return unpadded if unpadded.n_unique() == text.n_unique() else part
 
 
 def code_text(column: pl.Series) -> pl.Series:
@@ -72,19 +81,20 @@ def code_text(column: pl.Series) -> pl.Series:
         text = text.str.replace_all(_INVISIBLE, "").str.replace_all("\u00a0", " ")
         text = text.str.strip_chars().str.normalize("NFC")
     if column.dtype.is_float():
-        text = _whole(column).fill_null(text)
+        text = _whole_number_text(column).fill_null(text)
     elif text.str.contains(r"\.0|e\+").any():
         text = text.str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
         shortened = text.str.extract(r"^[1-9](?:\.[0-9]{1,9})?e\+(?:0[0-9]|1[0-5])$", 0)
-        text = _whole(shortened.cast(pl.Float64)).fill_null(text)
+        text = _whole_number_text(shortened.cast(pl.Float64)).fill_null(text)
     return blanked(text, text.is_in(["", str(MISSING)]))
 
 
 def blanked(column: pl.Series, where: pl.Series) -> pl.Series:
+    """Return the column with nulls wherever `where` is true."""
     return column.set(where.fill_null(False), None) if where.any() else column
 
 
-def _whole(numbers: pl.Series) -> pl.Series:
-    """Without an exponent, however large; null for a fraction."""
+def _whole_number_text(numbers: pl.Series) -> pl.Series:
+    """Write whole numbers without an exponent, however large. A fraction gives null."""
     whole = blanked(numbers, numbers != numbers.floor())
     return whole.cast(pl.Int128, strict=False).cast(pl.String)

@@ -3,8 +3,11 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+FINGERPRINT = "card_fingerprint"
+"""The column in which a form that povcard exported records its card."""
+
 PARENT_KEYS = {"_parent_index": "_index", "PARENT_KEY": "KEY"}
-"""A repeat's column that names its parent row, and the column of the parent that it refers to."""
+"""Maps a repeat's column that names its parent row to the parent's column that it refers to."""
 
 _CENTRAL = frozenset(
     (
@@ -28,7 +31,7 @@ _SURVEY_SOLUTIONS = frozenset(
     )
 )
 SERVER_WORDS = _DEVICE | {"Status", "Edits", "DeviceID"}
-"""Names of a server's columns that a form's own question may have too."""
+"""The names of a server's columns that a form's own question may have too."""
 
 
 def is_repeat(headers: Collection[str]) -> bool:
@@ -40,14 +43,11 @@ def server_columns(headers: Collection[str]) -> set[str]:
     """Return the headers that a server added. In any other file, `Status` is a question."""
     names = set(headers)
     found = names & (_KOBO | _SURVEY_SOLUTIONS)
-    found |= names & {f"X{name}" for name in _KOBO}  # as R rewrites them
+    found |= names & {f"X{name}" for name in _KOBO}  # R puts an X before a leading underscore.
     found |= {name for name in names if name.startswith(("_submission_", "_version_"))}
     if len(central := names & _CENTRAL) > 1 and central - SERVER_WORDS:
         found |= central
     return found | (names & _DEVICE) if found else found
-
-
-FINGERPRINT = "card_fingerprint"
 
 
 def with_numbered_copies(header: Sequence[str]) -> list[str]:

@@ -19,12 +19,13 @@ from povcard.io.readers.workbook import Workbook
 __all__ = ["Data", "Source", "has_sheets", "is_workbook", "notes_of", "open_source"]
 
 Data: TypeAlias = Any
-"""A path, or a Polars or pandas frame; pandas need not be installed, so it cannot be named."""
+"""A path, or a Polars or pandas frame. It is `Any` because pandas need not be installed."""
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def is_workbook(data: Data) -> bool:
+    """Return whether the data is the path of an Excel or OpenDocument workbook."""
     return isinstance(data, str | Path) and Path(data).suffix.lower() in _WORKBOOKS
 
 
@@ -36,7 +37,10 @@ def has_sheets(data: Data) -> bool:
 def open_source(
     data: Data, expect: Collection[str] = (), reading: ReadingOptions = DEFAULT_READING
 ) -> Source:
-    """Read a table's header. The names in `expect` locate it under titles and among sheets."""
+    """Open a table and read its header.
+
+    The column names in `expect` help to find the header under titles, and the right sheet.
+    """
     if isinstance(data, Source):
         return data
     if reading.decimal not in (None, ".", ","):

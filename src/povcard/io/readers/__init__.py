@@ -1,1 +1,1 @@
-"""Readers of tables, a file a format."""
+"""Readers of tables, with one module for each format."""

@@ -1,4 +1,4 @@
-"""What every reader offers, and the checks that they share."""
+"""The base class of the readers, and the checks that they share."""
 
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -12,7 +12,7 @@ from povcard.core.errors import InputError, did_you_mean, examples
 from povcard.core.limits import MAX_COLUMNS
 from povcard.core.messages import Note
 from povcard.io.cells import Scalar
-from povcard.io.frame_columns import with_missing_codes
+from povcard.io.missing_codes import mark_unanswered
 from povcard.io.options import DEFAULT_READING, ReadingOptions
 from povcard.io.readers.numbers import NumberStyle
 from povcard.io.servers import with_numbered_copies
@@ -21,13 +21,26 @@ BATCH_CELLS = 3_000_000
 
 
 class Source(ABC):
-    """A table whose header has been read. Rows are read on request, in the file's order."""
+    """A table whose header has been read. Rows are read on request, in the file's order.
+
+    Attributes:
+        name: What messages call the table.
+        header: The header's cells, empty and repeated ones included.
+        columns: The distinct names in the header.
+        is_typed: Whether the format is one that people fill in by hand.
+        assumes_decimal_point: Whether 1.234 is a little over one, if no other number tells.
+        orders: The answers from lowest to highest, for each column that states their order.
+        height: The number of rows, if the file states it.
+        sheets: The sheets of a workbook, or the files of a zip, that make up the table.
+        repeats: The tables of a form's repeats that came in the same workbook or zip.
+        siblings: For a Kobo repeat, all of the workbook's repeats, since it may be inside one.
+        other_sheets: The header of each sheet of the workbook that was not read.
+        unread: Each sheet or file that was not read, and how a note describes it.
+    """
 
     reading = DEFAULT_READING
     is_typed = False
-    """Whether the format is one that people fill in by hand."""
-    point_is_usual = True
-    """Whether 1.234 is a little over one, where nothing in the table says otherwise."""
+    assumes_decimal_point = True
 
     def __init__(self, path: Path | None, header: Sequence[str], name: str | None = None) -> None:
         self.path = path
@@ -42,33 +55,26 @@ class Source(ABC):
         self.labels: dict[str, str] = {}
         self.value_labels: dict[str, dict[int | float | str, str]] = {}
         self.orders: dict[str, tuple[Scalar, ...]] = {}
-        """The answers from lowest to highest, for each column that states their order."""
         self.height: int | None = None
-        """The number of rows, where the file states it."""
         self.sheets: tuple[str, ...] = ()
-        """The sheets of a workbook, or the files of a zip, that make up the table."""
         self.repeats: list[Source] = []
-        """The tables of a form's repeats that came in the same Kobo workbook or Central zip."""
         self.siblings: list[Source] = []
-        """For a Kobo repeat, the workbook's repeats, since it may be inside one of them."""
         self.other_sheets: dict[str, list[str]] = {}
-        """The header of each sheet of the workbook that was not read."""
         self.unread: dict[str, str | Note] = {}
-        """Each other sheet or file that was not read, and how a note describes it."""
 
     @property
     def short_name(self) -> str:
-        """Its name without the folder."""
+        """Return the table's name without its folder."""
         return self.name.replace(str(self.path), self.path.name) if self.path else self.name
 
     @property
     def notes(self) -> list[Note]:
-        """What reading it has joined or left out."""
+        """Return notes on what was joined or left out in reading the table."""
         return notes_of([self])
 
     @property
     def layout_notes(self) -> list[Note]:
-        """The rows that were passed over because they are not data."""
+        """Return notes on the rows that were passed over because they are not data."""
         return []
 
     def with_reading(self, reading: ReadingOptions) -> Self:
@@ -79,33 +85,34 @@ class Source(ABC):
         return self
 
     def size_column(self) -> str | None:
-        """The column of household sizes, where the source itself names one."""
+        """Return the column of household sizes, if the source itself names one."""
         return None
 
     @abstractmethod
     def raw_batches(self, columns: list[str]) -> Iterator[pl.DataFrame]:
-        """The columns as stored: at least one batch, which may be empty."""
+        """Yield the columns as they are stored, in at least one batch, which may be empty."""
 
     def row_name(self, index: int) -> Note:
-        """Where a user will find the row that was read at this position, counted from 0."""
+        """Tell where a user will find the row that was read at this position, counted from 0."""
         return Note("io.row", number=index + 1)
 
     def batches(
         self, columns: Iterable[str], numbers: Collection[str] = ()
     ) -> Iterator[pl.DataFrame]:
-        """The columns, in bounded memory. Text in `numbers` is rewritten as plain numbers."""
+        """Yield the columns in batches, with the text of those in `numbers` as plain numbers."""
         wanted = list(dict.fromkeys(columns))
-        self._check(wanted)
+        self._check_columns(wanted)
         style = NumberStyle(self, [name for name in wanted if name in numbers])
         start = 0
         for batch in self.raw_batches(wanted):
-            yield style.rewrite(with_missing_codes(_tidy(batch)), start)
+            yield style.rewrite(mark_unanswered(_normalise_types(batch)), start)
             start += batch.height
 
     def read(self, columns: Iterable[str], numbers: Collection[str] = ()) -> pl.DataFrame:
+        """Return all the batches of `batches` as one frame."""
         return pl.concat(self.batches(columns, numbers), how="vertical_relaxed", rechunk=True)
 
-    def _check(self, columns: list[str]) -> None:
+    def _check_columns(self, columns: list[str]) -> None:
         for name in columns:
             if name not in self._uses:
                 known = Note("io.known_columns", columns=examples(self.columns))
@@ -116,7 +123,7 @@ class Source(ABC):
 
 
 def notes_of(sources: Sequence[Source]) -> list[Note]:
-    """Return the rows that some tables passed over, and the sheets that none of them read."""
+    """Return notes on the rows that these tables passed over, and on sheets that none read."""
     notes = []
     for source in sources:
         tables = [e for each in sources if each.path == source.path for e in (each, *each.repeats)]
@@ -129,16 +136,18 @@ def notes_of(sources: Sequence[Source]) -> list[Note]:
 
 
 def batch_rows(columns: Collection[str]) -> int:
+    """Return how many rows of these columns make one batch."""
     return max(1, BATCH_CELLS // max(len(columns), 8))
 
 
-def damaged(path: Path, format: Note, error: BaseException) -> InputError:
+def damaged_file_error(path: Path, format: Note, error: BaseException) -> InputError:
+    """Return the error for a file that its format's library could not read."""
     cause = str(error).strip().partition("\n")[0][:200]
     return InputError("io.damaged_file", path=path, format=format, cause=cause)
 
 
-def _tidy(batch: pl.DataFrame) -> pl.DataFrame:
-    """NaN as null, and categories as text."""
+def _normalise_types(batch: pl.DataFrame) -> pl.DataFrame:
+    """Replace NaN with null, and categories with text."""
     changed = []
     for name, dtype in batch.schema.items():
         if dtype.is_float() and batch[name].is_nan().any():

@@ -1,4 +1,4 @@
-"""Refuse text that only passes for Windows-1252, as any bytes can."""
+"""Refuse text that is not really Windows-1252, although any bytes can be decoded as that."""
 
 import re
 from typing import TYPE_CHECKING
@@ -15,8 +15,8 @@ _GARBLED = re.compile(
 )
 
 
-def checked_text(data: bytes, name: object) -> "CharsetMatch":
-    """Return the bytes as `decoded` reads them, unless their letters would come out garbled."""
+def decode_checked(data: bytes, name: object) -> "CharsetMatch":
+    """Decode bytes as `decode_text` does, unless their letters would come out garbled."""
     text = decode_text(data, name)
     if text.encoding == "cp1252" and (garbled := _GARBLED.search(str(text))):
         raise InputError("io.garbled_text", name=name, letters=garbled[0][:20])

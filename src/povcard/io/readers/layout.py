@@ -12,17 +12,18 @@ from povcard.io.cells import key
 
 HEAD_ROWS = 60
 TOTALS = r"(?i)^\s*(grand |sub-?|sous-)?total(s|es)?( g[eé]n[eé]ral| geral)?\s*:?\s*$"
-"""The first cell of a row of sums, which would count as one household of enormous weight."""
+"""Matches the first cell of a row of sums, which would count as one enormous household."""
 
 Row = Sequence[str | None]
 
 _HXL_TAG = re.compile(r"#[a-z]\w*(\s*\+\s*[a-z]\w*)*", re.IGNORECASE)
 _NUMBER = re.compile(r"[+-]?[0-9][0-9., \u00a0\u202f]*")
 _DIGITS = re.compile("[0-9]+")
-_MANY_NAMES = 10  # different values in a column, none of them repeated, are names and not answers
+_MIN_DISTINCT_NAMES = 10  # So many values, with none repeated, are names and not answers.
 
 
 def clean_name(cell: str | None) -> str:
+    """Return a cell without padding, byte-order marks or zero-width spaces at its ends."""
     return (cell or "").strip().strip("\ufeff\u200b")
 
 
@@ -56,19 +57,27 @@ def name_keys(names: Collection[str]) -> set[str]:
 
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
+    """Return a name as it is compared, which is without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 class TableLayout:
-    """The header and the first rows of a table, against which any other row can be checked."""
+    """The header and the first rows of a table, against which any other row can be checked.
+
+    Attributes:
+        expected_found: How many of the expected names the header has.
+        header_row: The header's index among the rows.
+        first_row: The index of the first row of data.
+        body: The first rows under the header that are not empty.
+    """
 
     def __init__(self, rows: Sequence[Row], expect: Collection[str]) -> None:
-        self.found, self.header_row = find_header(rows, expect)
+        self.expected_found, self.header_row = find_header(rows, expect)
         self.header = [clean_name(cell) for cell in rows[self.header_row]]
         below = self.header_row + 1
         self.has_hxl = below < len(rows) and is_hxl(rows[below])
         self.first_row = below + self.has_hxl
-        self._names = {name_key(name) for name in self.header if not _is_number(name)} - {""}
+        self._name_keys = {name_key(name) for name in self.header if not _is_number(name)} - {""}
         self._lowered = set(map(_lowered, self.header)) - {""}
         self._above = [list(map(clean_name, row)) for row in rows[: self.header_row]]
         self.body = [list(map(clean_name, row)) for row in rows[self.first_row :] if _filled(row)]
@@ -81,22 +90,24 @@ class TableLayout:
             rows.append(Note("io.title_rows", count=titles))
         return [Note("io.passed_over", rows=rows)] if rows else []
 
-    def check_top(self, name: str, row_name: Callable[[int], Note]) -> None:
-        """Refuse data above the header, or in its place. `places` names each of the first rows."""
+    def check_first_rows(self, name: str, row_name: Callable[[int], Note]) -> None:
+        """Refuse a table that has data above its header, or in place of one."""
         header = row_name(self.header_row)
         wide = [at for at, row in enumerate(self._above) if len(_filled(row)) > 1]
         for at, row in enumerate(self._above):
             if self.is_data(row) or (at in wide[:-1] and self.is_header(row)):
                 raise InputError("io.data_above_header", name=name, row=row_name(at), header=header)
-        if not self.found and self.is_data(self.header, every_number=True):
+        if not self.expected_found and self.is_data(self.header, every_number=True):
             raise InputError("io.no_header", name=name, row=header)
 
     def fault_code(self, row: Row) -> str | None:
-        """Return why a row under the header cannot be a household, with the remedy."""
+        """Return an error's code if a row under the header cannot be a household."""
         # Nearly every row is cleared here, which keeps a large file fast.
         first = next(filter(None, row), "")
-        is_odd = "otal" in first.lower() or (self.has_numbered_ids and not _DIGITS.search(first))
-        if not is_odd and self._lowered.isdisjoint(map(_lowered, row)):
+        is_suspect = "otal" in first.lower() or (
+            self.has_numbered_ids and not _DIGITS.search(first)
+        )
+        if not is_suspect and self._lowered.isdisjoint(map(_lowered, row)):
             return None
         cells = list(map(clean_name, row))
         if self.is_header(cells):
@@ -107,9 +118,9 @@ class TableLayout:
     def is_header(self, cells: Sequence[str]) -> bool:
         """Return whether a row has the header's names, or words in place of an id and numbers."""
         filled = _filled(cells)
-        others = [(at, e) for at, e in enumerate(cells) if e and name_key(e) not in self._names]
+        others = [(at, e) for at, e in enumerate(cells) if e and name_key(e) not in self._name_keys]
         named = len(filled) - len(others)
-        if len(filled) < min(2, len(self._names)) or not filled:
+        if len(filled) < min(2, len(self._name_keys)) or not filled:
             return False
         # In a column `radio`, the answer may be "radio". Such a row still has its id or numbers.
         likeness = [1 if _is_number(cell) else self._likeness(at, cell) for at, cell in others]
@@ -121,15 +132,15 @@ class TableLayout:
 
     @cached_property
     def has_numbered_ids(self) -> bool:
-        """Whether the first named column has a different value, with a digit, in every row."""
-        place = next((at for at, name in enumerate(self.header) if name), None)
-        if place is None or not self._holds_ids(place):
+        """Return whether the first named column has a new value, with a digit, in every row."""
+        position = next((at for at, name in enumerate(self.header) if name), None)
+        if position is None or not self._holds_ids(position):
             return False
-        return all(map(_DIGITS.search, self._columns[place]))
+        return all(map(_DIGITS.search, self._columns[position]))
 
     def is_data(self, cells: Sequence[str], every_number: bool = False) -> bool:
         """Return whether a row is like those under the header, column by column."""
-        likeness = [self._likeness(place, cell) for place, cell in enumerate(cells) if cell]
+        likeness = [self._likeness(position, cell) for position, cell in enumerate(cells) if cell]
         alike, unlike = likeness.count(1), likeness.count(-1)
         if any(cell.endswith(":") for cell in cells) or (every_number and (unlike or alike < 2)):
             return False
@@ -137,14 +148,14 @@ class TableLayout:
         return alike >= (1 if is_wide else 2) and alike > 2 * unlike
 
     @cached_property
-    def _rows(self) -> list[list[str]]:
-        """The first rows that are surely data, all of the header's width."""
+    def _data_rows(self) -> list[list[str]]:
+        """Return the first rows that are surely data, padded or cut to the header's width."""
         width = len(self.header)
         rows = (
             row
             for row in self.body
             if not re.match(TOTALS, _filled(row)[0])
-            and (self._lowered.isdisjoint(map(_lowered, row)) or self._has_own_answers(row))
+            and (self._lowered.isdisjoint(map(_lowered, row)) or self._names_are_answers(row))
         )
         padded = [[*row, *[""] * width][:width] for row in rows]
         # Where rows start with a number, one that does not may be a title or a second header.
@@ -153,9 +164,12 @@ class TableLayout:
 
     @cached_property
     def _columns(self) -> list[list[str]]:
-        return [_filled([row[place] for row in self._rows]) for place in range(len(self.header))]
+        return [
+            _filled([row[position] for row in self._data_rows])
+            for position in range(len(self.header))
+        ]
 
-    def _has_own_answers(self, row: list[str]) -> bool:
+    def _names_are_answers(self, row: list[str]) -> bool:
         """Return whether the names in a row are answers, as "radio" is if others give it too."""
         pairs = [(at, e) for at, e in enumerate(row) if _lowered(e) in self._lowered]
         return all(
@@ -163,14 +177,14 @@ class TableLayout:
             for at, cell in pairs
         )
 
-    def _likeness(self, place: int, cell: str) -> int:
+    def _likeness(self, position: int, cell: str) -> int:
         """Return 1 if a cell is like its column's values, -1 if it is unlike them, or else 0."""
-        values = self._columns[place] if place < len(self.header) else []
+        values = self._columns[position] if position < len(self.header) else []
         if not values:
             return 0
         if 2 * sum(map(_is_number, values)) > len(values):
             return 1 if _is_number(cell) or cell in values else -1
-        if _shape(cell) in map(_shape, values):
+        if _digit_pattern(cell) in map(_digit_pattern, values):
             return 1
         has_digits = [bool(_DIGITS.search(each)) for each in (cell, *values)]
         return -1 if _is_number(cell) or (all(has_digits[1:]) and not has_digits[0]) else 0
@@ -180,28 +194,31 @@ class TableLayout:
         word = next(filter(None, cells), "")
         if not re.match(TOTALS, word):
             return False
-        place = cells.index(word)
-        if word.lower() != "total" or place >= len(self.header) or self._holds_ids(place):
+        position = cells.index(word)
+        if word.lower() != "total" or position >= len(self.header) or self._holds_ids(position):
             return True
-        others = {at: cell for at, cell in enumerate(cells[: len(self.header)]) if at != place}
+        others = {at: cell for at, cell in enumerate(cells[: len(self.header)]) if at != position}
         if any(not cell and self._holds_ids(at) for at, cell in others.items()):
             return True
         given = {at: cell for at, cell in others.items() if cell}
         return all(map(_is_number, given.values())) and self._are_sums(cells, given)
 
-    def _holds_ids(self, place: int) -> bool:
-        values = self._columns[place]
-        distinct = 0 < len(set(values)) == len(self._rows)
-        return distinct and (len(values) >= _MANY_NAMES or all(map(_DIGITS.search, values)))
+    def _holds_ids(self, position: int) -> bool:
+        values = self._columns[position]
+        distinct = 0 < len(set(values)) == len(self._data_rows)
+        return distinct and (len(values) >= _MIN_DISTINCT_NAMES or all(map(_DIGITS.search, values)))
 
     def _are_sums(self, cells: list[str], given: dict[int, str]) -> bool:
-        """Past the first rows, which are all that is kept, a sum is at least as large as theirs."""
+        """Return whether the given cells may be the sums of the rows above them.
+
+        Only the first rows are kept, so a later row need only be larger than their sums.
+        """
         is_early = cells in self.body
         rows = self.body[: self.body.index(cells)] if is_early else self.body
-        for place, cell in given.items():
-            total = sum(_amount(row[place]) for row in rows if place < len(row))
-            is_sum = math.isclose(_amount(cell), total, rel_tol=1e-3)
-            if len(rows) < 2 or not (is_sum or (not is_early and _amount(cell) > total)):
+        for position, cell in given.items():
+            total = sum(_as_amount(row[position]) for row in rows if position < len(row))
+            is_sum = math.isclose(_as_amount(cell), total, rel_tol=1e-3)
+            if len(rows) < 2 or not (is_sum or (not is_early and _as_amount(cell) > total)):
                 return False
         return True
 
@@ -218,10 +235,10 @@ def _is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell))
 
 
-def _amount(cell: str) -> float:
+def _as_amount(cell: str) -> float:
     number = key(re.sub(r"\s|,(?=[0-9]{3}\b)", "", cell).replace(",", "."))
     return number if isinstance(number, float) else 0
 
 
-def _shape(cell: str) -> str:
+def _digit_pattern(cell: str) -> str:
     return _DIGITS.sub("9", cell.casefold())

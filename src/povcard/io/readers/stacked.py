@@ -1,4 +1,4 @@
-"""Several sheets, one under the other, as one table."""
+"""Read several sheets, one under the other, as one table."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,12 +10,13 @@ from povcard.io.cells import key
 from povcard.io.readers.base import Source
 
 
-def stacked(parts: Sequence[Source]) -> Source:
+def stack_tables(parts: Sequence[Source]) -> Source:
+    """Return the tables as one. A single table is returned as it is."""
     return parts[0] if len(parts) == 1 else StackedSource(parts)
 
 
 class StackedSource(Source):
-    """Columns are matched by name, in any order. One that is read must be in every part."""
+    """Tables whose columns are matched by name. A column that is read must be in all of them."""
 
     is_typed = True
 
@@ -26,7 +27,7 @@ class StackedSource(Source):
             known = set(map(key, header))
             header += [name for name in part.columns if key(name) not in known]
         super().__init__(parts[0].path, header)
-        self.point_is_usual = all(part.point_is_usual for part in parts)
+        self.assumes_decimal_point = all(part.assumes_decimal_point for part in parts)
         self._heights = [len(part.read(part.columns[:1])) for part in parts]
         self.height = sum(self._heights)
 
@@ -46,20 +47,21 @@ class StackedSource(Source):
         raise IndexError(index)
 
     def raw_batches(self, columns: list[str]) -> Iterator[pl.DataFrame]:
-        frames = [part.read([self._header(part, e) for e in columns]) for part in self._parts]
-        joined = (_one_column([frame[:, at] for frame in frames]) for at in range(len(columns)))
+        frames = [part.read(_header_in(part, name) for name in columns) for part in self._parts]
+        joined = (_concatenate([frame[:, at] for frame in frames]) for at in range(len(columns)))
         yield pl.DataFrame(dict(zip(columns, joined, strict=True)))
 
-    def _header(self, part: Source, name: str) -> str:
-        matches = [header for header in part.columns if key(header) == key(name)]
-        if not matches:
-            hint = did_you_mean(name, part.columns)
-            raise InputError("io.column_not_on_every_sheet", name=part.name, column=name, hint=hint)
-        return name if name in matches else matches[0]
+
+def _header_in(part: Source, name: str) -> str:
+    matches = [header for header in part.columns if key(header) == key(name)]
+    if not matches:
+        hint = did_you_mean(name, part.columns)
+        raise InputError("io.column_not_on_every_sheet", name=part.name, column=name, hint=hint)
+    return name if name in matches else matches[0]
 
 
-def _one_column(parts: list[pl.Series]) -> pl.Series:
-    """Numbers stay numbers, unless some sheet has text in the column."""
+def _concatenate(parts: list[pl.Series]) -> pl.Series:
+    """Join the parts of a column. Numbers stay numbers, unless some part has text."""
     if any(part.dtype == pl.String and part.count() for part in parts):
         return pl.concat([part.cast(pl.String) for part in parts])
     kind = pl.Float64 if any(part.dtype.is_float() for part in parts) else pl.Int64

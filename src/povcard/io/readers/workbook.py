@@ -1,4 +1,4 @@
-"""Workbooks: which sheets are read, and the table on each."""
+"""Choose which sheets of a workbook to read, and read the table on each."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
@@ -11,9 +11,9 @@ from povcard.core.errors import InputError, examples
 from povcard.core.messages import Note
 from povcard.io.readers.base import Source
 from povcard.io.readers.layout import TOTALS
-from povcard.io.readers.sheets import UNCALCULATED, Worksheet, read_sheets
-from povcard.io.readers.stacked import stacked
-from povcard.io.readers.tables import CellGrid, check_one_table, choose_households
+from povcard.io.readers.stacked import stack_tables
+from povcard.io.readers.table_choice import CellGrid, check_one_table, choose_households
+from povcard.io.readers.worksheets import UNCALCULATED, Worksheet, read_sheets
 from povcard.io.servers import is_repeat
 
 _WHOLE = r"^(0|-?[1-9][0-9]{0,14})$"
@@ -39,12 +39,10 @@ class Workbook:
         if unknown := [name for name in names if name not in self._sheets]:
             sheets = examples(self.names, 20)
             raise InputError("io.no_sheet", path=self._path, sheet=unknown[0], sheets=sheets)
-        grids = {
-            name: CellGrid(name, e.cells, expect, e.hidden) for name, e in self._sheets.items()
-        }
+        grids = self._grids(expect)
         free = [grid for name, grid in grids.items() if name not in taken] or [*grids.values()]
         names = list(dict.fromkeys(names)) or [choose_households(self._path, free).name]
-        source = stacked([self._table(grids.pop(name)) for name in names])
+        source = stack_tables([self._table(grids.pop(name)) for name in names])
         source.sheets = tuple(names)
         for name, grid in list(grids.items()):
             if is_repeat((repeat := replace(grid, expect=["_parent_index"])).layout.header):
@@ -64,9 +62,10 @@ class Workbook:
 
     def expected_names(self, expect: Collection[str]) -> dict[str, int]:
         """Return how many of the names the header of each sheet has."""
-        return {
-            name: CellGrid(name, e.cells, expect).layout.found for name, e in self._sheets.items()
-        }
+        return {name: grid.layout.expected_found for name, grid in self._grids(expect).items()}
+
+    def _grids(self, expect: Collection[str]) -> dict[str, CellGrid]:
+        return {name: CellGrid(name, e.cells, expect, e.hidden) for name, e in self._sheets.items()}
 
     def _table(self, grid: CellGrid) -> Source:
         with_sheet = Note("io.sheet_in_workbook", path=self._path, sheet=grid.name)
@@ -75,6 +74,8 @@ class Workbook:
 
 
 class SheetSource(Source):
+    """The table on one sheet of a workbook."""
+
     is_typed = True
 
     def __init__(self, path: Path, name: str, sheet: Worksheet, grid: CellGrid) -> None:
@@ -88,7 +89,7 @@ class SheetSource(Source):
         filled |= pl.first() == UNCALCULATED
         self._rows = self._cells.select(filled).to_series().arg_true()
         self.height = len(self._rows)
-        self._layout.check_top(name, _row_name)
+        self._layout.check_first_rows(name, _row_name)
         check_one_table(name, grid)
         self._check_rows()
 
@@ -100,36 +101,37 @@ class SheetSource(Source):
         return _row_name(self._start + self._rows[index])
 
     def raw_batches(self, columns: list[str]) -> Iterator[pl.DataFrame]:
-        places = [self.header.index(name) for name in columns]
-        texts = {place: self._cells.to_series(place).replace("", None) for place in places}
-        typed = {place: each[self._origins(place)] for place, each in self._typed(texts).items()}
-        for place, column in typed.items():
+        positions = [self.header.index(name) for name in columns]
+        texts = {at: self._cells.to_series(at).replace("", None) for at in positions}
+        typed = {at: e[self._source_rows(at)] for at, e in self._with_number_types(texts).items()}
+        for position, column in typed.items():
             if column.dtype == pl.String and len(rows := (column == UNCALCULATED).arg_true()):
-                row, header = self.row_name(rows[0]), self.header[place]
+                row, header = self.row_name(rows[0]), self.header[position]
                 raise InputError("io.uncalculated_formula", name=self.name, row=row, column=header)
         yield pl.DataFrame(dict(zip(columns, typed.values(), strict=True)))
 
-    def _origins(self, place: int) -> pl.Series:
+    def _source_rows(self, position: int) -> pl.Series:
         """Return the row that holds each value: a cell merged over rows has it in the first."""
         rows = np.arange(self._cells.height)
         for column, first, end in self._sheet.merges:
-            if column == place and first >= self._start:
+            if column == position and first >= self._start:
                 rows[first - self._start : end - self._start] = first - self._start
         return pl.Series(rows)[self._rows]
 
-    def _typed(self, texts: dict[int, pl.Series]) -> dict[int, pl.Series]:
-        """Columns of numbers as numbers. Fractions are read again, as the text rounds them."""
+    def _with_number_types(self, texts: dict[int, pl.Series]) -> dict[int, pl.Series]:
+        """Convert the columns of numbers. Fractions are read again, as their text is rounded."""
         columns, fractions = dict(texts), []
-        for place, text in texts.items():
+        for position, text in texts.items():
             if text.count() and text.str.contains(_WHOLE).all():
-                columns[place] = text.cast(pl.Int64)
+                columns[position] = text.cast(pl.Int64)
             elif text.count() and text.cast(pl.Float64, strict=False).count() == text.count():
-                fractions.append(place)
+                fractions.append(position)
         stored = self._sheet.numbers(fractions, self._start) if fractions else []
         numbers = zip(fractions, stored, strict=True)
-        return columns | {place: each for place, each in numbers if each.dtype.is_numeric()}
+        return columns | {at: each for at, each in numbers if each.dtype.is_numeric()}
 
     def _check_rows(self) -> None:
+        """Refuse a second header or a row of totals."""
         text = pl.all().str.strip_chars().str.to_lowercase()
         names = [name.lower() for name in self.columns]
         suspect = pl.any_horizontal(text.is_in(names) | text.str.contains(TOTALS))

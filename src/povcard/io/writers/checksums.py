@@ -1,8 +1,12 @@
-"""A closing comment in pages, queries and do-files, which shows whether they have been edited."""
+"""Checksums that show whether a card, a page, a query or a do-file has been edited."""
 
 import re
 from hashlib import sha256
+from typing import Any
 
+from povcard.core.json_values import canonical_json
+
+# Released files hold these names of kinds, so they are neither changed nor translated.
 _COMMENTS = {
     "report": "<!-- {} -->",
     "calculator page": "<!-- {} -->",
@@ -23,3 +27,8 @@ def stated_kind(text: str) -> str | None:
     """Return the kind that the text's checksum line gives, if it has such a line."""
     found = _LINE.search(text)
     return found[1] if found else None
+
+
+def json_digest(data: Any) -> str:
+    """Return 16 hexadecimal digits that change with the data, but not with the order of keys."""
+    return sha256(canonical_json(data).encode()).hexdigest()[:16]

@@ -1,4 +1,4 @@
-"""A command's output folder."""
+"""Write the files of a command's output folder."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -9,7 +9,7 @@ REPORT, RESULTS, CARD = "report.html", "results.json", "card.json"
 
 
 class OutputFolder:
-    """Checked before the work starts, and again when all of it is done and is to be written.
+    """A folder whose files are checked before the work starts, and again before they are written.
 
     A file that holds other work is replaced only with `force`, and an input never.
     """
@@ -24,5 +24,6 @@ class OutputFolder:
             check_output(file, self.inputs, force)
 
     def write(self, texts: Mapping[str, str]) -> None:
+        """Write each text under its name in the folder: either all of them, or none."""
         files = {self.path / name: text for name, text in texts.items()}
         write_outputs(files, self.inputs, self.force)

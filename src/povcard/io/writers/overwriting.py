@@ -9,9 +9,9 @@ from povcard.core.files import check_writable, utf8, write_files
 from povcard.core.limits import MAX_CARD_BYTES
 from povcard.core.messages import Note
 from povcard.core.staging import matches_record
-from povcard.io.writers.recognition import Recognised, recognise, recognise_table, table_kind
+from povcard.io.writers.recognition import RecognisedOutput, recognise, recognise_table, table_kind
 
-_MAX_BYTES = 25 * MAX_CARD_BYTES  # of any output but a table of households
+_MAX_BYTES = 25 * MAX_CARD_BYTES  # No output is larger, except a table of households.
 
 
 def check_output(
@@ -55,7 +55,7 @@ def _has_content(path: Path) -> bool:
 
 
 def _refuse_other_work(
-    path: Path, found: Recognised | None, unchanged: bool | None, wanted: str | None
+    path: Path, found: RecognisedOutput | None, unchanged: bool | None, wanted: str | None
 ) -> None:
     if found is None:
         raise InputError("io.holds_other_work", path=path)

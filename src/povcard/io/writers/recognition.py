@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from hashlib import file_digest, sha256
+from hashlib import file_digest
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,11 @@ from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 
-from povcard.core.json_values import canonical_json
-from povcard.io.writers.checksums import stated_kind, with_checksum
+from povcard.io.writers.checksums import json_digest, stated_kind, with_checksum
 
-SCORES, LIST, UNSCORED = "io.kind_scores", "io.kind_list", "io.kind_unscored"
-_MAX_ROWS_CHECKED = 1 << 20  # as many as a spreadsheet shows
-_CARD_HEAD = ("format", "fingerprint", "checksum")  # the keys that a fingerprint does not cover
+_SCORES, _LIST, _UNSCORED = "io.kind_scores", "io.kind_list", "io.kind_unscored"
+_MAX_ROWS_CHECKED = 1 << 20  # A spreadsheet shows no more than this.
+_CARD_HEAD = ("format", "fingerprint", "checksum")  # A fingerprint does not cover these keys.
 _RESULT_COLUMN = re.compile(r"score|likelihood(_.*)?|eligible|asked|problem")
 # A checksum line states its file's kind in these words, which released files hold.
 _STATED_KINDS = {
@@ -27,7 +26,7 @@ _STATED_KINDS = {
     "do-file": "io.kind_do_file",
 }
 # Texts without a checksum line, as version 0.1 wrote them, are known by these.
-_TEXTS = {
+_TEXT_PATTERNS = {
     "io.kind_query": r"\ASELECT /\* povcard: card [0-9a-f]{16}",
     "io.kind_do_file": r"\A\* povcard: card [0-9a-f]{16}",
     "io.kind_report": r"<footer>Made with povcard .*</footer>\s*</body>\s*</html>\s*\Z",
@@ -46,33 +45,37 @@ _JSON_KEYS = {
 
 
 @dataclass(frozen=True)
-class Recognised:
+class RecognisedOutput:
+    """An output's kind, as the code of the message that names it, and whether it shows an edit."""
+
     kind: str
     edited: bool = False
-    """Whether the content itself shows an edit. Not every edit does."""
 
 
-def recognise(content: bytes) -> Recognised | None:
+def recognise(content: bytes) -> RecognisedOutput | None:
     """Recognise any output but a table of households."""
     if content.startswith(b"PK"):
-        return _export_workbook(content)
+        return _recognise_workbook(content)
     text = content.decode("utf-8-sig", errors="replace")
     if text.startswith("{"):
-        return _json(text.replace("\r\n", "\n"))
+        return _recognise_json(text.replace("\r\n", "\n"))
     if kind := stated_kind(text):
         text = text.replace("\r\n", "\n")
-        return Recognised(_STATED_KINDS[kind], with_checksum(text, kind) != text)
-    return next((Recognised(k) for k, pattern in _TEXTS.items() if re.search(pattern, text)), None)
+        return RecognisedOutput(_STATED_KINDS[kind], with_checksum(text, kind) != text)
+    kinds = (kind for kind, pattern in _TEXT_PATTERNS.items() if re.search(pattern, text))
+    return next(map(RecognisedOutput, kinds), None)
 
 
 def table_kind(columns: Collection[str]) -> str:
     """Return the kind of a table of households that povcard writes with these columns."""
     if "asked" not in columns:
-        return UNSCORED
-    return SCORES if {"eligible", "problem"} <= set(columns) else LIST
+        return _UNSCORED
+    return _SCORES if {"eligible", "problem"} <= set(columns) else _LIST
 
 
-def recognise_table(path: Path, columns: Collection[str], recorded: bool) -> Recognised | None:
+def recognise_table(
+    path: Path, columns: Collection[str], recorded: bool
+) -> RecognisedOutput | None:
     """Recognise a table of households, which a table with `columns` is about to replace.
 
     With `recorded`, the file is known to be as povcard wrote it, so that only its kind is sought.
@@ -86,13 +89,13 @@ def recognise_table(path: Path, columns: Collection[str], recorded: bool) -> Rec
             return None
         kind = table_kind(names)
         if recorded:
-            return Recognised(kind)
-        if kind == LIST and (digest := _audit(path).get("output_sha256")):
+            return RecognisedOutput(kind)
+        if kind == _LIST and (digest := _audit_record(path).get("output_sha256")):
             with path.open("rb") as file:
-                return Recognised(kind, file_digest(file, "sha256").hexdigest() != digest)
+                return RecognisedOutput(kind, file_digest(file, "sha256").hexdigest() != digest)
         # A column that the new table lacks may have been added by hand.
         added = any(name not in columns and not _RESULT_COLUMN.fullmatch(name) for name in names)
-        return Recognised(kind, added or _shows_edits(path, rows, kind))
+        return RecognisedOutput(kind, added or _shows_edits(path, rows, kind))
     except (pl.exceptions.PolarsError, fastexcel.FastExcelError, BadZipFile, OSError):
         return None
 
@@ -112,13 +115,14 @@ def _scan(path: Path) -> pl.LazyFrame:
 
 
 def _shows_edits(path: Path, rows: pl.LazyFrame, kind: str) -> bool:
+    """Return whether a table was saved by another program, or its results contradict each other."""
     if path.suffix.lower() == ".xlsx":
         with ZipFile(path) as book:
-            return _saved_again(book)
+            return _was_saved_again(book)
     with path.open("rb") as file:
         if path.suffix.lower() == ".csv" and file.readline(1 << 20).endswith(b"\r\n"):
-            return True  # povcard ends its lines otherwise.
-    if kind != SCORES:
+            return True  # povcard writes Unix line ends, so another program saved it.
+    if kind != _SCORES:
         return False
     names = [name for name in rows.collect_schema() if _RESULT_COLUMN.fullmatch(name)]
     results = rows.head(_MAX_ROWS_CHECKED).select(names).unique().collect(engine="streaming")
@@ -130,14 +134,15 @@ def _shows_edits(path: Path, rows: pl.LazyFrame, kind: str) -> bool:
     )
 
 
-def _audit(path: Path) -> dict[str, Any]:
+def _audit_record(path: Path) -> dict[str, Any]:
+    """Return the audit record that was written with a list, which is empty if there is none."""
     audit = path.with_suffix(".audit.json")
-    record = _parsed(audit.read_text("utf-8", "replace")) if audit.is_file() else {}
-    # list.csv and list.xlsx share one record, which is of the later.
+    record = _json_object(audit.read_text("utf-8", "replace")) if audit.is_file() else {}
+    # list.csv and list.xlsx share one record, which describes the one written last.
     return record if str(record.get("outputs")).count(path.suffix) else {}
 
 
-def _parsed(text: str) -> dict[str, Any]:
+def _json_object(text: str) -> dict[str, Any]:
     try:
         data = json.loads(text)
     except (ValueError, RecursionError):
@@ -145,40 +150,43 @@ def _parsed(text: str) -> dict[str, Any]:
     return data if isinstance(data, dict) else {}
 
 
-def _json(text: str) -> Recognised | None:
-    data = _parsed(text)
+def _recognise_json(text: str) -> RecognisedOutput | None:
+    data = _json_object(text)
     for kind, keys in _JSON_KEYS.items():
         if keys <= data.keys():
-            return Recognised(kind, json.dumps(data, indent=2, ensure_ascii=False) != text.strip())
+            return RecognisedOutput(
+                kind, json.dumps(data, indent=2, ensure_ascii=False) != text.strip()
+            )
     if "fingerprint" not in data or not data.keys() & {"questions", "groups"}:
         return None
     # The fingerprint is of the card as it was saved, so it is checked before any migration.
     contents = {name: value for name, value in data.items() if name not in _CARD_HEAD}
-    digest = sha256(canonical_json(contents).encode()).hexdigest()[:16]
-    return Recognised("io.kind_card", data["fingerprint"] != digest)
+    return RecognisedOutput("io.kind_card", data["fingerprint"] != json_digest(contents))
 
 
-def _export_workbook(content: bytes) -> Recognised | None:
+def _recognise_workbook(content: bytes) -> RecognisedOutput | None:
     try:
         with ZipFile(BytesIO(content)) as book:
-            if not re.fullmatch("[0-9a-f]{16}", _property(book, "dc:description")):
+            if not re.fullmatch("[0-9a-f]{16}", _document_property(book, "dc:description")):
                 return None
             is_form = b'name="survey"' in book.read("xl/workbook.xml")
-            return Recognised(
-                "io.kind_xlsform" if is_form else "io.kind_workbook", _saved_again(book)
+            return RecognisedOutput(
+                "io.kind_xlsform" if is_form else "io.kind_workbook", _was_saved_again(book)
             )
     except (BadZipFile, KeyError):
         return None
 
 
-def _saved_again(book: ZipFile) -> bool:
-    """A spreadsheet program that saves a workbook dates it, or the files inside it, anew."""
-    created, modified = (_property(book, f"dcterms:{name}") for name in ("created", "modified"))
+def _was_saved_again(book: ZipFile) -> bool:
+    """Return whether a spreadsheet program has saved the workbook, which gives it new dates."""
+    created, modified = (
+        _document_property(book, f"dcterms:{name}") for name in ("created", "modified")
+    )
     dated = any(entry.date_time[0] != 1980 for entry in book.infolist())
     return dated or not created or created != modified
 
 
-def _property(book: ZipFile, tag: str) -> str:
+def _document_property(book: ZipFile, tag: str) -> str:
     name = "docProps/core.xml"
     properties = book.read(name).decode(errors="replace") if name in book.namelist() else ""
     found = re.search(f"<{tag}[^>]*>([^<]*)<", properties)

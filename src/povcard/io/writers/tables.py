@@ -1,4 +1,4 @@
-"""Tables of any length, written as CSV, Parquet or xlsx. Users' text stays text."""
+"""Write tables of any length as CSV, Parquet or xlsx. Users' text stays text."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -16,13 +16,13 @@ from povcard.io.ids import code_text
 from povcard.io.writers.overwriting import check_table
 from povcard.io.writers.xlsx_rows import write_sheet
 
-EXCEL_ROWS = 1_048_575  # under the header
+EXCEL_ROWS = 1_048_575  # A sheet holds this many rows under its header.
 _FORMULA_START = r"^[=+\-@\t\r]"
 _NUMBER = r"^[+-]?[0-9]*[.,]?[0-9]+([eE][+-]?[0-9]+)?$"
 
 
 def csv_text(table: pl.DataFrame) -> str:
-    """A small table of results, with no text that a spreadsheet would run."""
+    """Return a small table of results as CSV, with no text that a spreadsheet would run."""
     text = pl.col(pl.String)
     quoted = text.str.replace(_FORMULA_START, "'$0")
     guarded = pl.when(text.str.contains(_NUMBER)).then(text).otherwise(quoted)
@@ -30,25 +30,32 @@ def csv_text(table: pl.DataFrame) -> str:
 
 
 class TableWriter:
-    """Writes in the format that a file's name ends in. Only `force` replaces other work."""
+    """A writer of the format that a file's name ends in. Only `force` replaces other work.
+
+    `guarded` counts the CSV cells that got an apostrophe, so that no spreadsheet runs them.
+    """
 
     def __init__(self, path: Path, inputs: Iterable[str | Path] = (), force: bool = False) -> None:
         self.path, self._inputs, self._force = path, list(inputs), force
         self.guarded = 0
-        """The CSV cells that got an apostrophe, lest a spreadsheet run them."""
-        formats = {".csv": self._csv, ".parquet": self._parquet, ".xlsx": self._xlsx}
+        formats = {
+            ".csv": self._write_csv,
+            ".parquet": self._write_parquet,
+            ".xlsx": self._write_xlsx,
+        }
         if path.suffix.lower() not in formats:
             raise InputError("io.unknown_output_format", path=path)
         self._write = formats[path.suffix.lower()]
         check_writable(path, self._inputs)
 
     def check_height(self, rows: int) -> None:
-        if self._write == self._xlsx and rows > EXCEL_ROWS:
+        """Refuse more rows than the format can hold."""
+        if self._write == self._write_xlsx and rows > EXCEL_ROWS:
             raise InputError("io.too_many_rows", path=self.path, limit=EXCEL_ROWS)
 
     @contextmanager
     def drafted(self, batches: Iterable[pl.DataFrame]) -> Iterator[IO[bytes]]:
-        """The batches in a nameless file, so that a killed run leaves no households behind."""
+        """Yield the written table in a nameless file, which even a killed run does not leave."""
         rest = iter(batches)
         first = next(rest)
         schema = first.schema
@@ -60,11 +67,15 @@ class TableWriter:
             yield file
 
     def write(self, batches: Iterable[pl.DataFrame]) -> None:
+        """Write the batches, and put the file in place only once it is complete."""
         with self.drafted(batches) as file:
             write_files({self.path: file}, self._inputs)
 
     def _check_old_file(self, schema: pl.Schema, checked: object = None) -> object:
-        """Return the state of the file that is to be replaced, so that it is read only once."""
+        """Refuse to replace other work, and return the old file's state.
+
+        A file whose state is still `checked` is not read again.
+        """
         if self._force or not self.path.exists():
             return None
         with locked([self.path.resolve().parent]):
@@ -73,15 +84,17 @@ class TableWriter:
                 check_table(self.path, schema.names())
         return state
 
-    def _csv(self, file: IO[bytes], schema: pl.Schema, batches: Iterator[pl.DataFrame]) -> None:
+    def _write_csv(
+        self, file: IO[bytes], schema: pl.Schema, batches: Iterator[pl.DataFrame]
+    ) -> None:
         self._check_flat(schema)
-        names = self._as_csv(pl.Series(schema.names()))
+        names = self._csv_cells(pl.Series(schema.names()))
         pl.DataFrame([names.to_list()], orient="row").write_csv(file, include_header=False)
         for batch in batches:
-            cells = pl.DataFrame([self._as_csv(column) for column in batch])
+            cells = pl.DataFrame([self._csv_cells(column) for column in batch])
             cells.write_csv(file, include_header=False)
 
-    def _as_csv(self, column: pl.Series) -> pl.Series:
+    def _csv_cells(self, column: pl.Series) -> pl.Series:
         if column.dtype.is_float() and (column == column.floor()).any():
             return code_text(column)  # SPSS holds ids as floats.
         if column.dtype != pl.String or not (risky := column.str.contains(_FORMULA_START)).any():
@@ -90,7 +103,9 @@ class TableWriter:
         self.guarded += int(risky.sum())
         return ("'" + column).zip_with(risky, column).alias(column.name)
 
-    def _parquet(self, file: IO[bytes], schema: pl.Schema, batches: Iterator[pl.DataFrame]) -> None:
+    def _write_parquet(
+        self, file: IO[bytes], schema: pl.Schema, batches: Iterator[pl.DataFrame]
+    ) -> None:
         failures: list[BaseException] = []
 
         def source(*_: object) -> Iterator[pl.DataFrame]:
@@ -107,7 +122,9 @@ class TableWriter:
         if failures:
             raise failures[0]
 
-    def _xlsx(self, file: IO[bytes], schema: pl.Schema, batches: Iterator[pl.DataFrame]) -> None:
+    def _write_xlsx(
+        self, file: IO[bytes], schema: pl.Schema, batches: Iterator[pl.DataFrame]
+    ) -> None:
         def rows() -> Iterator[Iterable[object]]:
             yield schema.names()
             written = 0

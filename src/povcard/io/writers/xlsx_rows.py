@@ -1,4 +1,4 @@
-"""A workbook of one long sheet, written without temporary files.
+"""Write a workbook of one long sheet, without temporary files.
 
 XlsxWriter keeps a long sheet in memory or in named temporary files, which a killed run would
 leave behind with households in them. So it makes the empty workbook, and the rows are streamed in.

@@ -1,4 +1,4 @@
-"""The cells of a workbook's sheets, with nothing read as a blank or a number that is not one."""
+"""Read the cells of a workbook's sheets, taking nothing for a blank or a number that is not one."""
 
 import re
 import zlib
@@ -14,11 +14,12 @@ from zipfile import BadZipFile, ZipFile
 import polars as pl
 
 from povcard.core.messages import Note
-from povcard.io.readers.base import damaged
+from povcard.io.readers.base import damaged_file_error
 
 UNCALCULATED = "#UNCALCULATED!"
-"""Stands for a formula whose result the file does not hold."""
+"""The text that stands for a formula whose result the file does not hold."""
 
+_DAMAGE = (BadZipFile, zlib.error, KeyError, ElementTree.ParseError)
 _MIN_ROUNDED = 1e15  # A spreadsheet keeps 15 digits of a number.
 _CELL = rb"<(?P<ns>(?:\w+:)?)c(?P<attributes>(?: [^<>]*)?)(?<!/)>"
 _FORMULA = re.compile(
@@ -39,13 +40,16 @@ Merge = tuple[int, int, int]
 
 @dataclass(frozen=True)
 class Worksheet:
+    """One sheet of a workbook, with all of its `cells` as text, from the first row.
+
+    `numbers(positions, start)` gives some columns from a row on, as floats if they are stored so.
+    """
+
     name: str
     cells: pl.DataFrame
-    """Every cell as text, from the sheet's first row."""
     hidden: bool
     merges: list[Merge]
     numbers: Callable[[list[int], int], list[pl.Series]]
-    """Gives some columns from a row on: as floats, if they are stored as numbers."""
 
 
 def read_sheets(path: Path) -> list[Worksheet]:
@@ -55,22 +59,16 @@ def read_sheets(path: Path) -> list[Worksheet]:
     read = {".xls": _xls_sheets, ".ods": _ods_sheets}.get(path.suffix.lower(), _xlsx_sheets)
     try:
         return [sheet for sheet in read(path) if sheet.cells.height]
-    except (
-        fastexcel.FastExcelError,
-        BadZipFile,
-        zlib.error,
-        KeyError,
-        ElementTree.ParseError,
-    ) as error:
-        raise damaged(path, Note("io.format_workbook"), error) from None
+    except (fastexcel.FastExcelError, *_DAMAGE) as error:
+        raise damaged_file_error(path, Note("io.format_workbook"), error) from None
 
 
 def _xlsx_sheets(path: Path) -> Iterator[Worksheet]:
-    """Cells are read as text, since fastexcel's own types turn `NA` and `None` into blanks."""
+    """Read the cells as text, since fastexcel's own types turn `NA` and `None` into blanks."""
     import fastexcel
 
-    mended, merges = BytesIO(), {}
-    with ZipFile(path) as archive, ZipFile(mended, "w") as copy:
+    patched, merges = BytesIO(), {}
+    with ZipFile(path) as archive, ZipFile(patched, "w") as copy:
         names = _sheet_names(archive)
         book_part = next((e for e in archive.namelist() if e.endswith("workbook.xml")), "")
         stale = bool(re.search(rb'fullCalcOnLoad="(1|true)"', archive.read(book_part)))
@@ -80,7 +78,7 @@ def _xlsx_sheets(path: Path) -> Iterator[Worksheet]:
                 merges[name] = _MERGED.findall(part)
                 part = _with_doubtful_cells_as_text(part, stale)
             copy.writestr(entry, part)
-    book = fastexcel.read_excel(mended.getvalue())
+    book = fastexcel.read_excel(patched.getvalue())
     for name in book.sheet_names:
         sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
         cells = sheet.to_polars()
@@ -141,9 +139,9 @@ def _column_number(letters: bytes) -> int:
 
 
 def _stored_columns(
-    book: Any, sheet: str, columns: list[str], places: list[int], start: int
+    book: Any, sheet: str, columns: list[str], positions: list[int], start: int
 ) -> list[pl.Series]:
-    names = [columns[place] for place in places]
+    names = [columns[position] for position in positions]
     stored = book.load_sheet(
         sheet,
         header_row=None,
@@ -155,7 +153,7 @@ def _stored_columns(
 
 
 def _xls_sheets(path: Path) -> Iterator[Worksheet]:
-    """xlrd is used because fastexcel cannot tell an error from a blank in this format."""
+    """Read with xlrd, because fastexcel cannot tell an error from a blank in this format."""
     import xlrd
 
     try:
@@ -163,7 +161,7 @@ def _xls_sheets(path: Path) -> Iterator[Worksheet]:
             file_contents=path.read_bytes(), formatting_info=True, logfile=StringIO()
         )
     except Exception as error:  # xlrd lets many kinds of error through for a damaged file.
-        raise damaged(path, Note("io.format_workbook"), error) from None
+        raise damaged_file_error(path, Note("io.format_workbook"), error) from None
 
     def value(cell: Any) -> Any:
         if cell.ctype == xlrd.XL_CELL_ERROR:
@@ -175,11 +173,11 @@ def _xls_sheets(path: Path) -> Iterator[Worksheet]:
     for sheet in book.sheets():
         rows = [[None if cell.value == "" else value(cell) for cell in row] for row in sheet]
         merges = [(column, first, end) for first, end, column, _ in sheet.merged_cells]
-        yield _sheet_of(sheet.name, rows, bool(sheet.visibility), merges)
+        yield _sheet_from_rows(sheet.name, rows, bool(sheet.visibility), merges)
 
 
 def _ods_sheets(path: Path) -> Iterator[Worksheet]:
-    """The cells are read here, because fastexcel gives errors and merged cells as blanks."""
+    """Read the XML directly, because fastexcel gives errors and merged cells as blanks."""
     with ZipFile(path) as archive:
         content = ElementTree.fromstring(archive.read("content.xml"))
     for table in content.iter(f"{_TABLE}table"):
@@ -191,19 +189,20 @@ def _ods_sheets(path: Path) -> Iterator[Worksheet]:
             if values := _ods_row(row, at, merges):
                 rows += [[]] * (at - len(rows)) + [values] * times
             at += times
-        yield _sheet_of(table.attrib[f"{_TABLE}name"], rows, False, merges)
+        yield _sheet_from_rows(table.attrib[f"{_TABLE}name"], rows, False, merges)
 
 
 def _ods_row(row: ElementTree.Element, at: int, merges: list[Merge]) -> list[Value]:
+    """Return the values of the row at index `at`, and add its merged cells to `merges`."""
     values: list[Value] = []
-    place = 0
+    position = 0
     for cell in row:
         times = int(cell.get(f"{_TABLE}number-columns-repeated", 1))
         if (value := _ods_value(cell)) is not None:
-            values += [None] * (place - len(values)) + [value] * times
+            values += [None] * (position - len(values)) + [value] * times
             if span := cell.get(f"{_TABLE}number-rows-spanned"):
-                merges += [(each, at, at + int(span)) for each in range(place, place + times)]
-        place += times
+                merges += [(each, at, at + int(span)) for each in range(position, position + times)]
+        position += times
     return values
 
 
@@ -218,7 +217,7 @@ def _ods_value(cell: ElementTree.Element) -> Value:
     return cell.get(f"{_OFFICE}boolean-value") or cell.get(f"{_OFFICE}date-value") or text or None
 
 
-def _sheet_of(
+def _sheet_from_rows(
     name: str, rows: Sequence[Sequence[Value]], hidden: bool, merges: list[Merge]
 ) -> Worksheet:
     width = max(map(len, rows), default=0)
@@ -229,17 +228,17 @@ def _sheet_of(
     }
     cells = pl.DataFrame(texts).cast(pl.String)
 
-    def numbers(places: list[int], start: int) -> list[pl.Series]:
+    def numbers(positions: list[int], start: int) -> list[pl.Series]:
         def is_stored(at: int) -> bool:
             below = filter(None, columns[at][start:])
             return all(not isinstance(each, str) and abs(each) < _MIN_ROUNDED for each in below)
 
         below = cells.slice(start)
-        return [below[:, at].cast(pl.Float64 if is_stored(at) else pl.String) for at in places]
+        return [below[:, at].cast(pl.Float64 if is_stored(at) else pl.String) for at in positions]
 
     return Worksheet(name, cells, hidden, merges, numbers)
 
 
 def _as_text(number: float) -> str:
-    """A number too long to be exact is written with an exponent, which an id may not have."""
+    """Write a number. One too long to be exact gets an exponent, so it is refused as an id."""
     return f"{number:.15E}" if abs(number) >= _MIN_ROUNDED else f"{number:.15g}"

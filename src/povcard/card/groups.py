@@ -1,0 +1,83 @@
+"""The parts of a card that differ from one group of households to another."""
+
+from collections import Counter
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from povcard.card.model import Model, Sql, Wording
+from povcard.card.question import (
+    LabelledColumn,
+    Lookup,
+    Options,
+    Question,
+    Sources,
+)
+from povcard.core.errors import InputError
+from povcard.core.limits import MAX_QUESTIONS
+
+
+class GroupCard(Model):
+    """The questions, look-up and cut-off of one group, or of everyone."""
+
+    label: Wording | None = None
+    values: Options = Field((), description="The values of the card's `by` column.")
+    questions: tuple[Question, ...] = Field(min_length=1, max_length=MAX_QUESTIONS)
+    cutoff: int | None = Field(None, description="A score at or under this is eligible.")
+    stops_made_for: int | None = Field(None, description="The cut-off of the stop rules.")
+    lookup: tuple[Lookup, ...] = ()
+
+    @property
+    def score_range(self) -> tuple[int, int]:
+        """Return the lowest and the highest score that a full interview can give."""
+        ranges = [question.points_range for question in self.questions]
+        return sum(low for low, _ in ranges), sum(high for _, high in ranges)
+
+    @property
+    def length(self) -> int:
+        """Return the number of questions that a full interview has to ask."""
+        return sum(question.cost > 0 for question in self.questions)
+
+    @property
+    def has_stops(self) -> bool:
+        return any(question.stop for question in self.questions)
+
+    @property
+    def lines(self) -> tuple[str, ...]:
+        """Return the names of the poverty lines that have a look-up."""
+        return tuple(lookup.line for lookup in self.lookup)
+
+    def without_stops(self) -> Self:
+        """Return a copy without stop rules."""
+        questions = tuple(each.model_copy(update={"stop": None}) for each in self.questions)
+        return self.model_copy(update={"questions": questions, "stops_made_for": None})
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for names in ([question.column for question in self.questions], self.lines):
+            repeated = [name for name, count in Counter(names).items() if count > 1]
+            if repeated:
+                raise InputError("card.repeated_name", name=repeated[0])
+        if self.has_stops and (self.cutoff is None or self.stops_made_for != self.cutoff):
+            raise InputError("card.stops_for_other_cutoff")
+        for question in self.questions:
+            if question.stop and tuple(each.line for each in question.stop.lookup) != self.lines:
+                raise InputError("card.stop_lacks_lookup", column=question.column)
+        return self
+
+    def check_fit(self) -> None:
+        """Refuse look-ups and stop rules that cannot belong to these questions."""
+        if self.questions[-1].stop:
+            raise InputError("card.stop_after_last")
+        for lookup in self.lookup:
+            line, start, lowest = lookup.line, lookup.scores[0], self.score_range[0]
+            if lookup.likelihoods[0] < lookup.likelihoods[-1]:
+                raise InputError("card.lookup_reversed", line=line)
+            if start > lowest:
+                raise InputError("card.lookup_starts_late", line=line, start=start, lowest=lowest)
+
+
+class Grouping(Sources, LabelledColumn):
+    """The column that says which group's questions a household is asked."""
+
+    expression: Sql | None = None
