@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from povcard.registry.score import score as score
     from povcard.registry.select import select as select
     from povcard.registry.selection.record import Selection as Selection
-    from povcard.registry.tally import Scores as Scores
+    from povcard.registry.scores import Scores as Scores
     from povcard.rendering.results import Result as Result
     from povcard.simulation.simulate import Simulation as Simulation
     from povcard.simulation.simulate import simulate as simulate
@@ -83,7 +83,7 @@ _MODULES = {
     "Result": "rendering.results",
     "Roc": "svy.roc_table",
     "SampleSize": "monitoring.sample_size",
-    "Scores": "registry.tally",
+    "Scores": "registry.scores",
     "Selection": "registry.selection.record",
     "Simulation": "simulation.simulate",
     "Study": "survey.study",

@@ -45,6 +45,7 @@ def test_a_stray_code_in_any_column_gives_no_score_and_changes_no_other(seed):
     else:
         home, stray = draw.randrange(HOMES.height), str(stray) if column == "assets" else stray
         found = scores(with_cell(HOMES, column, home, stray))
+    assert found.count(None) == 1
     assert found == [None if at == home else each for at, each in enumerate(scores())]
 
 
@@ -57,7 +58,7 @@ def test_another_coding_of_a_derived_questions_column_is_unscored(column, value)
 
 def test_a_yes_in_words_is_still_a_yes_where_the_survey_had_ones():
     worded = HOMES.with_columns(pl.col("tv", "car").replace_strict({0: "No", 1: "yes"}))
-    assert scores(worded) == scores()
+    assert scores(worded) == scores() and None not in scores()
 
 
 @pytest.mark.parametrize(("column", "value"), [("hhsize", 14), ("earners", 6)])
@@ -117,7 +118,7 @@ def test_a_survey_whose_numbers_hold_an_undeclared_code_is_refused(code, entry):
 
 def test_a_member_whose_age_is_blank_is_not_taken_for_an_adult():
     found = scores(members=with_cell(MEMBERS, "age", 0, None))
-    assert found[0] is None and found[1:] == scores()[1:]
+    assert found[0] is None and found[1:] == scores()[1:] and None not in found[1:]
 
 
 def test_a_question_that_many_members_skip_does_not_apply_to_them():
@@ -127,7 +128,7 @@ def test_a_question_that_many_members_skip_does_not_apply_to_them():
     card = povcard.build(study_for(homes, members, workers)).card
     one = pl.DataFrame({"hhid": 0, "works": [1, None, 0]})
     ready = card.score(pl.DataFrame({"workers": [1]}))["score"].to_list()
-    assert scores(homes.head(1), one, card) == ready
+    assert scores(homes.head(1), one, card) == ready != [None]
 
 
 def test_a_row_of_members_with_only_an_id_is_no_member():

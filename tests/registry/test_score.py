@@ -24,7 +24,7 @@ def test_the_command_writes_ids_and_results_and_counts_the_rest(card, cli, tmp_p
     (tmp_path / "a.csv").write_text(
         "id,name,roof,tv,land\n007,Ana,1,1,0\n7,Bo,3,0,1\n\n8,Cy,solar,0,1\n9,Di,2,,1\n10,Ed,2,0,-99\n"
     )
-    said = cli("score", "card.json", "a.csv", "-o", "out.csv", cwd=tmp_path).stdout
+    printed = cli("score", "card.json", "a.csv", "-o", "out.csv", cwd=tmp_path).stdout
     assert (tmp_path / "out.csv").read_text().splitlines() == [
         "id,score,likelihood,eligible,asked,problem",
         "007,5,0.9,true,3,",
@@ -33,18 +33,19 @@ def test_the_command_writes_ids_and_results_and_counts_the_rest(card, cli, tmp_p
         "9,,,,,tv: blank",
         "10,,,,,land: missing code",
     ]
-    assert "Scored 2 of 5 households" in said and "Eligible: 1 " in said
-    assert "roof: answer not on the card, such as 'solar' (line 5)" in said
+    assert "Scored 2 of 5 households" in printed and "Eligible: 1 " in printed
+    assert "roof: answer not on the card, such as 'solar' (line 5)" in printed
     options = ["-o", "out.csv", "--keep", "name", "--json"]
     figures = json.loads(cli("score", "card.json", "a.csv", *options, cwd=tmp_path).stdout)
     assert (figures["scored"], figures["eligible"], figures["unscored"]) == (2, 1, 3)
     assert pl.read_csv(tmp_path / "out.csv")["name"][0] == "Ana"
-    for bad in (["-o", "a.csv"], ["-o", "out.doc"]):
-        cli("score", "card.json", "a.csv", *bad, cwd=tmp_path, status=2)
+    for bad, words in (("a.csv", "would replace the input"), ("out.doc", ".parquet")):
+        assert words in cli("score", "card.json", "a.csv", "-o", bad, cwd=tmp_path, status=2).stderr
     assert (
         "Score 5, at or under" in cli("explain", "card.json", "a.csv", "007", cwd=tmp_path).stdout
     )
-    cli("explain", "card.json", "a.csv", "99", cwd=tmp_path, status=2)
+    absent = cli("explain", "card.json", "a.csv", "99", cwd=tmp_path, status=2)
+    assert "has no household with id = '99'" in absent.stderr
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -65,11 +66,12 @@ def test_format_and_chunk_size_change_nothing(card, registry, save, small_chunks
 
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet", "out.xlsx"])
 def test_each_output_format_holds_the_same(card, registry, small_chunks, tmp_path, name):
-    frame, _ = registry(300)
+    frame, expected = registry(300)
     small_chunks(70)
     povcard.score(card, frame, tmp_path / name)
     read = {"csv": pl.read_csv, "parquet": pl.read_parquet, "xlsx": pl.read_excel}[name[4:]]
     assert read(tmp_path / name).rows() == card.score(frame).rows()
+    assert read(tmp_path / name)["score"].to_list() == expected
 
 
 @pytest.mark.parametrize(
@@ -92,6 +94,7 @@ def test_one_odd_number_in_a_long_column(card, registry, odd):
     frame = registry(5000)[0].with_columns(land=pl.col("size").cast(pl.Float64), roof=1)
     frame[7, "land"] = odd
     assert card.score(frame).head(50).equals(card.score(frame.head(50)))
+    assert card.score(frame)["score"][8:].to_list() == (5 * frame["tv"][8:] + 3).to_list()
 
 
 def test_many_distinct_texts(card):
@@ -132,7 +135,7 @@ def test_codes_that_changed_their_meaning_are_refused(card, save, name):
         with pytest.raises(InputError, match=rf"{name}.*code 1 .*'Tôle'.*'Straw'.*code 3"):
             scores(card, swapped, accept_labels=accept)
     translated = save(THREE, name, variable_value_labels={"roof": {1: "Paille", 2: "Fer"}})
-    with pytest.raises(InputError, match="--accept-labels"):
+    with pytest.raises(InputError, match="accept_labels=True"):
         scores(card, translated)
     assert scores(card, translated, accept_labels=True) == [5, 13, 28]
 
@@ -171,7 +174,7 @@ def test_text_stays_text_in_spreadsheets(card, tmp_path):
     frame = THREE.with_columns(pl.Series("@name", names), id=pl.col("id") + 10**17)
     result = povcard.score(card, frame, tmp_path / "a.csv", keep="@name")
     assert pl.read_csv(result.output)["'@name"].to_list() == ["'=1+1", "-5", "<r>x</r>"]
-    assert "2 cells got a leading apostrophe" in result.summary()
+    assert "2 cells got a leading apostrophe" in result.notes[-1]
     povcard.score(card, frame, tmp_path / "a.xlsx", keep="@name")
     rows = list(openpyxl.load_workbook(tmp_path / "a.xlsx").active.rows)[1:]
     assert [(row[-1].value, row[-1].data_type) for row in rows] == [(each, "s") for each in names]
@@ -198,20 +201,20 @@ def test_what_cannot_be_scored(card, save):
 
 
 def test_an_explanation_adds_up(card, save):
-    told = povcard.explain(card, save(THREE, "a.sav"), "2")
-    assert [(line.value, line.answer, line.points, line.total) for line in told.lines] == [
+    explained = povcard.explain(card, save(THREE, "a.sav"), "2")
+    assert [(line.value, line.answer, line.points, line.total) for line in explained.lines] == [
         ("2 (Iron)", "Iron", 10, 10),
         ("0 (No)", "No", 0, 10),
         ("0.7", "0.7 or more", 3, 13),
     ]
-    assert "Score 13, over the cut-off of 10: not eligible." in told.summary()
-    assert told.to_dict()["likelihoods"] == {"national": 0.5}
+    assert "Score 13, over the cut-off of 10: not eligible." in explained.summary()
+    assert explained.to_dict()["likelihoods"] == {"national": 0.5}
 
 
 def test_an_explanation_shows_every_fault(card):
-    told = povcard.explain(card, THREE.with_columns(roof=7, land=None), 1)
-    assert [line.points for line in told.lines] == [None, 5, None]
-    assert "Unscored (roof: answer not on the card)" in told.summary()
+    explained = povcard.explain(card, THREE.with_columns(roof=7, land=None), 1)
+    assert [line.points for line in explained.lines] == [None, 5, None]
+    assert "Unscored (roof: answer not on the card)" in explained.summary()
 
 
 def test_an_explanation_needs_one_household(card):
@@ -228,10 +231,12 @@ def test_an_explanation_of_groups_stops_and_derived_answers():
     town = {"label": "Town", "values": [1], "questions": [rooms, tv]}
     card = Card(by={"column": "urban"}, groups=[town | {"cutoff": 12, "stops_made_for": 12}])
     frame = pl.DataFrame({"id": [1, 2], "urban": [1, 5], "rooms": 3, "size": 2, "tv": None})
-    told = povcard.explain(card, frame, 1, id="id")
-    assert (told.group, told.eligible, told.score) == ("Town", True, None)
-    assert [(line.value, line.points) for line in told.lines] == [("1.5, from rooms / size", 4)]
-    assert "stops here: eligible" in told.summary()
+    explained = povcard.explain(card, frame, 1, id="id")
+    assert (explained.group, explained.eligible, explained.score) == ("Town", True, None)
+    assert [(line.value, line.points) for line in explained.lines] == [
+        ("1.5, from rooms / size", 4)
+    ]
+    assert "stops here: eligible" in explained.summary()
     assert "Unscored (urban" in povcard.explain(card, frame, 2, id="id").summary()
 
 

@@ -42,13 +42,13 @@ def test_a_tie_goes_by_lottery_and_the_unscored_are_listed(cli, tmp_path):
     PLAIN.save(tmp_path / "card.json")
     (tmp_path / "a.csv").write_text("id,x\na,10\nb,20\nc,20\nd,\n")
     options = ["--households", 2, "--seed", 5, "-o", "list.csv", "--json"]
-    said = json.loads(cli("select", "card.json", "a.csv", *options, cwd=tmp_path).stdout)
+    printed = json.loads(cli("select", "card.json", "a.csv", *options, cwd=tmp_path).stdout)
     winner = min("bc", key=lambda id: ticket(5, id))
     chosen = pl.read_csv(tmp_path / "list.csv").select("id", "score", "lottery")
     assert chosen.rows() == [("a", 10, False), (winner, 20, True)]
     assert pl.read_csv(tmp_path / "list.unscored.csv").rows() == [("d", "x: blank")]
     audit = json.loads((tmp_path / "list.audit.json").read_text())
-    assert audit == said
+    assert audit == printed
     assert (audit["card"], audit["seed"], audit["rule"]["amount"]) == (PLAIN.fingerprint, 5, 2)
     assert audit["input_sha256"] == sha256((tmp_path / "a.csv").read_bytes()).hexdigest()
     assert audit["output_sha256"] == sha256((tmp_path / "list.csv").read_bytes()).hexdigest()
@@ -160,7 +160,7 @@ def test_groups_compare_by_likelihood_and_never_by_score():
 
 def test_groups_with_no_look_up_need_quotas_of_their_own():
     frame = households(g=list("aabb"), x=[2, 1, 80, 90])
-    with pytest.raises(InputError, match="--by g"):
+    with pytest.raises(InputError, match='by="g"'):
         povcard.select(grouped([], []), frame, share=0.5)
     assert ids(povcard.select(grouped([], []), frame, share=0.5, by="g")) == [2, 3]
 
@@ -181,11 +181,13 @@ def test_a_quota_may_not_reverse_a_stop():
     for places, side in [(1, "as eligible"), (5, "as not eligible")]:
         with pytest.raises(InputError, match=f"{side}.*2 to 4 households.*0.3334 to 0.6666"):
             povcard.select(card, frame, households=places)
+    with pytest.raises(InputError, match="in 1 area, such as 'a': room for 1 household would"):
+        povcard.select(card, frame.with_columns(area=pl.lit("a")), share=0.2, by="area")
     result = povcard.select(card, frame, households=1, ignore_stops=True)
     assert (ids(result), result.card, result.notes) == ([2], card.fingerprint, [])
     ended_early = frame.with_columns(y=pl.when(pl.col("x") == 5).then("y"))
     result = povcard.select(card, ended_early, households=1, ignore_stops=True)
-    assert result.unscored == 4 and "Finish those interviews" in result.summary()
+    assert result.unscored == 4 and "Finish those interviews" in result.notes[0]
 
 
 def test_a_repeated_id_is_an_error_even_if_unscored(save, small_chunks, tmp_path):
@@ -230,12 +232,26 @@ def test_ids_that_share_a_hash_are_not_repeats(monkeypatch):
         ({}, {"share": 15}, "write 0.15"),
         ({}, {"share": float("nan")}, "from 0 to 1"),
         ({}, {"households": -1}, "whole number"),
-        ({}, {"budget": 10}, "needs --transfer"),
+        ({}, {"budget": 10}, "needs transfer="),
         ({}, {"budget": 10, "transfer": 0}, "over 0"),
-        ({}, {"households": 1, "by": "x"}, "--quotas"),
-        ({}, {"people": 3}, "--size"),
+        ({}, {"households": 1, "by": "x"}, "quotas="),
+        ({}, {"people": 3, "unit": "households"}, 'people= cannot go with unit="households"'),
+        ({}, {"share": 1, "unit": "adults"}, "must be people or households, not 'adults'"),
+        ({}, {"share": 1, "transfer": 5}, "goes only with a budget"),
+        ({}, {"budget": -1, "transfer": 5}, "budget= must be an amount"),
+        ({}, {"quotas": pl.DataFrame({"x": [1], "share": [1]})}, "quotas= needs by="),
+        ({}, {"quotas": pl.DataFrame({"x": [1]}), "by": "x"}, "and just one of 'share'"),
+        *(
+            ({}, {"quotas": pl.DataFrame({"x": areas, "share": shares}), "by": "x"}, message)
+            for areas, shares, message in [
+                ([1, 2], [1, 15], "row 2: 'share' must be from 0 to 1"),
+                ([1, 2], [1, None], "row 2: a quota needs an area and a number"),
+                ([1, 1], [1, 1], "row 2: the area '1' is listed twice"),
+            ]
+        ),
+        ({}, {"people": 3}, "size="),
         ({"id": ["a", ""]}, {"share": 1}, r"blank .*\(row 2\)"),
-        ({"x": [None, -1]}, {"share": 1}, "no household could be scored"),
+        ({"x": [None, -1]}, {"share": 1}, r"(?s)no household could be scored.*\n  1  x: blank"),
     ],
 )
 def test_what_is_refused(columns, options, message):

@@ -64,7 +64,9 @@ def refuses(card, frame, words="the codes of 'toilet' look reversed"):
 
 
 def passes(card, frame):
-    assert card.score(frame).equals(card.score(frame, accept_codes=True))
+    scored = card.score(frame)
+    assert scored.equals(card.score(frame, accept_codes=True))
+    assert scored["problem"].null_count() > 0.9 * frame.height
 
 
 def edited(card, change):
@@ -76,7 +78,7 @@ def edited(card, change):
 
 def test_reversed_codes_are_refused_with_the_evidence_and_the_remedy(card):
     words = r"'toilet' look reversed.*1 as 4, 2 as 3.* \+0\.\d\d in the card's survey, but -0\.\d\d"
-    refuses(card, THOUSAND.with_columns(REVERSED), words + ".*--accept-codes")
+    refuses(card, THOUSAND.with_columns(REVERSED), words + ".*accept_codes=True")
     refuses(card, THOUSAND.with_columns(REVERSED).lazy())
     refuses(card, THOUSAND.with_columns(REVERSED.cast(pl.String)))
 
@@ -233,6 +235,7 @@ def test_the_stored_figures_are_the_weighted_correlations_of_the_points(card):
 
 def test_row_order_and_the_scale_of_weights_change_no_stored_figure(card):
     other = SURVEY.reverse().with_columns(pl.col("weight") * 700)
+    assert card.correlations
     assert povcard.build(study_of(other)).card.correlations == card.correlations
 
 
@@ -282,4 +285,5 @@ def test_a_recoded_survey_is_refused_until_its_codes_are_accepted(card, job):
 
 def test_a_new_look_up_brings_new_correlations(card):
     bare = povcard.Card(questions=card.questions)
+    assert card.correlations and not bare.correlations
     assert povcard.cutoff(bare, study_of(SURVEY)).card.correlations == card.correlations

@@ -103,6 +103,8 @@ def test_alone_or_among_a_million():
     roofs = pl.Series(["mud", "Tile", "solar", None]).gather(random.integers(4, size=1_000_000))
     frame = pl.DataFrame({"roof": roofs, "land": random.integers(0, 15, 1_000_000) / 10})
     together = card.score(frame)
+    roof_points = roofs.replace_strict({"mud": 0, "Tile": 9}, default=None)
+    assert together["score"].equals(roof_points + np.where(frame["land"] >= 0.7, 5, 1))
     for row in random.integers(1_000_000, size=25).tolist():
         assert card.score(frame[row]).equals(together[row])
 
@@ -175,3 +177,8 @@ def test_pandas_and_empty_frames_score_and_keep_the_id():
     frame = pd.DataFrame({"hhid": ["007", "7"], "roof": pd.Categorical(["tile", None])})
     assert card.score(frame).select("hhid", "score").rows() == [("007", 9), ("7", None)]
     assert card.score(pl.DataFrame(schema={"roof": pl.String})).height == 0
+
+
+def test_text_has_no_order_in_an_expression():
+    with pytest.raises(InputError, match="text can be compared only with"):
+        scores(typed(TV | {"expression": "x < 'tile'"}), x=["mud"])

@@ -1,4 +1,4 @@
-"""A card's rules for an engine that reads a table: each cell is read once, before the rules."""
+"""Rules for an engine that converts each cell to a number and a text once, before scoring."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Plan:
-    """Rules that use only steps. The engine supplies those of `cells`."""
+    """Rules that refer only to steps. The engine must compute the steps in `cells` first."""
 
     cells: dict[str, Cell]
     steps: tuple[NamedNode, ...]
@@ -31,12 +31,13 @@ class Plan:
 
 
 def cells_for(columns: Iterable[str]) -> dict[str, Cell]:
+    """Name the two steps of each distinct column."""
     numbered = enumerate(dict.fromkeys(columns), 1)
     return {column: Cell(Ref(f"number_{at}"), Ref(f"text_{at}")) for at, column in numbered}
 
 
 def spelling_variants(among: Iterable[str | float]) -> list[str | float]:
-    """Also as an engine may hold or lower it: with accents apart, or without a final sigma."""
+    """Add the forms that an engine may hold: decomposed accents, and no final sigma."""
     found: list[str | float] = []
     for each in among:
         if isinstance(each, str):

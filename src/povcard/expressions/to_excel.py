@@ -1,4 +1,4 @@
-"""The expression tree in spreadsheet formulas. Null is the empty text."""
+"""Translate the expression tree into spreadsheet formulas, where null is the empty text."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from xlsxwriter.utility import xl_col_to_name
 from povcard.expressions import tree
 from povcard.expressions.plan import DOTTED_I
 
-# Stands for the row's number. No card's text can hold it, as a workbook cannot.
+# ROW stands for the row's number. It cannot occur in a card's text or in a workbook.
 ROW = "\0"
 LISTS = "Lists"
 MAX_CHARACTERS = 8_192
@@ -21,10 +21,10 @@ Constant = bool | int | float | str | None
 
 @dataclass(frozen=True)
 class Excel:
-    places: Mapping[str, str]
-    """The cell of each step, in the row."""
-    lists: dict[tuple[Constant, ...], int] = field(default_factory=dict)
-    """The column of each list that the formulas use, on the sheet of lists."""
+    """A writer of formulas, which collects the lists that they need on the sheet `LISTS`."""
+
+    places: Mapping[str, str]  # the address of each step in the row
+    lists: dict[tuple[Constant, ...], int] = field(default_factory=dict)  # each list's column
 
     def formula(self, node: tree.Node) -> str:
         match node:
@@ -60,11 +60,13 @@ class Excel:
         raise TypeError(f"a plan reads its cells before {node}")
 
     def listed(self, values: Sequence[Constant]) -> str:
+        """Register a list of constants, and return the range that will hold it."""
         letter = xl_col_to_name(self.lists.setdefault(tuple(values), len(self.lists)))
         return f"{LISTS}!${letter}$1:${letter}${len(values)}"
 
 
 def fits(node: tree.Node) -> bool:
+    """Return whether a node's formula stays within Excel's limits."""
     return sum(1 for _ in tree.walk(node)) <= _MAX_PARTS
 
 
@@ -77,7 +79,7 @@ def literal(value: Constant) -> str:
 
 
 def text_of(cell: str) -> str:
-    """Trimmed and in lower case. A truth is in English, whatever the program's language."""
+    """Return a formula for a cell's trimmed, lower-case text, with Booleans in English."""
     dotted = f'SUBSTITUTE({cell},"{DOTTED_I}","{DOTTED_I.lower()}")'
     spaced = f'SUBSTITUTE(SUBSTITUTE({dotted},"\u00a0"," "),CHAR(9)," ")'
     truth = f'IF({cell},"true","false")'
@@ -85,7 +87,7 @@ def text_of(cell: str) -> str:
 
 
 def number_of(cell: str, text: str) -> str:
-    """Only of a plain numeral: a spreadsheet would also make numbers of 1-2, 50% and $5."""
+    """Return a formula that reads plain numerals only, and not 1-2, 50% or $5 as Excel would."""
     digits = f'SUMPRODUCT(LEN({text})-LEN(SUBSTITUTE({text},{_NUMERAL_PARTS},"")))'
     plain = f'{digits}+OR(LEFT({text})="-",LEFT({text})="+")=LEN({text})'
     parsed = f'IF({plain},IFERROR(_xlfn.NUMBERVALUE({text},".",","),""),"")'

@@ -1,4 +1,4 @@
-"""The expression tree in Polars."""
+"""Translate the expression tree into Polars expressions."""
 
 import operator
 from bisect import bisect_right
@@ -35,11 +35,13 @@ _OPERATORS: dict[str, Callable[..., pl.Expr]] = {
 
 
 def step_column(name: str) -> str:
-    """Where a step is kept: under a name that no file's column has."""
+    """Return the name of the column that holds a step, which no file's column can have."""
     return f"\0{name}"
 
 
 def to_polars(node: tree.Node, schema: Mapping[str, pl.DataType]) -> pl.Expr:
+    """Translate a tree, given the types of the data columns that it reads."""
+
     def render(child: tree.Node) -> pl.Expr:
         return to_polars(child, schema)
 
@@ -70,10 +72,10 @@ def to_polars(node: tree.Node, schema: Mapping[str, pl.DataType]) -> pl.Expr:
                 chain = chain.when(render(test)).then(render(value))
             chosen: pl.Expr = chain.otherwise(render(otherwise))
             return chosen
-        case tree.Ladder(tree.Ref() as total, edges, values) if _is_short(edges):
-            return _look_up(render(total), edges, values)
+        case tree.Ladder(tree.Ref() as total, edges, values) if _fits_a_table(edges):
+            return _index_ladder(render(total), edges, values)
         case tree.Ladder(number, edges, values):
-            return _climb(render(number), edges, values)
+            return _search_ladder(render(number), edges, values)
         case tree.Call(function, arguments):
             return as_number(_OPERATORS[function](*map(render, arguments)), pl.Float64())
         case tree.Without(text):
@@ -84,23 +86,27 @@ def to_polars(node: tree.Node, schema: Mapping[str, pl.DataType]) -> pl.Expr:
 
 
 def cell(column: str) -> pl.Expr:
-    """A column by its exact name: `pl.col` takes "*" and "^...$" for patterns."""
+    """Select a column by its exact name, since `pl.col` takes "*" and "^...$" for patterns."""
     return pl.selectors.by_name(column).as_expr() if column[:1] in "*^" else pl.col(column)
 
 
-def _climb(number: pl.Expr, edges: tuple[float, ...], values: tuple[float | None, ...]) -> pl.Expr:
+def _search_ladder(
+    number: pl.Expr, edges: tuple[float, ...], values: tuple[float | None, ...]
+) -> pl.Expr:
     rungs = pl.lit(pl.Series(edges, dtype=pl.Float64))
     reached = rungs.search_sorted(number.cast(pl.Float64), side="right")
     table = pl.lit(pl.Series(values, strict=False))
     return table.gather(pl.when(number.is_not_null()).then(reached))
 
 
-def _is_short(edges: tuple[float, ...]) -> bool:
+def _fits_a_table(edges: tuple[float, ...]) -> bool:
     return bool(edges) and edges[-1] - edges[0] < 10_000 and max(map(abs, edges)) < 2**30
 
 
-def _look_up(total: pl.Expr, edges: tuple[float, ...], values: tuple[float | None, ...]) -> pl.Expr:
-    """A ladder on a step, which is a whole number: a table is much faster than a search."""
+def _index_ladder(
+    total: pl.Expr, edges: tuple[float, ...], values: tuple[float | None, ...]
+) -> pl.Expr:
+    """Look a whole-number total up in a table, which is much faster than a search."""
     low, high = int(edges[0]) - 1, int(edges[-1]) + 1
     table = [values[bisect_right(edges, each)] for each in range(low, high + 1)]
     return pl.lit(pl.Series(table, strict=False)).gather(total.clip(low, high) - low)

@@ -1,4 +1,4 @@
-"""The expression tree in SQL, as layers of columns that each use only earlier layers."""
+"""Translate the expression tree into SQL, as layers of columns that use only earlier layers."""
 
 import re
 from bisect import bisect_right
@@ -34,18 +34,20 @@ _BINARY: dict[str, type[exp.Expr]] = {
     "^": exp.Pow,
 }
 _UNARY = {"abs": exp.Abs, "floor": exp.Floor, "ln": exp.Ln, "sqrt": exp.Sqrt}
-_MAX_RUNGS = 24  # of one CASE: a longer ladder is searched in stages
+_MAX_BRANCHES = 24  # of one CASE: a longer ladder is searched in stages
 _MAX_ELEMENTS = 2_000
 _MAX_NESTED = 10  # SQLite's parser has a short stack
 
 
 @dataclass(frozen=True)
 class SqlWriter:
-    element: str | None
-    whole: set[tree.Node]
-    """The steps that are whole numbers."""
+    """A translator of trees into SQLGlot's expressions."""
+
+    element: str | None  # the dialect's function that indexes an array
+    whole: set[tree.Node]  # the steps that are whole numbers
 
     def typed(self, step: NamedNode) -> exp.Expr:
+        """Translate a step, and cast it to its type."""
         return exp.Cast(this=self.sql(step.node), to=exp.DataType.build(_TYPES[step.type]))
 
     def sql(self, node: tree.Node) -> exp.Expr:
@@ -72,7 +74,7 @@ class SqlWriter:
             case tree.Ladder(number, edges, values):
                 short = number in self.whole and edges and edges[-1] - edges[0] < _MAX_ELEMENTS
                 if self.element and short:
-                    return _element(self.element, sql(number), edges, values)
+                    return _array_lookup(self.element, sql(number), edges, values)
                 return _ladder(sql(number), edges, values)
             case tree.Call(function, (value,)):
                 return _UNARY[function](this=sql(value))
@@ -89,7 +91,7 @@ class SqlWriter:
         raise TypeError(f"a plan reads its cells before {node}")
 
 
-def _constant(value: bool | int | float | str | None) -> exp.Expr:
+def _constant(value: tree.Constant) -> exp.Expr:
     if isinstance(value, str):
         # Spark would fill in ${name}, even between quotes.
         parts: Iterator[exp.Expr] = map(exp.Literal.string, re.split(r"(?<=\$)(?=\{)", value))
@@ -114,8 +116,8 @@ def _case(branches: list[tuple[exp.Expr, exp.Expr]], otherwise: exp.Expr) -> exp
 
 
 def _ladder(number: exp.Expr, edges: Sequence[float], values: Sequence[float | None]) -> exp.Expr:
-    """No ELSE, which a null would take."""
-    stride = -(-len(values) // _MAX_RUNGS)
+    """Write a step function as nested CASEs. None has an ELSE, which a null would reach."""
+    stride = -(-len(values) // _MAX_BRANCHES)
     branches: list[tuple[exp.Expr, exp.Expr]] = []
     for start in range(0, len(values), stride):
         end = start + stride
@@ -128,14 +130,14 @@ def _ladder(number: exp.Expr, edges: Sequence[float], values: Sequence[float | N
     return _case(branches, exp.Null())
 
 
-def _element(
+def _array_lookup(
     function: str, total: exp.Expr, edges: Sequence[float], values: Sequence[float | None]
 ) -> exp.Expr:
-    """A look-up as an array: thousands of cases are slow, and more than Spark can compile."""
+    """Index an array, since thousands of cases are slow and more than Spark can compile."""
     low, high = int(edges[0]), int(edges[-1])
     table = [_constant(values[bisect_right(edges, each)]) for each in range(low, high + 1)]
     arguments = [exp.Array(expressions=table), total - (low - 1)]
-    # No ELSE: Spark can give an element for a null place.
+    # The last test is no ELSE, since Spark can return an element for a null index.
     branches: list[tuple[exp.Expr, exp.Expr]] = [
         (total < low, _constant(values[0])),
         (total > high, _constant(values[-1])),
@@ -145,7 +147,7 @@ def _element(
 
 
 def flatten_sums(steps: Iterable[NamedNode]) -> Iterator[NamedNode]:
-    """Each running total as a sum of points, so that twenty stops need one layer and not twenty."""
+    """Rewrite running totals as sums of points, so that all the stops share one layer."""
     sums: dict[tree.Node, tuple[tree.Node, ...]] = {}
     for step in steps:
         if isinstance(step.node, tree.Sum):
@@ -156,27 +158,29 @@ def flatten_sums(steps: Iterable[NamedNode]) -> Iterator[NamedNode]:
 
 
 def unlowered_letters(lists: Iterable[tree.OneOf], ascii_only: bool) -> list[str]:
-    """The capitals in the card's answers that the database would not put in lower case."""
+    """Return the capitals in the card's answers that the database's LOWER gets wrong."""
     text = " ".join(str(spelling) for each in lists for spelling in spelling_variants(each.among))
     capitals = {c.upper() for c in text if c.upper().lower() == c != c.upper() and not c.isascii()}
     return sorted(capitals) * ascii_only + [DOTTED_I] * (DOTTED_I.lower() in text)
 
 
 def cell_readings(stored: str, cell: Cell, dialect: str, letters: list[str]) -> Columns:
-    rules, columns = DIALECTS[dialect], {}
-    spelled = rules.spelled.format(cell=stored)
+    """Return the columns that read a stored cell, lowering the `letters` explicitly."""
+    templates, columns = DIALECTS[dialect], {}
+    raw_text = templates.raw_text.format(cell=stored)
     for start in range(0, len(letters), _MAX_NESTED):
         for letter in letters[start : start + _MAX_NESTED]:
-            spelled = f"REPLACE({spelled}, '{letter}', '{letter.lower()}')"
+            raw_text = f"REPLACE({raw_text}, '{letter}', '{letter.lower()}')"
         name = f"{stored}_{start // _MAX_NESTED + 1}"
-        columns[name], spelled = spelled, name
-    columns[cell.text.name] = rules.text.format(cell=stored, spelled=spelled)
-    columns[cell.number.name] = rules.number.format(cell=stored, text=cell.text.name)
-    # In brackets, or REPLACE is taken for a statement.
+        columns[name], raw_text = raw_text, name
+    columns[cell.text.name] = templates.text.format(cell=stored, raw_text=raw_text)
+    columns[cell.number.name] = templates.number.format(cell=stored, text=cell.text.name)
+    # Without the brackets, SQLGlot would take REPLACE for a statement.
     return {name: sqlglot.parse_one(f"({sql})", read=dialect).this for name, sql in columns.items()}
 
 
 def in_layers(columns: Columns) -> list[Columns]:
+    """Sort columns into the fewest layers in which each uses only earlier layers."""
     depth: dict[str, int] = {}
     for name, value in columns.items():
         used = (depth.get(each.name, 0) for each in value.find_all(exp.Column))

@@ -1,4 +1,4 @@
-"""The expression tree as Stata commands, one short `replace` for each case.
+"""Translate the expression tree into Stata commands, with one short `replace` for each case.
 
 A missing value is greater than every number, so each comparison rules it out.
 """
@@ -17,12 +17,12 @@ _STORAGE: dict[ValueType, str] = {
 }
 _TESTS = (tree.IsNull, tree.OneOf, tree.Compare, tree.AnyOf)
 _MAX_LISTED = 9  # inlist() takes ten texts
-# What would start a macro, a comment or a new line, or end the text.
+# These characters would start a macro, a comment or a new line, or end the text.
 _SPECIAL = re.compile(r'([\x00-\x1f"`$\\]|/(?=[/*])|(?<=\*)/)')
 
 
 def generate_step(step: NamedNode, variable: str | None = None) -> Iterator[str]:
-    """Commands that make a step: a temporary variable, unless one is named."""
+    """Yield the commands that compute a step, in a temporary variable unless one is named."""
     if variable is None:
         yield f"tempvar {step.name}"
     target, null = variable or local(step.name), '""' if step.type == "text" else "."
@@ -38,7 +38,7 @@ def generate_step(step: NamedNode, variable: str | None = None) -> Iterator[str]
 
 
 def _assignments(node: tree.Node, tests: list[str]) -> Iterator[tuple[tree.Node, list[str]]]:
-    """Values with their conditions. The last that applies stands, so the cases go backwards."""
+    """Yield values with their conditions. The cases go backwards, as the last `replace` wins."""
     if isinstance(node, _TESTS):
         node = tree.Cases(((node, tree.Const(True)),), tree.Const(False))
     match node:
@@ -58,7 +58,7 @@ def _assignments(node: tree.Node, tests: list[str]) -> Iterator[tuple[tree.Node,
 
 
 def _alternatives(test: tree.Node) -> Iterator[str]:
-    """Short conditions, of which any one makes the test hold."""
+    """Yield short conditions, any one of which makes the test hold."""
     match test:
         case tree.AnyOf(tests):
             yield from (each for part in tests for each in _alternatives(part))
@@ -97,6 +97,7 @@ def expression(node: tree.Node) -> str:
 
 
 def block(head: str, lines: Iterable[str]) -> list[str]:
+    """Return the lines indented and in braces, after a head such as an `if`."""
     return [f"{head} {{", *(f"    {line}".rstrip() for line in lines), "}"]
 
 
@@ -111,10 +112,12 @@ def stop_if(test: str, fault: str, remedy: str) -> list[str]:
 
 
 def local(name: str) -> str:
+    """Return a reference to a local macro."""
     return f"`{name}'"
 
 
 def literal(value: bool | int | float | str) -> str:
+    """Write a constant, with `char()` for any character that Stata would interpret."""
     if not isinstance(value, str):
         number = repr(value + 0).removesuffix(".0")
         return f"({number})" if value < 0 else number

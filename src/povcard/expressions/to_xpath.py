@@ -1,4 +1,4 @@
-"""The expression tree in a form's XPath. Null is the empty text, and a truth is 1 or 0."""
+"""Translate the expression tree into a form's XPath. Null is '', and a Boolean is 1 or 0."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,14 +14,12 @@ _MAX_PARTS = 250
 
 @dataclass(frozen=True)
 class XPath:
-    steps: Mapping[str, str]
-    """The form's name for each step."""
-    fields: Mapping[str, str]
-    """The form's name for each column."""
-    choices: Mapping[str, Sequence[str]]
-    """All that a column with a list of choices can hold."""
-    applies: Mapping[str, str]
-    """The name of the field that offers "Does not apply" for a column of numbers."""
+    """A writer of a form's calculations and conditions."""
+
+    steps: Mapping[str, str]  # the form's name for each step
+    fields: Mapping[str, str]  # the form's name for each column
+    choices: Mapping[str, Sequence[str]]  # the names of each column's choices
+    applies: Mapping[str, str]  # the field that offers "Does not apply" for a numeric column
 
     def value(self, node: tree.Node) -> str:
         match node:
@@ -31,7 +29,7 @@ class XPath:
                 return f"${{{self.steps[name]}}}"
             case tree.NumberOf(column) | tree.TextOf(column):
                 return f"${{{self.fields[column]}}}"
-            case tree.Call("floor", (value,)):  # Only compared with the number itself.
+            case tree.Call("floor", (value,)):  # It only tests for a whole number.
                 return f"int({self.value(value)})"
             case tree.Sum(terms):
                 blank = self.test(tree.AnyOf(tuple(map(tree.IsNull, terms))))
@@ -42,11 +40,11 @@ class XPath:
                 return "".join(opened) + self.value(otherwise) + ")" * len(opened)
             case tree.Ladder(number, edges, values):
                 at = self.value(number)
-                return f"if({at} = '', '', {_bisected(at, edges, values)})"
+                return f"if({at} = '', '', {_binary_search(at, edges, values)})"
         return f"if({self.test(node)}, 1, 0)"
 
     def test(self, node: tree.Node) -> str:
-        """Empty for a test that nothing in the form can pass."""
+        """Return a condition, or an empty text if nothing in the form can meet it."""
         match node:
             case tree.IsBlank(column):
                 return f"${{{self.fields[column]}}} = ''"
@@ -72,12 +70,12 @@ class XPath:
 
 
 def fits(node: tree.Node) -> bool:
-    """Whether the formula will stay well within a spreadsheet's cell."""
+    """Return whether the formula will stay well within a spreadsheet's cell."""
     sizes = (len(each.values) if isinstance(each, tree.Ladder) else 1 for each in tree.walk(node))
     return sum(sizes) <= _MAX_PARTS
 
 
-def literal(value: bool | int | float | str | None) -> str:
+def literal(value: tree.Constant) -> str:
     if not isinstance(value, str):
         # An exponent is a syntax error.
         return "''" if value is None else f"{Decimal(repr(value + 0)).normalize():f}"
@@ -86,10 +84,10 @@ def literal(value: bool | int | float | str | None) -> str:
     return f"'{quoted}'" if quoted == plain_text(value) else f"concat('{quoted}')"
 
 
-def _bisected(number: str, edges: Sequence[float], values: Sequence[float | None]) -> str:
+def _binary_search(number: str, edges: Sequence[float], values: Sequence[float | None]) -> str:
     if len(set(values)) == 1:
         return literal(values[0])
     middle = len(edges) // 2
-    lower = _bisected(number, edges[:middle], values[: middle + 1])
-    upper = _bisected(number, edges[middle + 1 :], values[middle + 1 :])
+    lower = _binary_search(number, edges[:middle], values[: middle + 1])
+    upper = _binary_search(number, edges[middle + 1 :], values[middle + 1 :])
     return f"if({number} < {literal(edges[middle])}, {lower}, {upper})"

@@ -7,22 +7,27 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
+Constant = bool | int | float | str | None
+ValueType = Literal["whole", "fraction", "truth", "text"]
+
 
 @dataclass(frozen=True)
 class Const:
-    value: bool | int | float | str | None
+    """A constant. None is null."""
+
+    value: Constant
 
 
 @dataclass(frozen=True)
 class Ref:
-    """An earlier named step."""
+    """The value of an earlier named step."""
 
     name: str
 
 
 @dataclass(frozen=True)
 class NumberOf:
-    """A cell as a finite number, even if stored as text or as true or false; else null."""
+    """A cell as a finite number, even if stored as text or as true or false; otherwise null."""
 
     column: str
 
@@ -43,17 +48,23 @@ class IsBlank:
 
 @dataclass(frozen=True)
 class IsNull:
+    """Whether a value is null."""
+
     value: "Node"
 
 
 @dataclass(frozen=True)
 class OneOf:
+    """Whether a value is in a list of texts or of numbers."""
+
     value: "Node"
     among: tuple[str, ...] | tuple[float, ...]
 
 
 @dataclass(frozen=True)
 class Compare:
+    """A comparison of two values."""
+
     left: "Node"
     operator: Literal["<=", ">=", "="]
     right: "Node"
@@ -61,17 +72,21 @@ class Compare:
 
 @dataclass(frozen=True)
 class AnyOf:
+    """Whether at least one of the tests holds."""
+
     tests: tuple["Node", ...]
 
 
 @dataclass(frozen=True)
 class Sum:
+    """The sum of whole numbers, such as points."""
+
     terms: tuple["Node", ...]
 
 
 @dataclass(frozen=True)
 class Cases:
-    """The value of the first test that holds."""
+    """The value of the first branch whose test holds, like SQL's CASE."""
 
     branches: tuple[tuple["Node", "Node"], ...]
     otherwise: "Node"
@@ -79,7 +94,7 @@ class Cases:
 
 @dataclass(frozen=True)
 class Ladder:
-    """values[i], where i counts the rising `edges` that the number reaches. Null for a null."""
+    """A step function: `values[i]`, where i counts the rising `edges` that the number reaches."""
 
     number: "Node"
     edges: tuple[float, ...]
@@ -88,7 +103,7 @@ class Ladder:
 
 @dataclass(frozen=True)
 class Call:
-    """Arithmetic, for a derived question."""
+    """An arithmetic operator or function, applied to its arguments."""
 
     function: Literal["+", "-", "*", "/", "^", "abs", "floor", "ln", "sqrt"]
     arguments: tuple["Node", ...]
@@ -96,14 +111,14 @@ class Call:
 
 @dataclass(frozen=True)
 class Without:
-    """A list of choices, with spaces between them, less these. Null once nothing is left."""
+    """A space-separated list of choices with the given ones removed; null if none is left."""
 
     text: "Node"
     choices: tuple[str, ...]
 
     @property
     def replaced(self) -> tuple[str, ...]:
-        """What becomes one space, in turn, once the text has a space at either end."""
+        """Return the texts to replace by a space, in order, after padding the list with spaces."""
         return (",", ";", "\n", "\u00a0", "  ", *(f" {each} " for each in self.choices))
 
 
@@ -123,11 +138,12 @@ Node = (
     | Call
     | Without
 )
+Branches = list[tuple[Node, Node]]
 NULL = Const(None)
 
 
 def walk(node: object) -> Iterator[Node]:
-    """A node and all below it."""
+    """Yield a node and all its descendants."""
     if isinstance(node, Node):
         yield node
         yield from walk(tuple(getattr(node, field.name) for field in fields(node)))
@@ -137,7 +153,7 @@ def walk(node: object) -> Iterator[Node]:
 
 
 def rewritten(node: Node, change: Callable[[Node], Node]) -> Node:
-    """The tree after `change` has been applied to each node, from the leaves up."""
+    """Return the tree with `change` applied to each node, from the leaves up."""
 
     def visit(part: Any) -> Any:
         if isinstance(part, Node):
@@ -149,17 +165,14 @@ def rewritten(node: Node, change: Callable[[Node], Node]) -> Node:
 
 
 def columns_read(node: Node) -> set[str]:
+    """Return the names of the data columns that a tree reads."""
     return {each.column for each in walk(node) if isinstance(each, NumberOf | TextOf | IsBlank)}
-
-
-ValueType = Literal["whole", "fraction", "truth", "text"]
-
-
-Branches = list[tuple[Node, Node]]
 
 
 @dataclass(frozen=True)
 class NamedNode:
+    """A step or an output column: a tree with a name and a type."""
+
     name: str
     type: ValueType
     node: Node

@@ -1,4 +1,4 @@
-"""`card.score`: a frame, read and scored as a registry's file is."""
+"""`card.score`: score a frame in the same way as a registry's file."""
 
 from typing import Any
 
@@ -29,9 +29,9 @@ def score_frame(card: Card, frame: Any, id: Names | None, reading: ReadingOption
         needed = scorer_for(card, headers, as_names(id), reading).binding.columns
         frame = frame.select(map(cell, filter(None, {*needed, review_column(headers)}))).collect()
     if not hasattr(frame, "columns"):
-        raise InputError("card.score takes a frame. For a file, use povcard.score(card, path).")
+        raise InputError("registry.frame_needed")
     registry = Registry(card, open_source(frame, (), reading), id)
-    chunk = registry.scored(0, registry.read_whole())
+    chunk = registry.score_chunk(0, registry.read_whole())
     if chunk.cells.height >= MIN_ROWS:  # A service that scores one household has nothing to check.
-        (chunk,) = registry.with_codes_checked([chunk])
+        (chunk,) = registry.check_codes([chunk])
     return chunk.scored

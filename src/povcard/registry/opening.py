@@ -1,7 +1,7 @@
-"""Open the file or study that holds a registry."""
+"""Open a registry's input, and report on what was changed in its output."""
 
 from povcard.card.card import Card
-from povcard.core.errors import counted
+from povcard.core.messages import Note
 from povcard.core.names import Names
 from povcard.io.options import ReadingOptions
 from povcard.io.sources import Data, open_source
@@ -12,11 +12,11 @@ from povcard.survey.study import as_study, is_study
 
 
 def open_registry(
-    card: Card, data: Data, id: Names | None, keep: Names, reading: ReadingOptions
+    card: Card, data: Data, reading: ReadingOptions, id: Names | None, keep: Names = ()
 ) -> Registry:
+    """Open a file, a frame or a study's joined files, and match its columns with the card."""
     if not is_study(data):
-        expect = expected_headers(card)
-        source = open_source(data, expect, reading)
+        source = open_source(data, expected_headers(card), reading)
         if source.repeats:
             from povcard.survey.joined import with_members  # SQLGlot is slow to import
 
@@ -29,10 +29,10 @@ def open_registry(
     return Registry(card, source, id or study.survey.id, keep)
 
 
-def guard_notes(*writers: TableWriter | None) -> list[str]:
+def escaped_formula_notes(*writers: TableWriter | None) -> list[Note]:
+    """Return a note for each output in which text was kept from running as a formula."""
     return [
-        f"In {writer.path}, {counted(writer.guarded, 'cell')} got a leading apostrophe, as a "
-        "spreadsheet would run the text as a formula. Parquet and xlsx keep it unchanged."
+        Note("registry.escaped_formulas", path=writer.path, cells=writer.guarded)
         for writer in writers
         if writer and writer.guarded
     ]

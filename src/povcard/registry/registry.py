@@ -13,6 +13,7 @@ import polars as pl
 
 from povcard.card.card import Card
 from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.core.names import Names, as_names
 from povcard.core.progress import track
 from povcard.io.cells import MISSING
@@ -22,6 +23,7 @@ from povcard.io.sources import Source
 from povcard.scoring.binding import Binding, labels_of
 from povcard.scoring.code_check import CodeCheck
 from povcard.scoring.headers import require_column
+from povcard.scoring.problems import Problem, ProblemReason, problems_by_text
 from povcard.scoring.scorer import Scorer, scorer_for
 from povcard.survey.review import rejected, review_column
 
@@ -30,25 +32,20 @@ _MAX_WORKERS = 4
 
 @dataclass(frozen=True)
 class Chunk:
-    start: int
-    """The position in the file of its first row."""
-    cells: pl.DataFrame
-    """What was read, under the file's headers."""
-    scored: pl.DataFrame
-    """The ids, the results, and the columns to keep."""
-    sheets: pl.Series | None
-    """The index of each household's group, on a card that has groups."""
-    rejected: pl.Series | None = None
-    """Which rows are submissions that were rejected on the server, if any is."""
+    """Consecutive rows of a registry, with their results."""
+
+    start: int  # the position in the file of its first row
+    cells: pl.DataFrame  # what was read, under the file's headers
+    scored: pl.DataFrame  # the ids, the results, and the columns to keep
+    groups: pl.Series | None  # each household's group index, on a card with groups
+    rejected: pl.Series | None  # marks the submissions rejected on the server, if there are any
 
 
 class Registry:
+    """An opened source of households, matched with a card. `kept` lists the columns to copy."""
+
     def __init__(
-        self,
-        card: Card,
-        source: Source,
-        id: Names | None = None,
-        keep: Names = (),
+        self, card: Card, source: Source, id: Names | None = None, keep: Names = ()
     ) -> None:
         self.card, self.source = card, source
         with self._naming_the_file():
@@ -56,48 +53,48 @@ class Registry:
         self.binding, self._review = self.scorer.binding, review_column(source.columns)
         kept = map(self.header, as_names(keep))
         self.kept = [each for each in dict.fromkeys(kept) if each not in self.binding.ids.values()]
-        self.check_free([output.name for output in self.scorer.rules.outputs])
+        self.check_name_clashes([output.name for output in self.scorer.rules.outputs])
 
     def header(self, name: str) -> str:
-        """The file's header for a column, which may be one of the card's, under its label."""
+        """Return the file's header for a column, which may stand under its label on the card."""
         with self._naming_the_file():
             return require_column(name, self.source.columns, labels_of(self.card, name))
 
-    def check_free(self, results: Sequence[str]) -> None:
+    def check_name_clashes(self, results: Sequence[str]) -> None:
+        """Refuse an id or a kept column that has the name of one of these results."""
         if clashes := {*self.kept, *self.binding.ids} & set(results):
-            raise InputError(
-                f"{self.source.name}: the column {min(clashes)!r} cannot be written, since a "
-                "result has that name. Rename it."
-            )
+            raise InputError("registry.name_of_result", file=self.source.name, column=min(clashes))
 
-    def require_ids(self, purpose: str) -> list[str]:
-        ids = list(self.binding.ids)
-        if not ids:
-            known = f" ({', '.join(self.card.survey.id)})" if self.card.survey.id else ""
-            raise InputError(
-                f"{self.source.name} has no id column that the card knows{known}, and {purpose} "
-                "needs one. Name it with --id."
-            )
-        return ids
+    def require_ids(self) -> list[str]:
+        """Return the names of the id columns, or raise InputError if there are none."""
+        if not self.binding.ids:
+            known = f"({', '.join(self.card.survey.id)})" if self.card.survey.id else None
+            raise InputError("registry.id_needed", file=self.source.name, known=known)
+        return list(self.binding.ids)
 
-    def read(
+    def problems(self, *also: str | None) -> dict[str, Problem]:
+        """Return what each text of the `problem` column means, also for these further columns."""
+        columns = [*(each.column for each in self.card.inputs), self._review, *also]
+        return problems_by_text(each for each in columns if each is not None)
+
+    def batches(
         self, also: Sequence[str] = (), numbers: Sequence[str] = ()
     ) -> Iterator[tuple[int, pl.DataFrame]]:
-        """Each batch of the columns needed, after the position of its first row."""
-        columns, numeric = self._needed(also, numbers)
+        """Yield each batch of the columns needed, with the position of its first row."""
+        columns, numeric = self._columns_to_read(also, numbers)
         height, start = self.source.height, 0
         total = None if height is None else ceil(height / batch_rows(columns))
-        for cells in track(self.source.batches(columns, numeric), "Scoring", total):
+        for cells in track(self.source.batches(columns, numeric), Note("registry.scoring"), total):
             yield start, cells
             start += cells.height
         if not start:
-            raise InputError(f"{self.source.name} has a header but no households.")
+            raise InputError("registry.no_households", file=self.source.name)
 
     def read_whole(self) -> pl.DataFrame:
         """Return all the rows of the columns needed."""
-        return pl.concat(self.source.batches(*self._needed()), how="vertical_relaxed")
+        return pl.concat(self.source.batches(*self._columns_to_read()), how="vertical_relaxed")
 
-    def _needed(
+    def _columns_to_read(
         self, also: Sequence[str] = (), numbers: Sequence[str] = ()
     ) -> tuple[list[str], set[str]]:
         """Return the columns to read, and those of them that hold numbers."""
@@ -113,11 +110,11 @@ class Registry:
     def chunks(
         self, also: Sequence[str] = (), numbers: Sequence[str] = (), batches: int = 1
     ) -> Iterator[Chunk]:
-        """In order, each of so many batches. The next are scored while the caller has one."""
-        return self.with_codes_checked(self._chunks(also, numbers, batches))
+        """Yield scored chunks of so many batches, in order, while threads score the next ones."""
+        return self.check_codes(self._score_in_threads(also, numbers, batches))
 
-    def with_codes_checked(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
-        """Pass on all the chunks, and after the last refuse it if it looks recoded or emptied."""
+    def check_codes(self, chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+        """Yield the chunks, and then refuse the file if it looks recoded or emptied."""
         check = CodeCheck(self.card, self.scorer, self.source.value_labels)
         for chunk in chunks:
             if not self.source.reading.accept_codes:
@@ -126,40 +123,45 @@ class Registry:
             yield chunk
         check.finish(self.source.name)
 
-    def _chunks(self, also: Sequence[str], numbers: Sequence[str], batches: int) -> Iterator[Chunk]:
+    def _score_in_threads(
+        self, also: Sequence[str], numbers: Sequence[str], batches: int
+    ) -> Iterator[Chunk]:
         workers = min(pl.thread_pool_size(), _MAX_WORKERS // batches)
-        read = self.read(also, numbers)
+        read = self.batches(also, numbers)
         with ThreadPoolExecutor(workers) as threads:
-            coming: deque[Future[Chunk]] = deque()
+            pending: deque[Future[Chunk]] = deque()
             while parts := list(islice(read, batches)):
                 start, cells = parts[0][0], pl.concat([e for _, e in parts], how="vertical_relaxed")
-                coming.append(threads.submit(self.scored, start, cells))
-                if len(coming) > workers:
-                    yield coming.popleft().result()
-            while coming:
-                yield coming.popleft().result()
+                pending.append(threads.submit(self.score_chunk, start, cells))
+                if len(pending) > workers:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
 
-    def scored(self, start: int, cells: pl.DataFrame) -> Chunk:
+    def score_chunk(self, start: int, cells: pl.DataFrame) -> Chunk:
+        """Score the rows that begin at `start`. A rejected submission is left unscored."""
         with self._naming_the_file():
-            results, sheets = self.scorer.results(cells)
-        if (refused := self.rejected(cells)) is not None:
-            problem = results["problem"].set(refused, f"{self._review}: rejected")
-            results = results.with_columns(pl.when(~pl.lit(refused)).then(pl.all()))
+            results, groups = self.scorer.results(cells)
+        if (is_rejected := self.rejected(cells)) is not None:
+            text = Problem(self._review or "", ProblemReason.REJECTED).text
+            problem = results["problem"].set(is_rejected, text)
+            results = results.with_columns(pl.when(~pl.lit(is_rejected)).then(pl.all()))
             results = results.with_columns(problem)
         kept = (_without_missing_codes(cells[header]) for header in self.kept)
         scored = pl.DataFrame([*self.ids(cells), *results, *kept])
-        return Chunk(start, cells, scored, sheets, refused)
+        return Chunk(start, cells, scored, groups, is_rejected)
 
     def ids(self, cells: pl.DataFrame) -> list[pl.Series]:
+        """Return the id columns, under the card's names."""
         named = self.binding.ids.items()
         return [_without_missing_codes(cells[header]).alias(name) for name, header in named]
 
-    def shown(self, header: str, value: object) -> str:
-        """A cell as its file's owner would know it."""
+    def describe_cell(self, header: str, value: object) -> str | Note:
+        """Describe a cell as the file's owner would know it, with its value label."""
         if value is None:
-            return "(blank)"
+            return Note("registry.blank_cell")
         if value in (MISSING, str(MISSING)):
-            return "(marked as missing)"
+            return Note("registry.missing_cell")
         text = _number_text(value) if isinstance(value, float) else str(value)
         labels = self.source.value_labels.get(header, {})
         label = labels.get(value) if isinstance(value, int | float | str) else None
@@ -170,7 +172,7 @@ class Registry:
         try:
             yield
         except InputError as error:
-            raise InputError(f"{self.source.name}: {error}") from None
+            raise error.within(self.source.name) from None
 
 
 def _scorer(card: Card, source: Source, ids: tuple[str, ...]) -> Scorer:
@@ -180,9 +182,9 @@ def _scorer(card: Card, source: Source, ids: tuple[str, ...]) -> Scorer:
 
 
 def _number_text(number: float) -> str:
-    """Never rounded across a cut; but Stata's 32-bit 0.7 is shown as it was typed."""
-    narrow = number % 1 and abs(number) < 1e5 and float(np.float32(number)) == number
-    return str(np.float32(number) if narrow else number).removesuffix(".0")
+    """Write a number in full, never rounded across a cut, but a 32-bit 0.7 as it was typed."""
+    is_float32 = number % 1 and abs(number) < 1e5 and float(np.float32(number)) == number
+    return str(np.float32(number) if is_float32 else number).removesuffix(".0")
 
 
 def _without_missing_codes(column: pl.Series) -> pl.Series:

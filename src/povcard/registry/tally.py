@@ -1,107 +1,121 @@
-"""The account of a scoring run: how many were scored, and why the others were not."""
+"""Count what a scoring run did: who is unscored and why, and what was taken on trust."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from collections import Counter, defaultdict
+from dataclasses import dataclass
 
 import polars as pl
 
-from povcard.core.errors import counted, examples
-from povcard.core.json_values import to_jsonable
-from povcard.registry.cautions import Cautions
+from povcard.core.errors import examples
+from povcard.core.messages import Note
+from povcard.expressions.to_polars import cell
+from povcard.io.cells import is_blank, key
 from povcard.registry.registry import Chunk, Registry
-from povcard.rendering.results import Result
+from povcard.scoring.problems import Problem, ProblemReason
 from povcard.survey.free_text import is_phrase
 
-_EXAMPLES = 3
+_MAX_EXAMPLES = 3
+_MAX_EXACT_INTEGER: dict[pl.DataType, int] = {pl.Float32(): 2**24, pl.Float64(): 2**53}
 
 
-@dataclass
-class Reason:
-    problem: str
-    households: int = 0
-    rows: list[str] = field(default_factory=list)
-    """Where the first few are."""
-    values: list[str] = field(default_factory=list)
-    """The first few distinct values at fault."""
+@dataclass(frozen=True)
+class ProblemCount:
+    """The households that one problem leaves unscored."""
+
+    cause: Problem
+    households: int
+    rows: list[str]  # where the first few are in the file
+    values: list[str]  # the first few distinct values at fault
+
+    @property
+    def problem(self) -> str:
+        """Return the text that these households have in the `problem` column."""
+        return self.cause.text
+
+    @property
+    def note(self) -> Note:
+        """Return the problem with its examples, as a message for a reader."""
+        rows = self.rows + ["..."] * (self.households > len(self.rows))
+        if not self.values:
+            return Note("registry.problem_in_rows", problem=self.cause.note, rows=rows)
+        values = examples(self.values)
+        return Note("registry.problem_values", problem=self.cause.note, values=values, rows=rows)
 
 
 class Tally:
-    def __init__(self, registry: Registry, headers: dict[str, str] | None = None) -> None:
-        self._registry = registry
-        self._header_of = registry.binding.header_of | (headers or {})
-        self._reasons: dict[str, Reason] = {}
-        self.cautions = Cautions(registry)
-        self.households = self.eligible = self.unscored = 0
+    """Running counts over the chunks of a registry. `size` and `by` are a selection's headers."""
 
-    @property
-    def reasons(self) -> list[Reason]:
-        return sorted(self._reasons.values(), key=lambda each: (-each.households, each.problem))
+    def __init__(self, registry: Registry, size: str | None = None, by: str | None = None) -> None:
+        self._registry, binding = registry, registry.binding
+        self._problem_of = registry.problems(size, by)
+        self._header_of = binding.header_of | ({size: size} if size else {})
+        self.households = self.eligible = self.unscored = 0
+        self._counts: Counter[Problem] = Counter()
+        self._rows: dict[Problem, list[Note]] = defaultdict(list)
+        self._values: dict[Problem, list[str | Note]] = defaultdict(list)
+        self._rounded_ids = dict.fromkeys(binding.ids.values(), 0)
+        self._blanks = {
+            header: 0
+            for question in registry.card.inputs
+            if question.blank_answer and (header := binding.header_of.get(question.column))
+        }
 
     def add(self, chunk: Chunk) -> None:
-        self.cautions.add(chunk.cells)
-        problems = chunk.scored["problem"]
+        """Count the registry's next rows."""
+        cells, problems = chunk.cells, chunk.scored["problem"]
+        for header in self._blanks:
+            blank = is_blank(cell(header), cells.schema[header])
+            self._blanks[header] += cells.select(blank.sum()).item()
+        for header in self._rounded_ids:
+            self._rounded_ids[header] += _count_rounded(cells[header])
         self.households += len(problems)
         self.eligible += int(chunk.scored["eligible"].sum())
         self.unscored += problems.count()
         if problems.count():
             rows = problems.is_not_null().arg_true()
             found = pl.DataFrame({"problem": problems[rows], "row": rows})
-            for (problem,), group in found.group_by("problem"):
-                self._add_reason(str(problem), group["row"], chunk)
+            for (text,), group in found.group_by("problem"):
+                self._add_problem(self._problem_of[str(text)], group["row"], chunk)
 
-    def _add_reason(self, problem: str, rows: pl.Series, chunk: Chunk) -> None:
-        reason = self._reasons.setdefault(problem, Reason(problem))
-        reason.households += len(rows)
-        places = rows.head(_EXAMPLES - len(reason.rows))
-        reason.rows += [self._registry.source.row_name(chunk.start + row) for row in places]
-        column, _, cause = problem.rpartition(": ")
-        header = self._header_of.get(column)
-        if header and cause != "blank" and len(reason.values) < _EXAMPLES:
-            values = chunk.cells[header][rows].unique(maintain_order=True).head(_EXAMPLES)
-            shown = [
-                "(free text)" if is_phrase(value) else self._registry.shown(header, value)
-                for value in values
+    def reasons(self) -> list[ProblemCount]:
+        """Return the count of each problem, the commonest first."""
+        counts = [
+            ProblemCount(each, n, [*map(str, self._rows[each])], [*map(str, self._values[each])])
+            for each, n in self._counts.items()
+        ]
+        return sorted(counts, key=lambda each: (-each.households, each.problem))
+
+    def notes(self) -> list[Note]:
+        """Return what was taken on trust: other headers, blanks as answers and doubtful ids."""
+        binding, notes = self._registry.binding, list(self._registry.source.notes)
+        if renamed := [
+            Note("registry.name_from_header", name=name, header=examples([header]))
+            for name, header in (binding.ids | binding.header_of).items()
+            if key(name) != key(header)
+        ]:
+            notes.append(Note("registry.read_under_other_headers", columns=renamed))
+        for header, rows in self._blanks.items():
+            notes += [Note("registry.blank_is_answer", header=header, rows=rows)] if rows else []
+        for header, rows in self._rounded_ids.items():
+            notes += [Note("registry.rounded_ids", header=header, rows=rows)] if rows else []
+        return notes
+
+    def _add_problem(self, problem: Problem, rows: pl.Series, chunk: Chunk) -> None:
+        self._counts[problem] += len(rows)
+        first = rows.head(_MAX_EXAMPLES - len(self._rows[problem]))
+        self._rows[problem] += [self._registry.source.row_name(chunk.start + row) for row in first]
+        header, values = self._header_of.get(problem.column), self._values[problem]
+        if header and problem.reason is not ProblemReason.BLANK and len(values) < _MAX_EXAMPLES:
+            describe = self._registry.describe_cell
+            values += [
+                Note("registry.free_text") if is_phrase(each) else describe(header, each)
+                for each in chunk.cells[header][rows].unique(maintain_order=True)[:_MAX_EXAMPLES]
             ]
-            reason.values = list(dict.fromkeys(reason.values + shown))[:_EXAMPLES]
+            self._values[problem] = list(dict.fromkeys(values))[:_MAX_EXAMPLES]
 
 
-@dataclass(frozen=True, repr=False)
-class Scores(Result):
-    card: str
-    households: int
-    scored: int
-    eligible: int | None
-    """None where the card has no cut-off."""
-    unscored: int
-    reasons: list[Reason]
-    notes: list[str]
-    output: Path | None
-    frame: pl.DataFrame | None
-    """A row for each household, unless they were written to `output`."""
-
-    def summary(self) -> str:
-        lines = [f"Scored {self.scored:,} of {counted(self.households, 'household')}."]
-        if self.eligible is None:
-            lines.append("The card has no cut-off, so it says of no one that they are eligible.")
-        elif self.scored:
-            lines.append(
-                f"Eligible: {self.eligible:,} ({self.eligible / self.scored:.1%} of them)."
-            )
-        lines += [*reason_lines(self.reasons), *self.notes]
-        written = f" Wrote {self.output}." if self.output else ""
-        return "\n".join([*lines, f"Card {self.card}.{written}"])
-
-    def to_dict(self) -> dict[str, Any]:
-        return {name: to_jsonable(value) for name, value in vars(self).items() if name != "frame"}
-
-
-def reason_lines(reasons: list[Reason]) -> list[str]:
-    total = f"{sum(reason.households for reason in reasons):,}"
-    lines = [f"Unscored: {total}."]
-    for reason in reasons:
-        values = f", such as {examples(reason.values)}" if reason.values else ""
-        more = ", ..." if reason.households > len(reason.rows) else ""
-        count = f"{reason.households:,}".rjust(len(total))
-        lines.append(f"  {count}  {reason.problem}{values} ({', '.join(reason.rows)}{more})")
-    return lines
+def _count_rounded(ids: pl.Series) -> int:
+    """Count the ids that may have lost digits, as in a Stata float or Excel's 3.20123E+15."""
+    if ids.dtype == pl.String:
+        return int(ids.str.contains(r"^[0-9][.,][0-9]+E\+[0-9]+$").sum())
+    limit = _MAX_EXACT_INTEGER.get(ids.dtype)
+    return int((ids > limit).sum()) if limit else 0

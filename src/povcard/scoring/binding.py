@@ -1,4 +1,4 @@
-"""A card bound to the headers and value labels of one file."""
+"""Match a card's columns with the headers and value labels of one file."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,7 +7,7 @@ import polars as pl
 from povcard.card.card import Card
 from povcard.card.form_names import FORM_ID
 from povcard.card.model import wordings
-from povcard.card.question import Answer, Question, Range, Sources
+from povcard.card.question import Answer, Option, Question, Range, Sources
 from povcard.core.errors import InputError
 from povcard.core.names import Names, as_names
 from povcard.expressions.to_polars import cell
@@ -15,14 +15,19 @@ from povcard.io.cells import NO_WORDS, YES_WORDS, as_missing, as_text, is_blank,
 from povcard.io.missing_codes import labelled_codes
 from povcard.io.options import DEFAULT_READING, ReadingOptions
 from povcard.scoring.headers import find_column, missing_column_error, require_column
-from povcard.scoring.matching import ValueLabels, recoding
+from povcard.scoring.matching import ValueLabels, codes_read_by_label
 from povcard.scoring.submissions import FormFields, fingerprint_column
 
-OTHER_FORM = "(blank on another card's form)"
+# No card has this answer, so a cell that is given it leaves its household unscored.
+_OTHER_FORM = "(blank on another card's form)"
 
 
 class Binding:
-    """Knows which columns to read, and turns them into one column for each of the card's."""
+    """A card matched with a file: which columns to read, and how to turn them into answers.
+
+    `header_of` and `ids` map the card's names to the file's headers. `derived` holds the questions
+    that must be computed from their expressions, since the file has no ready column.
+    """
 
     def __init__(
         self,
@@ -35,31 +40,31 @@ class Binding:
     ) -> None:
         self.header_of: dict[str, str] = {}
         self.derived: dict[str, Question] = {}
-        self.ids = _ids(card, headers, id) if with_ids else {}
+        self.ids = _id_headers(card, headers, id) if with_ids else {}
         self._card, self._headers, self._value_labels = card, headers, value_labels or {}
         self._by_label: dict[str, dict[int | float | str, str]] = {}
-        self._codes: dict[str, list[float]] = {}
+        self._missing_codes: dict[str, list[float]] = {}
         self._fields = FormFields(card, headers)
         self._numeric: set[str] = set()
         self._absent: list[str] = []
         self._of_members = {question.column for question in card.inputs if question.members}
         for question in card.inputs:
             self._bind(question, reading)
-        self._check()
+        self._check_columns()
         self._take_blanks = {each.column for each in card.inputs if each.blank_answer}
         self._form = fingerprint_column(headers) if self._take_blanks else None
         self._fingerprint = self._form and card.fingerprint
 
     @property
     def columns(self) -> list[str]:
-        """The only columns that scoring reads."""
+        """Return the headers of all the columns that scoring reads."""
         fields = [header for name in self.header_of for header in self._fields.columns(name)]
         read = [*self.ids.values(), *self.header_of.values(), *fields, self._form]
         return list(dict.fromkeys(filter(None, read)))
 
     @property
     def numbers(self) -> list[str]:
-        """Those of them that hold numbers."""
+        """Return the headers of the columns that are to be read as numbers."""
         return [
             header
             for name, own in self.header_of.items()
@@ -68,20 +73,20 @@ class Binding:
         ]
 
     def answers(self, frame: pl.DataFrame) -> pl.DataFrame:
-        """The answers, under the card's names."""
+        """Return the answers in a frame of the file's cells, under the card's names."""
         found = pl.DataFrame({name: frame[header] for name, header in self.header_of.items()})
         for name, dtype in found.schema.items():
             if dtype.is_nested() or dtype == pl.Duration:
-                raise InputError(
-                    f"the column {self.header_of[name]!r} is of type {dtype}. Each cell must hold "
-                    "one answer, as a number or as text."
-                )
+                header = self.header_of[name]
+                raise InputError("scoring.unreadable_type", header=header, type=str(dtype))
         found = self._fields.answers(found, frame)
         derived = [self._derive(each, found).alias(name) for name, each in self.derived.items()]
         relabelled = [_relabel(found[name], labels) for name, labels in self._by_label.items()]
-        coded = [as_missing(found[name], codes) for name, codes in self._codes.items()]
-        found = found.with_columns(*self._if_interviewed(derived, found), *relabelled, *coded)
-        return self._if_asked(found, frame[self._form]) if self._form else found
+        coded = [as_missing(found[name], codes) for name, codes in self._missing_codes.items()]
+        found = found.with_columns(
+            *self._blank_without_interview(derived, found), *relabelled, *coded
+        )
+        return self._mark_other_forms(found, frame[self._form]) if self._form else found
 
     def is_from_form(self, name: str) -> bool:
         """Return whether an answer is read from a form's other fields, besides its own column."""
@@ -101,17 +106,17 @@ class Binding:
             self._absent.append(name)
         else:
             self.header_of[name], labels = header, self._value_labels.get(header, {})
-            if all(isinstance(key(option.code), float) for option in question.options):
+            if _has_numeric_codes(question.options):
                 self._numeric.add(name)
-            if by_label := recoding(question, labels, reading):
+            if by_label := codes_read_by_label(question, labels, reading):
                 self._by_label.setdefault(name, {}).update(by_label)
-            meant = (*(question.allowed or Range()).also, *map(key, question.missing_codes))
-            codes = [code for code in labelled_codes(labels) if code not in meant]
+            declared = (*(question.allowed or Range()).also, *map(key, question.missing_codes))
+            codes = [code for code in labelled_codes(labels) if code not in declared]
             if question.kind == "number" and codes:
-                self._codes[name] = codes
+                self._missing_codes[name] = codes
 
     def _needs_choices(self, question: Question) -> bool:
-        """A choice's own column says "no" for "don't know", which only the whole answer shows."""
+        """Return whether to read a whole select_multiple, since only it shows "don't know"."""
         whole, _, _ = question.column.rpartition("/")
         known = whole in question.sources and find_column(whole, self._headers)
         return bool(known and question.missing_codes)
@@ -126,8 +131,7 @@ class Binding:
                 self._absent += [question.column, name]
                 continue
             self.header_of[name] = header
-            values = question.sources.get(name, ())
-            if all(isinstance(key(option.code), float) for option in values):
+            if _has_numeric_codes(question.sources.get(name, ())):
                 self._numeric.add(name)
             check_labels(name, question, self._value_labels.get(header, {}), reading)
 
@@ -139,7 +143,9 @@ class Binding:
         formula = parse(question.expression or "")
         return derive(formula, found, labels, question, question.missing_codes)
 
-    def _if_interviewed(self, derived: list[pl.Series], found: pl.DataFrame) -> list[pl.Series]:
+    def _blank_without_interview(
+        self, derived: list[pl.Series], found: pl.DataFrame
+    ) -> list[pl.Series]:
         """Blank what an expression such as COALESCE made from a row that has no answers."""
         if not derived:
             return derived
@@ -152,58 +158,54 @@ class Binding:
         empty = found.select(pl.all_horizontal(blank)).to_series()
         return [each.set(empty, None) if self.derived[each.name].cost else each for each in derived]
 
-    def _if_asked(self, found: pl.DataFrame, forms: pl.Series) -> pl.DataFrame:
-        """A blank is no answer on another card's form, which may not have had the question."""
+    def _mark_other_forms(self, found: pl.DataFrame, forms: pl.Series) -> pl.DataFrame:
+        """Mark as unanswered the blanks from another card's form, which may lack the question."""
         form = as_text(pl.lit(forms), forms.dtype)
         other = pl.select(((form != self._fingerprint) & (form != "")).fill_null(False)).to_series()
         if not other.any():
             return found
         return found.with_columns(
             pl.when(pl.lit(other) & is_blank(cell(name), found.schema[name]))
-            .then(pl.lit(OTHER_FORM))
+            .then(pl.lit(_OTHER_FORM))
             .otherwise(cell(name).cast(pl.String))
             .alias(name)
             for name in self._take_blanks
         )
 
-    def _check(self) -> None:
+    def _check_columns(self) -> None:
         if self._absent:
             error = missing_column_error(list(dict.fromkeys(self._absent)), self._headers)
-            if summed := [name for name in self._absent if name in self._of_members]:
-                raise InputError(
-                    f"{error} {summed[0]!r} sums up members: add that column, or give a study "
-                    "that names the file of `members`."
-                )
+            if of_members := [name for name in self._absent if name in self._of_members]:
+                raise InputError("scoring.no_members", cause=error.message, column=of_members[0])
             if any(name in self.derived for name in self._absent):
-                raise InputError(
-                    f"{error} A derived question needs its ready column, or else those of its "
-                    "expression; if those are figures of members, give a study in the file's place."
-                )
+                raise InputError("scoring.no_sources", cause=error.message)
             raise error
         claimed: dict[str, str] = {}
         for name, header in self.header_of.items():
             if claimed.setdefault(header, name).lower() != name.lower():
-                raise InputError(
-                    f"the column {header!r} could be {claimed[header]!r} or {name!r}. "
-                    "Give each its own column, under that name."
-                )
+                names = [claimed[header], name]
+                raise InputError("scoring.shared_column", header=header, names=names)
 
 
 def check_labels(name: str, known: Sources, labels: ValueLabels, reading: ReadingOptions) -> None:
     """Refuse a column of an expression whose value labels contradict the card's."""
     values = known.sources.get(name, ())
     answer = Answer(values=values, start=None if values else 0, points=0)
-    recoding(Question(column=name, answers=(answer,)), labels, reading)
+    codes_read_by_label(Question(column=name, answers=(answer,)), labels, reading)
+
+
+def _has_numeric_codes(options: Sequence[Option]) -> bool:
+    return all(isinstance(key(option.code), float) for option in options)
 
 
 def _is_yes_no(question: Question) -> bool:
-    """A typed card need not say so in its `kind`."""
+    """Return whether the answers are yes and no, which a typed card need not declare."""
     codes = {key(option.code) for option in question.options}
     return question.kind == "yes_no" or (bool(codes) and codes <= {0, 1, *YES_WORDS, *NO_WORDS})
 
 
-def _ids(card: Card, headers: Sequence[str], id: Names | None) -> dict[str, str]:
-    """The id columns that are named must be there; those that the card remembers need not."""
+def _id_headers(card: Card, headers: Sequence[str], id: Names | None) -> dict[str, str]:
+    """Find the id columns. Those that the user names must exist, but the card's own need not."""
     if id:
         return {name: require_column(name, headers) for name in as_names(id)}
     found = {name: find_column(name, headers) for name in card.survey.id or [FORM_ID]}
@@ -218,11 +220,11 @@ def _relabel(codes: pl.Series, labels: ValueLabels) -> pl.Series:
 
 
 def labels_of(card: Card, column: str) -> list[str]:
-    """The wordings under which a form's data may hold a column that the card asks."""
+    """Return the wordings of a question, which a form's export may use as its header."""
     return next((wordings(each.label) for each in card.inputs if each.column == column), [])
 
 
 def expected_headers(card: Card) -> list[str]:
-    """What a file's header row may hold, for a reader that must find it."""
+    """Return the names that help a reader to find a file's header row."""
     names = [[each.column, *wordings(each.label), *each.sources] for each in card.inputs]
     return [*card.survey.id, *(name for group in names for name in group)]

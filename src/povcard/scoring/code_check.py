@@ -1,22 +1,23 @@
-"""The check that refuses a file whose numeric codes mean other answers than on the card."""
+"""Refuse a file whose numeric codes seem to mean other answers than they do on the card."""
 
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 import polars as pl
 
 from povcard.card.card import Card
 from povcard.core.errors import InputError, examples
+from povcard.core.messages import Note
 from povcard.io.cells import numbers_of
 from povcard.scoring.binding import Binding
-from povcard.scoring.empty_columns import emptied_question
+from povcard.scoring.empty_columns import find_emptied_question
 from povcard.scoring.matching import ValueLabels
 from povcard.scoring.question_sets import question_sets
 from povcard.scoring.recoding_evidence import MIN_ROWS, RecodingEvidence, weigh_recodings
 from povcard.scoring.recodings import MAX_SHORT_LIST, Recoding, coded_headers, likely_recodings
+from povcard.scoring.scorer import Scorer
 
 MAX_SAMPLE = 10_000  # rows
 _MIN_LOG_RATIO = 10
@@ -24,19 +25,11 @@ _MIN_LOG_RATIO = 10
 # It depends on whether a recoding brings the answers' shares back to the survey's, or spoils them.
 _MIN_EFFECT_OF_REVERSAL = {"restored": 0.01, "unclear": 0.03, "spoiled": 0.08}
 _MIN_EFFECT_OF_OTHER = {"restored": 0.03, "unclear": 0.2, "spoiled": 0.4}
-_CLOSE, _CLEAR_CHANGE = 0.02, 0.1  # divergences from the survey's shares
-
-
-class Scoring(Protocol):
-    """What the check needs of a scorer."""
-
-    binding: Binding
-
-    def steps(self, answers: pl.DataFrame) -> pl.DataFrame: ...
+_CLOSE_FIT, _CLEAR_CHANGE = 0.02, 0.1  # divergences from the survey's shares
 
 
 @dataclass(frozen=True)
-class Finding:
+class SuspectedRecoding:
     """A recoding that fits a file much better than its own codes do."""
 
     recoding: Recoding
@@ -46,18 +39,19 @@ class Finding:
 
 
 class CodeCheck:
-    """Keeps an evenly spaced sample of a file's chunks, and judges it once all are added."""
+    """An evenly spaced sample of a file's rows, which is tested once all have been added."""
 
     def __init__(
-        self, card: Card, scorer: Scoring, value_labels: Mapping[str, ValueLabels] | None = None
+        self, card: Card, scorer: Scorer, value_labels: Mapping[str, ValueLabels] | None = None
     ) -> None:
         self._card, self._scorer, self._value_labels = card, scorer, value_labels or {}
-        self._columns = [each for each in scorer.binding.columns if each not in self._ids()]
+        ids = set(scorer.binding.ids.values()) - set(scorer.binding.header_of.values())
+        self._columns = [each for each in scorer.binding.columns if each not in ids]
         self._parts: list[pl.DataFrame] = []
         self._rows, self._spacing = 0, 1
 
     def add(self, cells: pl.DataFrame) -> None:
-        """Take the file's next rows, under its own headers."""
+        """Sample the file's next rows, given under its own headers."""
         if not self._card.correlations:
             return
         start, self._rows = self._rows, self._rows + cells.height
@@ -65,25 +59,23 @@ class CodeCheck:
             self._spacing *= 2
             self._parts = [self.sample.gather_every(2)] if self._parts else []
         rows = np.arange(-start % self._spacing, cells.height, self._spacing)
-        self._parts.append(pl.DataFrame(_copied(cells[header][rows]) for header in self._columns))
+        self._parts.append(
+            pl.DataFrame(_copy_text(cells[header][rows]) for header in self._columns)
+        )
 
     def finish(self, name: str) -> None:
-        """Raise InputError if the file, which has this name, looks recoded or emptied."""
+        """Raise InputError, naming the file, if it looks recoded or has an emptied column."""
         if self._rows < MIN_ROWS:
             return
         binding = self._scorer.binding
         steps = self._scorer.steps(binding.answers(self.sample))
-        if question := emptied_question(self._card, steps):
-            raise InputError(
-                f"{name}: {binding.header_of.get(question.column, question.column)!r} is empty for "
-                "nearly every household, unlike in the card's survey, and a blank earns points. "
-                "Fill in the column, which a merge may have emptied. If the "
-                "blanks are right, pass --accept-codes (accept_codes=True)."
-            )
-        if finding := self._finding(steps):
-            raise InputError(f"{name}: {_message(finding, binding)}")
+        if question := find_emptied_question(self._card, steps):
+            header = binding.header_of.get(question.column, question.column)
+            raise InputError("scoring.emptied_column", header=header).within(name)
+        if finding := self._best_finding(steps):
+            raise _recoded_error(finding, binding).within(name)
 
-    def _finding(self, steps: pl.DataFrame) -> Finding | None:
+    def _best_finding(self, steps: pl.DataFrame) -> SuspectedRecoding | None:
         binding = self._scorer.binding
         headers = {
             each.column: coded
@@ -92,23 +84,21 @@ class CodeCheck:
         }
         codes = {column: numbers_of(steps[column]) for column in headers}
         recodings = likely_recodings(self._card, codes)
-        gathered: dict[Recoding, list[RecodingEvidence]] = defaultdict(list)
+        by_recoding: dict[Recoding, list[RecodingEvidence]] = defaultdict(list)
         log_ratios: dict[Recoding, float] = defaultdict(float)
-        for asked in question_sets(self._card) if recodings else ():
+        for subset in question_sets(self._card) if recodings else ():
             tables, cells = self._card.correlations, pl.DataFrame(codes)
-            for each, evidence in weigh_recodings(asked, tables, steps, cells, recodings).items():
-                gathered[each].append(evidence)
-                log_ratios[each] += 0 if asked.across_groups else evidence.log_ratio
+            for each, evidence in weigh_recodings(subset, tables, steps, cells, recodings).items():
+                by_recoding[each].append(evidence)
+                log_ratios[each] += 0 if subset.across_groups else evidence.log_ratio
         findings = [
-            Finding(
+            SuspectedRecoding(
                 recoding,
-                list(
-                    dict.fromkeys(name for column in recoding.columns for name in headers[column])
-                ),
+                [name for column in recoding.columns for name in headers[column]],
                 log_ratios[recoding],
                 max(evidence, key=lambda each: each.log_ratio),
             )
-            for recoding, evidence in gathered.items()
+            for recoding, evidence in by_recoding.items()
             if _is_convincing(recoding, evidence)
         ]
         return max(findings, key=lambda each: each.log_ratio, default=None)
@@ -117,14 +107,10 @@ class CodeCheck:
     def sample(self) -> pl.DataFrame:
         return pl.concat(self._parts, how="vertical_relaxed")
 
-    def _ids(self) -> set[str]:
-        binding = self._scorer.binding
-        return set(binding.ids.values()) - set(binding.header_of.values())
-
 
 def check_codes(
     card: Card,
-    scorer: Scoring,
+    scorer: Scorer,
     cells: pl.DataFrame,
     value_labels: Mapping[str, ValueLabels],
     name: str,
@@ -135,40 +121,43 @@ def check_codes(
     check.finish(name)
 
 
-def _copied(cells: pl.Series) -> pl.Series:
-    """Text that is picked from a chunk would otherwise keep all the chunk's text in memory."""
+def _copy_text(cells: pl.Series) -> pl.Series:
+    """Copy sampled text, which would otherwise keep its whole chunk in memory."""
     return pl.Series(cells.name, cells.to_list(), pl.String) if cells.dtype == pl.String else cells
 
 
 def _is_convincing(recoding: Recoding, evidence: list[RecodingEvidence]) -> bool:
+    """Return whether the likelihood ratio is both significant and large per household."""
     households = [each.households for each in evidence]
     before, after = np.average([each.divergences for each in evidence], 0, households)
     shares = "spoiled" if after - before > _CLEAR_CHANGE else "unclear"
     # Shuffling a long list, such as the regions, evens out any file's shares.
     short = all(len(moves) <= MAX_SHORT_LIST for _, moves in recoding.moves)
-    if short and before - after > _CLEAR_CHANGE and after < _CLOSE:
+    if short and before - after > _CLEAR_CHANGE and after < _CLOSE_FIT:
         shares = "restored"
     effect = (_MIN_EFFECT_OF_REVERSAL if recoding.is_reversal else _MIN_EFFECT_OF_OTHER)[shares]
     return sum(each.log_ratio for each in evidence) >= _MIN_LOG_RATIO + effect * sum(households)
 
 
-def _message(finding: Finding, binding: Binding) -> str:
-    example, (column, moves) = finding.strongest.example, finding.recoding.moves[0]
-    one, other = (binding.header_of.get(name, name) for name in example.columns)
-    if len(finding.recoding.moves) > 1:
-        reading = "with the two codes of each swapped"
+def _recoded_error(finding: SuspectedRecoding, binding: Binding) -> InputError:
+    recoding, example = finding.recoding, finding.strongest.example
+    column, moves = recoding.moves[0]
+    if len(recoding.moves) > 1:
+        fit = Note("scoring.fits_swapped")
     elif column in binding.derived:
-        reading = f"with the answers of {column!r} exchanged"
+        fit = Note("scoring.fits_exchanged", column=column)
     else:
-        read = ", ".join(f"{old:g} as {new:g}" for old, new in moves[:6])
-        reading = f"reading {read}{', and so on' if len(moves) > 6 else ''}"
-    return (
-        f"the codes of {examples(finding.headers, 30)} look "
-        f"{'reversed' if finding.recoding.is_reversal else 'mixed up'}, which would give "
-        "households the points of other answers. They fit the other answers much better "
-        f"{reading}. For example, the points of {one!r} and {other!r} have a correlation of "
-        f"{example.in_survey:+.2f} in the card's survey, but {example.as_coded:+.2f} here, and "
-        f"{example.recoded:+.2f} once recoded. Compare the file's codebook with the card, and "
-        "recode the file to match. If the codes do mean what they mean on the card, pass "
-        "--accept-codes (accept_codes=True)."
+        first = [Note("scoring.code_read_as", old=old, new=new) for old, new in moves[:6]]
+        fit = Note("scoring.fits_many_moves" if moves[6:] else "scoring.fits_moves", moves=first)
+    return InputError(
+        "scoring.recoded_file",
+        finding=Note(
+            "scoring.codes_reversed" if recoding.is_reversal else "scoring.codes_mixed_up",
+            headers=examples(dict.fromkeys(finding.headers), 30),
+        ),
+        fit=fit,
+        pair=[binding.header_of.get(name, name) for name in example.columns],
+        in_survey=example.in_survey,
+        as_coded=example.as_coded,
+        recoded=example.recoded,
     )

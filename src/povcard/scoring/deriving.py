@@ -1,4 +1,4 @@
-"""A checked SQL expression computed in Polars, by the steps that the exports also use.
+"""Compute a checked SQL expression in Polars, by the same steps that the exports use.
 
 Polars' own SQL is not used: it opens files while it parses, and types columns by file format.
 """
@@ -15,7 +15,7 @@ from povcard.expressions.to_polars import DTYPES, cell, step_column, to_polars
 from povcard.expressions.tree import Ref
 from povcard.io.cells import MISSING, Scalar, as_number, as_text, is_blank, key
 from povcard.io.missing_codes import labelled_codes
-from povcard.scoring.derived_tree import Lowering
+from povcard.scoring.derived_tree import FormulaCompiler
 from povcard.scoring.matching import ValueLabels
 
 _RESULT = Cell(Ref("value"), Ref("wording"))
@@ -29,11 +29,11 @@ def derive(
     missing_codes: tuple[Scalar, ...] = (),
     by_column: MissingCodes | None = None,
 ) -> pl.Series:
-    """The expression's value for each row; MISSING where a cell that it needs is unreadable.
+    """Return the expression's value for each row, or MISSING where a cell is unreadable.
 
     `labels` are the file's value labels. `sources` says what each column may hold, and
-    `missing_codes` hold for every column. Without `sources`, any value is taken but for those and
-    the codes `by_column`.
+    `missing_codes` apply to every column. Without `sources`, every value is accepted except the
+    `missing_codes` and each column's own codes in `by_column`.
     """
     labelled = {
         name: tuple(Option(code=code, label=label) for code, label in labels[name].items())
@@ -42,14 +42,16 @@ def derive(
     }
     cells = cells_for(formula.columns)
     sources = sources and _with_labelled_codes(formula, sources, labels or {})
-    lowering = Lowering(formula, cells, labelled | (sources.sources if sources else {}), _RESULT)
-    table = frame.lazy().with_columns(_readings(cells, frame.schema))
-    for step in lowering.steps(sources, missing_codes, by_column=by_column):
+    compiler = FormulaCompiler(
+        formula, cells, labelled | (sources.sources if sources else {}), _RESULT
+    )
+    table = frame.lazy().with_columns(_read_cells(cells, frame.schema))
+    for step in compiler.steps(sources, missing_codes, by_column=by_column):
         value = to_polars(step.node, {}).cast(DTYPES[step.type])
         table = table.with_columns(value.alias(step_column(step.name)))
     number, text = (to_polars(each, {}) for each in _RESULT.value)
-    if lowering.kind == "text":
-        value = pl.coalesce(number.cast(pl.String), text).replace(_spellings(formula))
+    if compiler.kind == "text":
+        value = pl.coalesce(number.cast(pl.String), text).replace(_original_spellings(formula))
     else:
         value = pl.when(text == str(MISSING)).then(MISSING).otherwise(number)
     return table.select(value=value).collect().to_series()
@@ -63,13 +65,13 @@ def _with_labelled_codes(
     for name in formula.columns:
         if labels.get(name) and name not in sources.sources and formula.is_amount(name):
             also = sources.source_ranges.get(name, Range()).also
-            meant = {*also, *map(key, formula.tested(name))}
-            found = (code for code in labelled_codes(labels[name]) if code not in meant)
+            real_values = {*also, *map(key, formula.tested(name))}
+            found = (code for code in labelled_codes(labels[name]) if code not in real_values)
             codes[name] = (*codes.get(name, ()), *found)
     return sources.model_copy(update={"source_missing_codes": codes})
 
 
-def _readings(cells: Mapping[str, Cell], schema: pl.Schema) -> Iterator[pl.Expr]:
+def _read_cells(cells: Mapping[str, Cell], schema: pl.Schema) -> Iterator[pl.Expr]:
     for name, steps in cells.items():
         stored, dtype = cell(name), schema[name]
         number, text = as_number(stored, dtype), as_text(stored, dtype)
@@ -80,7 +82,7 @@ def _readings(cells: Mapping[str, Cell], schema: pl.Schema) -> Iterator[pl.Expr]
         yield pl.when(~is_blank(stored, dtype)).then(text).alias(step_column(steps.text.name))
 
 
-def _spellings(formula: Formula) -> dict[str, str]:
-    """The expression's own words as it writes them, for they become a card's answers."""
+def _original_spellings(formula: Formula) -> dict[str, str]:
+    """Map the lower-case words that the steps return to the expression's own spelling."""
     words = [each.name for each in formula.tree.find_all(exp.Literal) if each.is_string]
     return {str(pl.Series([key(word)]).cast(pl.String)[0]): word for word in words if word.strip()}

@@ -1,14 +1,15 @@
-"""Which column of a file a name means."""
+"""Find the column of a file that a name refers to."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 from povcard.card.form_names import form_name, form_tag, form_text
-from povcard.core.errors import InputError, examples, suggestion
+from povcard.core.errors import InputError, did_you_mean, examples
+from povcard.core.messages import Note
 from povcard.io.cells import key
 from povcard.io.servers import SERVER_WORDS, server_columns
 
-# What Kobo, ODK Central and CommCare put between a group's name and a question's.
+# Kobo, ODK Central and CommCare put these between a group's name and a question's.
 _GROUP_MARKS = ("/", "-", ".")
 # Before a hyphen these are part of a word, as in non-food, and not the name of a group.
 _WORD_PREFIXES = frozenset(("non", "no", "not", "un", "pre", "post", "ex", "sub", "semi", "anti"))
@@ -46,10 +47,7 @@ def find_column(
         or [e for e in servers if e == name or (e in _SUBMISSION_KEYS and key(e) == key(name))]
     )
     if len(matches) > 1:
-        raise InputError(
-            f"{examples(matches)} could each be the column {name!r}. "
-            f"Rename the right one to {name!r}."
-        )
+        raise InputError("scoring.ambiguous_column", headers=examples(matches), name=name)
     return matches[0] if matches else None
 
 
@@ -70,25 +68,23 @@ def _in_groups(name: str, wanted: set[str], folded: dict[str, str], choices: boo
 
 
 def _is_group(prefix: str) -> bool:
-    """Only Kobo's slash follows a group's label. The other marks follow a name, with no spaces."""
+    """Return whether a prefix names a form's group. Only before Kobo's slash may it have spaces."""
     last = re.split(r"[/.-]", prefix[:-1])[-1]
     is_word = prefix.endswith("-") and last in _WORD_PREFIXES
     return prefix.endswith("/") or not (is_word or " " in last)
 
 
 def _check_same_subject(name: str, header: str, prefix: str, texts: set[str]) -> None:
-    """With `walls` and `barn/walls` in one file, `barn/roof` is not the household's roof."""
-    asked = {text.removeprefix(prefix) for text in texts if text.startswith(prefix)}
-    twice = asked & texts - {"id", "name", "status", "key", "start", "end"}
-    if twice and 2 * len(twice) >= len(asked) - 1:
-        raise InputError(
-            f"{header!r} may be another question than {name!r}, since the file has both "
-            f"{min(twice)!r} and {prefix + min(twice)!r}. If it is the right column, rename it "
-            f"to {name!r}."
-        )
+    """Refuse `barn/roof` as the household's roof if the file has both `walls` and `barn/walls`."""
+    in_group = {text.removeprefix(prefix) for text in texts if text.startswith(prefix)}
+    twice = in_group & texts - {"id", "name", "status", "key", "start", "end"}
+    if twice and 2 * len(twice) >= len(in_group) - 1:
+        pair = [min(twice), prefix + min(twice)]
+        raise InputError("scoring.other_subject", header=header, name=name, pair=pair)
 
 
 def require_column(name: str, headers: Sequence[str], labels: Iterable[str] = ()) -> str:
+    """Return the header that `find_column` finds, or raise InputError if there is none."""
     header = find_column(name, headers, labels)
     if header is None:
         raise missing_column_error([name], headers)
@@ -96,5 +92,6 @@ def require_column(name: str, headers: Sequence[str], labels: Iterable[str] = ()
 
 
 def missing_column_error(names: Sequence[str], headers: Sequence[str]) -> InputError:
-    hint = suggestion(names[0], headers) or f" The columns are {examples(headers, 8)}."
-    return InputError(f"there is no column {examples(names, 12)}.{hint}")
+    """Return the error for absent columns, with the nearest header as a hint."""
+    hint = did_you_mean(names[0], headers) or Note("scoring.columns", names=examples(headers, 8))
+    return InputError("scoring.no_column", names=examples(names, 12), hint=hint)

@@ -1,4 +1,4 @@
-"""Which answer a cell means: by its code, its label in any language, or its name in a form."""
+"""Match a cell with an answer: by its code, its label in any language, or its name in a form."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -8,16 +8,17 @@ from povcard.card.labels import BLANK_NAME, answer_label, option_labels, option_
 from povcard.card.model import wordings
 from povcard.card.question import Option, Question, languages_of
 from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.io.cells import NO_WORDS, YES_WORDS, Scalar, key
 from povcard.io.missing_codes import split_numbering
-from povcard.io.options import DEFAULT_READING, ReadingOptions
+from povcard.io.options import ReadingOptions
 
 Key = str | float
 ValueLabels = Mapping[int | float | str, str]
 
 
 def spellings(question: Question) -> dict[Key, int]:
-    """Every accepted key, with the index of its answer.
+    """Return the index of the answer for every accepted spelling, as `key` normalises it.
 
     Codes come first, then labels, then other words for yes and no. A spelling that two answers
     could claim equally belongs to neither.
@@ -30,23 +31,24 @@ def spellings(question: Question) -> dict[Key, int]:
     refused = [*question.missing_codes, *(option.code for option in question.not_accepted)]
     found: dict[Key, set[int]] = {key(code): set() for code in refused}
     _claim(found, codes)
-    _claim(found, _labels(question))
-    # After the labels, since a value of the survey's own may be labelled "No aplica".
+    _claim(found, _label_spellings(question))
+    # These come after the labels, since a value of the survey's own may be labelled "No aplica".
     blanks = (index for index, answer in enumerate(question.answers) if answer.blank)
     _claim(found, ((text, index) for index in blanks for text in BLANK_SPELLINGS))
-    _claim(found, _yes_and_no(found, question.kind == "yes_no"))
+    _claim(found, _yes_no_spellings(found, question.kind == "yes_no"))
     return {spelling: min(owners) for spelling, owners in found.items() if len(owners) == 1}
 
 
 def _claim(found: dict[Key, set[int]], claims: Iterable[tuple[Scalar, int]]) -> None:
-    fresh: dict[Key, set[int]] = defaultdict(set)
+    """Add spellings with the answers that claim them, except those that are already taken."""
+    unclaimed: dict[Key, set[int]] = defaultdict(set)
     for value, index in claims:
         if key(value) not in found and key(value) != "":
-            fresh[key(value)].add(index)
-    found.update(fresh)
+            unclaimed[key(value)].add(index)
+    found.update(unclaimed)
 
 
-def _labels(question: Question) -> Iterable[tuple[Scalar, int]]:
+def _label_spellings(question: Question) -> Iterable[tuple[Scalar, int]]:
     languages = [None, *languages_of(question)]
     by_language = [option_labels(question, language) for language in languages]
     for index, answer in enumerate(question.answers):
@@ -64,8 +66,8 @@ def _labels(question: Question) -> Iterable[tuple[Scalar, int]]:
             yield BLANK_NAME, index
 
 
-def _yes_and_no(found: dict[Key, set[int]], declared: bool) -> list[tuple[Scalar, int]]:
-    """Further spellings, where the card has both a yes and a no. "SI" alone may be a province."""
+def _yes_no_spellings(found: dict[Key, set[int]], declared: bool) -> list[tuple[Scalar, int]]:
+    """Return more words for yes and no if the card has both, as "SI" alone may be a province."""
     yes, no = (
         {index for word in words for index in found.get(word, ())}
         for words in (YES_WORDS, NO_WORDS)
@@ -75,20 +77,20 @@ def _yes_and_no(found: dict[Key, set[int]], declared: bool) -> list[tuple[Scalar
     if len(yes) != 1 or len(no) != 1:
         return []
     # 1 and 0 are safe only where no other number is a code, and neither means the opposite.
-    numbered = found.get(1.0, yes) != yes or found.get(0.0, no) != no
-    numbered |= any(
+    digits_unsafe = found.get(1.0, yes) != yes or found.get(0.0, no) != no
+    digits_unsafe |= any(
         isinstance(code, float) and code not in (0, 1) and owners - yes - no
         for code, owners in found.items()
     )
     sides = ((YES_WORDS, 1, min(yes)), (NO_WORDS, 0, min(no)))
     claims: list[tuple[Scalar, int]] = [(word, at) for words, _, at in sides for word in words]
-    return claims if numbered else claims + [(digit, at) for _, digit, at in sides]
+    return claims if digits_unsafe else claims + [(digit, at) for _, digit, at in sides]
 
 
-def recoding(
-    question: Question, file_labels: ValueLabels, reading: ReadingOptions = DEFAULT_READING
+def codes_read_by_label(
+    question: Question, file_labels: ValueLabels, reading: ReadingOptions
 ) -> dict[int | float | str, str]:
-    """The codes of a labelled file that are to be read by their labels.
+    """Return the codes of a labelled file that are to be read by their labels.
 
     A code whose label differs from the card's is refused, since it may have changed its meaning.
     """
@@ -98,11 +100,8 @@ def recoding(
         for code, label in file_labels.items()
         if not (key(code) in known and known[key(code)].label)
     }
-    if (fault := numbers_in_labels(unlabelled)) and not reading.accept_labels:
-        raise InputError(
-            f"column {question.column!r} {fault} If the card does mean the codes, pass "
-            "--accept-labels (accept_labels=True)."
-        )
+    if (cause := numbers_in_labels(unlabelled)) and not reading.accept_labels:
+        raise InputError("scoring.hidden_numbers", column=question.column, cause=cause)
     if question.kind == "number" or not file_labels:
         return {}
     accepted = spellings(question)
@@ -117,18 +116,16 @@ def recoding(
     return by_label
 
 
-def numbers_in_labels(labels: ValueLabels) -> str | None:
-    """Stata's `encode` and R's factors hide a number behind a code that is another number."""
+def numbers_in_labels(labels: ValueLabels) -> Note | None:
+    """Return a note if a label is a number other than its code, as after Stata's `encode`."""
     for code, label in labels.items():
         if isinstance(key(label), float) and key(label) != key(code):
-            return (
-                f"has its numbers in its labels: code {code} is labelled {label!r}. Save the "
-                "numbers themselves, as with Stata's decode and destring."
-            )
+            return Note("scoring.numbers_in_labels", code=code, label=label)
     return None
 
 
 def label_keys(option: Option) -> set[Key]:
+    """Return the normalised labels that agree with an option's own."""
     keys = {
         each for text in wordings(option.label) + wordings(option.printed) for each in _keys(text)
     }
@@ -142,7 +139,7 @@ def _keys(label: str) -> set[Key]:
     return {key(label), key(split_numbering(label)[1])}
 
 
-def without_numbering(question: Question, texts: Iterable[str]) -> dict[str, str]:
+def respell_numbered(question: Question, texts: Iterable[str]) -> dict[str, str]:
     """Return the card's spelling of each text, such as "1. Thatch", that has a leading number.
 
     The words decide. The number does only where the card has no label for that code, and a text
@@ -164,18 +161,11 @@ def without_numbering(question: Question, texts: Iterable[str]) -> dict[str, str
 
 
 def _check_label(question: Question, option: Option, label: str, reading: ReadingOptions) -> None:
-    fault = (
-        f"column {question.column!r}: code {option.code} is labelled {label!r} here, "
-        f"but {wordings(option.label)[0]!r} on the card"
-    )
+    """Refuse a code whose label in the file is not the card's, unless it may be a rewording."""
+    values = {"column": question.column, "code": option.code, "label": label}
+    values["card_label"] = wordings(option.label)[0]
     for other in (*question.options, *question.not_accepted):
         if _keys(label) & label_keys(other):
-            raise InputError(
-                f"{fault}, where {label!r} is code {other.code}. The codes have changed their "
-                "meaning: recode the column to match the card, or save its labels as text."
-            )
+            raise InputError("scoring.label_of_other_code", other_code=other.code, **values)
     if not reading.accept_labels:
-        raise InputError(
-            f"{fault}. If the labels are only translated or reworded, and each code keeps its "
-            "meaning, pass --accept-labels (accept_labels=True)."
-        )
+        raise InputError("scoring.unknown_label", **values)

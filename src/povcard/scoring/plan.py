@@ -1,22 +1,15 @@
-"""A card's rules for an engine that reads each cell of a table once, before the rules."""
+"""Rewrite a card's rules for an engine that reads each cell once, before scoring."""
 
 from dataclasses import replace
 
 from povcard.card.card import Card
 from povcard.expressions.plan import Plan, cells_for
-from povcard.expressions.tree import (
-    IsBlank,
-    IsNull,
-    Node,
-    NumberOf,
-    TextOf,
-    rewritten,
-)
+from povcard.expressions.tree import IsBlank, IsNull, Node, NumberOf, TextOf, rewritten
 from povcard.scoring.rules import build_rules
 
 
 def build_plan(card: Card, sources: tuple[str, ...] = ()) -> Plan:
-    """`sources` are further columns, from which questions are derived."""
+    """Return a card's plan, with cells also for the `sources` of derived questions."""
     cells = cells_for([*(question.column for question in card.inputs), *sources])
 
     def from_cell(node: Node) -> Node:

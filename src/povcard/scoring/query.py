@@ -21,22 +21,26 @@ from povcard.scoring.plan import build_plan
 
 @dataclass(frozen=True)
 class Query:
-    stored: dict[str, str]
-    """For each column to read, the name under which the first layer expects it."""
+    """Layers of computed columns, each of which uses only earlier ones, and the output columns."""
+
+    stored: dict[str, str]  # the alias under which the first layer expects each column
     layers: list[Columns]
     outputs: Columns
 
 
 def build_query(card: Card, dialect: str, derived: Sequence[Question] = ()) -> Query:
+    """Return the query that scores a table, computing the `derived` questions on the way."""
     sources = sources_of(derived)
     plan = build_plan(card, sources)
     interview = interview_columns(card, derived)
-    made = {each.column: derivation(each, plan.cells, interview) for each in derived}
-    steps = [*(step for each in made.values() for step in each), *flatten_sums(plan.steps)]
+    derivations = {each.column: derivation(each, plan.cells, interview) for each in derived}
+    steps = [*(step for each in derivations.values() for step in each), *flatten_sums(plan.steps)]
     lists = [
         each for step in steps for each in tree.walk(step.node) if isinstance(each, tree.OneOf)
     ]
-    stored = {name: f"cell_{at}" for at, name in enumerate(plan.cells, 1) if name not in made}
+    stored = {
+        name: f"cell_{at}" for at, name in enumerate(plan.cells, 1) if name not in derivations
+    }
     columns: Columns = {}
     for column, name in stored.items():
         cell = plan.cells[column]

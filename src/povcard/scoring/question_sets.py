@@ -12,7 +12,7 @@ from povcard.scoring.rules import sheet_prefix
 
 @dataclass(frozen=True)
 class QuestionSet:
-    """The questions of one group; or, across groups, `by` and those that every group is asked."""
+    """One group's questions, or else the grouping question with those that all groups share."""
 
     questions: tuple[Question, ...]
     steps: tuple[str, ...]  # the scorer's column of each question's points
@@ -27,6 +27,7 @@ class QuestionSet:
 
 
 def question_sets(card: Card) -> list[QuestionSet]:
+    """Return a set for each group and, on a card with groups, a last one across them."""
     sets = [
         QuestionSet(sheet.questions, points_columns(card, index), index if card.by else None)
         for index, sheet in enumerate(card.sheets)
@@ -36,12 +37,12 @@ def question_sets(card: Card) -> list[QuestionSet]:
         return sets
     shared = set.intersection(*({each.column for each in one.questions} for one in sets))
     pairs = zip(sets[0].questions, sets[0].steps, strict=True)
-    pairs_asked = [(groups, step_column("group")), *(p for p in pairs if p[0].column in shared)]
-    questions, steps = zip(*pairs_asked, strict=True)
+    common = [(groups, step_column("group")), *(p for p in pairs if p[0].column in shared)]
+    questions, steps = zip(*common, strict=True)
     return [*sets, QuestionSet(questions, steps, across_groups=True)]
 
 
 def points_columns(card: Card, index: int) -> tuple[str, ...]:
-    """Name the scorer's steps that hold the points of one sheet's questions."""
+    """Name the scorer's steps that hold the points of one group's questions."""
     numbers = range(1, len(card.sheets[index].questions) + 1)
     return tuple(step_column(f"{sheet_prefix(card, index)}points_{number}") for number in numbers)

@@ -1,4 +1,4 @@
-"""How much better a file's answers fit a card's correlations once their codes are permuted.
+"""Measure how much better a file fits a card's correlations once its codes are permuted.
 
 Choosing households by one answer changes only the diagonal of the inverse covariance of their
 points. Choosing them by their total, or by poverty, adds about the same amount to every entry.
@@ -32,7 +32,7 @@ _CELLS_AT_ONCE = 200_000  # of the covariance matrices that are fitted together
 
 
 @dataclass(frozen=True)
-class Example:
+class CorrelationChange:
     """The correlation of two questions' points that a recoding changes most."""
 
     columns: tuple[str, str]
@@ -43,12 +43,12 @@ class Example:
 
 @dataclass(frozen=True)
 class RecodingEvidence:
-    """For one recoding, from one set of questions."""
+    """The evidence that one set of questions gives for one recoding."""
 
     log_ratio: float  # the log-likelihood of the recoded answers, less that of the file's
     households: float  # with copies of a household counted once
     divergences: tuple[float, float]  # from the survey's shares: as coded, and recoded
-    example: Example
+    example: CorrelationChange
 
 
 def minority(points: Floats) -> int:
@@ -57,24 +57,24 @@ def minority(points: Floats) -> int:
 
 
 def weigh_recodings(
-    asked: QuestionSet,
+    subset: QuestionSet,
     tables: Sequence[Correlations],
     steps: pl.DataFrame,
     codes: pl.DataFrame,
     recodings: Sequence[Recoding],
 ) -> dict[Recoding, RecodingEvidence]:
     """Weigh each recoding that bears on these questions. `codes` has the coded columns."""
-    table, rows = _table_for(asked, tables)
+    table, rows = _find_table(subset, tables)
     if table is None or len(rows) < MIN_QUESTIONS:
         return {}
-    households = asked.households(steps)
+    households = subset.households(steps)
     steps, codes = steps.filter(households), codes.filter(households)
-    questions = [asked.questions[at] for at in rows]
-    points = _points(asked, steps)[:, list(rows)]
+    questions = [subset.questions[at] for at in rows]
+    points = _points(subset, steps)[:, list(rows)]
     lengths = np.cumprod(~np.isnan(points), axis=1).sum(axis=1)
-    if asked.across_groups:
+    if subset.across_groups:
         recodings = [each for each in recodings if questions[0].column in each.columns]
-    changes = {each: _recoded(each, questions, points, codes) for each in recodings}
+    changes = {each: _recoded_points(each, questions, points, codes) for each in recodings}
     found: dict[Recoding, RecodingEvidence] = {}
     for length in _lengths_to_try(lengths):
         used, run = lengths >= length, questions[:length]
@@ -83,10 +83,10 @@ def weigh_recodings(
             for each, columns in changes.items()
             if (changed := {at: new[used] for at, new in columns.items() if at < length})
         }
-        count = _distinct(steps.select(each.column for each in run).filter(used))
+        count = _effective_households(steps.select(each.column for each in run).filter(used))
         if not within or count < MIN_ROWS:
             continue
-        model = _Model(table, list(rows.values())[:length], run)
+        model = _SurveyModel(table, list(rows.values())[:length], run)
         for each, evidence in _weigh(model, points[used, :length], within, count):
             if each not in found or evidence.log_ratio > found[each].log_ratio:
                 found[each] = evidence
@@ -94,8 +94,8 @@ def weigh_recodings(
 
 
 @dataclass(frozen=True, eq=False)
-class _Model:
-    """The first questions of a set, and their rows in a table."""
+class _SurveyModel:
+    """The survey's covariance of the first questions of a set, which are these rows of a table."""
 
     table: Correlations
     rows: list[int]
@@ -107,7 +107,7 @@ class _Model:
 
     @property
     def patterns(self) -> Floats:
-        """The survey's inverse covariance, then what each kind of selection adds to it."""
+        """Return the survey's inverse covariance, then what each kind of selection adds to it."""
         precision, places = np.linalg.inv(self.covariance), np.arange(len(self.rows))
         total = precision @ self.table.covariance[self.rows].sum(axis=1)
         patterns = [precision, np.outer(total, total)]
@@ -119,18 +119,18 @@ class _Model:
         return np.array(patterns)
 
 
-def _table_for(
-    asked: QuestionSet, tables: Sequence[Correlations]
+def _find_table(
+    subset: QuestionSet, tables: Sequence[Correlations]
 ) -> tuple[Correlations | None, dict[int, int]]:
     """Find the set's own table, wherever its group now stands on the card."""
-    digests = set(map(digests_of, asked.questions))
+    digests = set(map(digests_of, subset.questions))
     found = [
         (table, rows)
         for table in tables
-        if table.across_groups == asked.across_groups
+        if table.across_groups == subset.across_groups
         # Another group's table may share a few questions, but not most of them.
-        and 2 * len(rows := table.rows_of(asked.questions)) > len(table.rows)
-        and (0 in rows or not asked.across_groups)
+        and 2 * len(rows := table.rows_of(subset.questions)) > len(table.rows)
+        and (0 in rows or not subset.across_groups)
     ]
     return max(
         found,
@@ -139,26 +139,26 @@ def _table_for(
     )
 
 
-def _points(asked: QuestionSet, steps: pl.DataFrame) -> Floats:
+def _points(subset: QuestionSet, steps: pl.DataFrame) -> Floats:
     """Return the points, with NaN for none. After a stop rule, a blank may not be an answer."""
-    points = steps.select(asked.steps).to_numpy().astype(float)
-    for at, question in enumerate(asked.questions):
-        if question.blank_answer and any(each.stop for each in asked.questions[:at]):
+    points = steps.select(subset.steps).to_numpy().astype(float)
+    for at, question in enumerate(subset.questions):
+        if question.blank_answer and any(each.stop for each in subset.questions[:at]):
             blank = is_blank(cell(question.column), steps.schema[question.column])
             points[steps.select(blank).to_series().to_numpy(), at] = np.nan
     return points
 
 
 def _lengths_to_try(lengths: Floats) -> Iterator[int]:
-    """Short interviews leave few households with every answer, but many with the first ones."""
-    least: float = MIN_ROWS
+    """Yield how many first questions to use, as short interviews leave few rows with all."""
+    min_rows: float = MIN_ROWS
     for length in range(min(int(lengths.max(initial=0)), _MAX_QUESTIONS), MIN_QUESTIONS - 1, -1):
-        if (count := int((lengths >= length).sum())) >= least:
-            least = _MORE_ROWS * count
+        if (count := int((lengths >= length).sum())) >= min_rows:
+            min_rows = _MORE_ROWS * count
             yield length
 
 
-def _distinct(answers: pl.DataFrame) -> float:
+def _effective_households(answers: pl.DataFrame) -> float:
     """Count the households, discounted where even the rarest sets of answers are repeated.
 
     A file that tries a card out, by changing one household an answer at a time, counts as none.
@@ -172,20 +172,20 @@ def _distinct(answers: pl.DataFrame) -> float:
     return count if (changes == 1).sum() < _MAX_VARIANTS * others else 0
 
 
-def _recoded(
+def _recoded_points(
     recoding: Recoding, questions: list[Question], points: Floats, codes: pl.DataFrame
 ) -> dict[int, Floats]:
     """Return the new points of each question that a recoding changes."""
     moves = dict(recoding.moves)
     moved = {
-        at: _moved(each, moves[each.column], points[:, at], codes[each.column].to_numpy())
+        at: _move_points(each, moves[each.column], points[:, at], codes[each.column].to_numpy())
         for at, each in enumerate(questions)
         if each.column in moves
     }
     return {at: new for at, new in moved.items() if not np.array_equal(new, points[:, at], True)}
 
 
-def _moved(question: Question, moves: Moves, points: Floats, codes: Floats) -> Floats:
+def _move_points(question: Question, moves: Moves, points: Floats, codes: Floats) -> Floats:
     earned, points = points_by_code(question), points.copy()
     for old, new in moves:
         if old in earned and new in earned:
@@ -194,9 +194,10 @@ def _moved(question: Question, moves: Moves, points: Floats, codes: Floats) -> F
 
 
 def _weigh(
-    model: _Model, points: Floats, changes: Mapping[Recoding, dict[int, Floats]], count: float
+    model: _SurveyModel, points: Floats, changes: Mapping[Recoding, dict[int, Floats]], count: float
 ) -> Iterator[tuple[Recoding, RecodingEvidence]]:
-    centred = np.column_stack([_centred(column) for column in points.T])
+    """Fit the covariance as coded and after each recoding, and yield the gain in likelihood."""
+    centred = np.column_stack([_centre(column) for column in points.T])
     as_coded = centred.T @ centred / len(points)
     covariances = [_covariance_with(as_coded, centred, changed) for changed in changes.values()]
     stack, patterns, survey = np.array([as_coded, *covariances]), model.patterns, model.covariance
@@ -211,17 +212,18 @@ def _weigh(
             for at, new in changed.items()
         ]
         before, after = np.mean(divergences, axis=0)
-        example = _example(model.questions, [survey, as_coded, stack[index]], list(changed))
+        example = _clearest_change(model.questions, [survey, as_coded, stack[index]], list(changed))
         gain = gain if strengths[index] >= _MIN_STRENGTH else min(gain, 0)
         yield recoding, RecodingEvidence(count * gain, count, (before, after), example)
 
 
-def _centred(points: Floats) -> Floats:
+def _centre(points: Floats) -> Floats:
     return points - points.mean() if minority(points) >= _MIN_MINORITY else np.zeros(len(points))
 
 
 def _covariance_with(covariance: Floats, centred: Floats, changed: dict[int, Floats]) -> Floats:
-    places, new = list(changed), np.array([_centred(each) for each in changed.values()])
+    """Return the covariance matrix after the points of some questions have changed."""
+    places, new = list(changed), np.array([_centre(each) for each in changed.values()])
     rows, covariance = new @ centred / len(centred), covariance.copy()
     rows[:, places] = new @ new.T / len(centred)
     covariance[places], covariance[:, places] = rows, rows.T
@@ -237,11 +239,13 @@ def _divergence(question: Question, points: Floats) -> float:
     return float(found @ np.log(found / (expected + _SHARE_FLOOR)))
 
 
-def _example(questions: list[Question], covariances: list[Floats], changed: list[int]) -> Example:
+def _clearest_change(
+    questions: list[Question], covariances: list[Floats], changed: list[int]
+) -> CorrelationChange:
     stack = np.array(covariances)
     sd = np.sqrt(np.maximum(np.diagonal(stack, axis1=1, axis2=2), 1e-12))
     found = stack / (sd[:, :, None] * sd[:, None, :]) * (1 - np.eye(len(questions)))
-    mended = (found[1] - found[0]) ** 2 - (found[2] - found[0]) ** 2
-    row, other = np.unravel_index(mended[changed].argmax(), (len(changed), len(questions)))
+    improvement = (found[1] - found[0]) ** 2 - (found[2] - found[0]) ** 2
+    row, other = np.unravel_index(improvement[changed].argmax(), (len(changed), len(questions)))
     columns = questions[changed[row]].column, questions[other].column
-    return Example(columns, *found[:, changed[row], other].tolist())
+    return CorrelationChange(columns, *found[:, changed[row], other].tolist())

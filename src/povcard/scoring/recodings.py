@@ -32,6 +32,7 @@ class Recoding:
 
 
 def points_by_code(question: Question) -> dict[float, int]:
+    """Return the points that each numeric code of a question earns."""
     found = spellings(question).items()
     return {code: question.answers[at].points for code, at in found if isinstance(code, float)}
 
@@ -48,11 +49,11 @@ def coded_headers(
         header = binding.header_of.get(name)
         if header is None or answers[name].dtype == pl.Boolean:
             continue
-        said = {key(option.code): label_keys(option) for option in options}
+        card_labels = {key(option.code): label_keys(option) for option in options}
         agreed = [
-            key(label) in said[key(code)]
+            key(label) in card_labels[key(code)]
             for code, label in labels.get(header, {}).items()
-            if key(code) in said
+            if key(code) in card_labels
         ]
         if numbers_of(answers[name]).count() and not (agreed and all(agreed)):
             headers.append(header)
@@ -60,38 +61,39 @@ def coded_headers(
 
 
 def likely_recodings(card: Card, codes: Mapping[str, pl.Series]) -> list[Recoding]:
-    """List what to try, given the codes that the file holds in each coded column."""
+    """List the recodings worth testing, given the file's codes in each coded column."""
     recodings, binary = [], []
     for column, cells in codes.items():
         questions = [each for each in card.inputs if each.column == column]
         accepted = {code for each in questions for code in points_by_code(each)}
         unused = {key(option.code) for each in questions for option in each.not_accepted}
         listed = sorted(accepted | {code for code in unused if isinstance(code, float)})
-        held = accepted.intersection(cells.drop_nulls().unique())
-        if len(accepted) > MAX_SHORT_LIST and len(held) < MIN_SHARE_OF_CODES * len(accepted):
+        present = accepted.intersection(cells.drop_nulls().unique())
+        if len(accepted) > MAX_SHORT_LIST and len(present) < MIN_SHARE_OF_CODES * len(accepted):
             continue
         reversals = dict.fromkeys(filter(None, _reversals(sorted(accepted), listed)), True)
         tried = dict.fromkeys(_other_permutations(sorted(accepted)), False) | reversals
         recodings += [Recoding(((column, moves),), kind) for moves, kind in tried.items()]
-        if len(scale := _scale(listed)) == 2:
+        if len(scale := _consecutive_codes(listed)) == 2:
             binary.append((column, _moves(scale, scale[::-1])))
     # A form that codes yes and no the other way does so in every question.
     return recodings + ([Recoding(tuple(binary), True)] if len(binary) > 1 else [])
 
 
 def _reversals(accepted: list[float], listed: list[float]) -> Iterator[Moves]:
-    for codes in (accepted, listed, _scale(listed)):
+    for codes in (accepted, listed, _consecutive_codes(listed)):
         yield _moves(codes, codes[::-1])
         yield _moves(codes, [codes[0] + codes[-1] - code for code in codes])
 
 
 def _other_permutations(codes: list[float]) -> Iterator[Moves]:
+    """Yield each swap of two codes and each shift by one, for a short list."""
     if 2 < len(codes) <= MAX_SHORT_LIST:
         yield from (_moves([one, other], [other, one]) for one, other in combinations(codes, 2))
         yield from (_moves(codes, codes[shift:] + codes[:shift]) for shift in (1, -1))
 
 
-def _scale(codes: list[float]) -> list[float]:
+def _consecutive_codes(codes: list[float]) -> list[float]:
     """Leave out codes that stand apart from the others, such as 96 for "other"."""
     near = [code for code in codes if code + 1 in codes or code - 1 in codes]
     scale = [code for code in near if 0 <= code <= 2 * len(codes)]

@@ -31,9 +31,10 @@ from povcard.expressions.tree import (
 from povcard.io.cells import edge, key, stored_forms
 from povcard.io.missing_codes import NEGATIVE_CODES, UNANSWERED, UNANSWERED_NUMBER
 from povcard.scoring.matching import Key, spellings
+from povcard.scoring.problems import Problem, ProblemReason
 
-_NONE, _ONE = Const(0), Const(1)
-_MIN_KNOWN = 3  # answers that show an interview, since a listing may give one or two
+_ZERO, _ONE = Const(0), Const(1)
+_MIN_KNOWN = 3  # answers that prove an interview, since a listing may give one or two
 
 
 def build_rules(card: Card, empty_cells: bool = True) -> Rules:
@@ -43,68 +44,61 @@ def build_rules(card: Card, empty_cells: bool = True) -> Rules:
     the interview took place. A form offers the answer itself, so it passes `empty_cells=False`.
     """
     steps: list[NamedNode] = []
-    by_sheet = []
+    by_group = []
     for index, sheet in enumerate(card.sheets):
         prefix = sheet_prefix(card, index)
-        steps += _sheet_steps(sheet, prefix, empty_cells)
-        by_sheet.append(_sheet_outputs(sheet, prefix, empty_cells))
+        steps += _group_steps(sheet, prefix, empty_cells)
+        by_group.append(_group_outputs(sheet, prefix, empty_cells))
     groups = card.group_question
     if groups is None:
-        return Rules(tuple(steps), tuple(by_sheet[0]))
-    outputs = [_by_group(versions, groups) for versions in zip(*by_sheet, strict=True)]
-    return Rules((NamedNode("group", "whole", points_rule(groups)), *steps), tuple(outputs))
+        return Rules(tuple(steps), tuple(by_group[0]))
+    outputs = [_by_group(versions, groups) for versions in zip(*by_group, strict=True)]
+    return Rules((NamedNode("group", "whole", _points_rule(groups)), *steps), tuple(outputs))
 
 
 def sheet_prefix(card: Card, index: int) -> str:
-    """Steps are named PREFIXpoints_N, PREFIXtotal_N and PREFIXstop_N, for question N from 1."""
+    """Return the prefix of a group's steps: points_N, total_N and stop_N, with N from 1."""
     return f"g{index + 1}_" if card.by else ""
 
 
-def questions_by_step(card: Card) -> dict[str, Question]:
-    """Return each question under the name of the step that holds its points."""
-    groups = {"group": card.group_question} if card.group_question else {}
-    return groups | {
-        f"{sheet_prefix(card, index)}points_{number}": question
-        for index, sheet in enumerate(card.sheets)
-        for number, question in enumerate(sheet.questions, 1)
-    }
-
-
 def likelihood_columns(lines: Iterable[str]) -> list[str]:
+    """Name the output column of each poverty line's likelihood."""
     return ["likelihood", *(f"likelihood_{line}" for line in list(lines)[1:])]
 
 
 def check_ids(card: Card, ids: Iterable[str]) -> None:
+    """Refuse an id column that has the name of an output column."""
     results = {"score", *likelihood_columns(card.lines), "eligible", "asked", "problem"}
     if clashes := results.intersection(ids):
-        raise InputError(f"the id column may not be called {min(clashes)!r}: rename it.")
+        raise InputError("scoring.id_named_like_result", name=min(clashes))
 
 
-def points_rule(question: Question, empty_cells: bool = True) -> Node:
-    """A question's points; null where the card does not list the answer."""
+def _points_rule(question: Question, empty_cells: bool = True) -> Node:
+    """Return the rule for a question's points, which are null for an unknown answer."""
     points = [answer.points for answer in question.answers]
     return _by_answer(question, points, per_unit=True, empty_cells=empty_cells)
 
 
 def answer_rule(question: Question) -> Node:
-    """The index of the answer given; null for none, and for a number with points per unit."""
+    """Return the rule for the index of the answer given. It is null for points per unit."""
     return _by_answer(question, list(range(len(question.answers))), per_unit=False)
 
 
-def reason_rule(question: Question) -> Node:
-    """Why a question has no points, where it has none."""
+def _problem_rule(question: Question) -> Node:
+    """Return the rule for the text that says why a question has no points."""
     column = question.column
-    branches: Branches = [(IsBlank(column), Const(f"{column}: blank"))]
-    branches += _matches(column, map(key, question.missing_codes), f"{column}: missing code")
-    return Cases(tuple(branches), Const(f"{column}: answer not on the card"))
+    text = {reason: Problem(column, reason).text for reason in ProblemReason}
+    branches: Branches = [(IsBlank(column), Const(text[ProblemReason.BLANK]))]
+    branches += _matches(column, map(key, question.missing_codes), text[ProblemReason.MISSING_CODE])
+    return Cases(tuple(branches), Const(text[ProblemReason.UNKNOWN_ANSWER]))
 
 
 def _by_answer(
     question: Question, values: list[int], per_unit: bool, empty_cells: bool = True
 ) -> Node:
     column, accepted = question.column, spellings(question)
-    rungs = _unit_rungs(question) if per_unit else {}
-    rungs = rungs or _range_rungs(question, values)
+    rungs = _unit_starts(question) if per_unit else {}
+    rungs = rungs or _range_starts(question, values)
     codes = [*question.missing_codes, *(code for code in UNANSWERED if key(code) in accepted)]
     if rungs[-math.inf] is not None and not question.allowed:  # Any low number would earn points.
         may_be_negative = any(-math.inf < start <= 0 for start in rungs)
@@ -118,9 +112,9 @@ def _by_answer(
         branches += [(IsBlank(column), Const(value))] if answer.blank and empty_cells else []
         branches += _matches(column, (each for each in accepted if accepted[each] == index), value)
     if len(rungs) == 1:
-        return _first(branches, NULL)
+        return _cases(branches, NULL)
     allowed = question.allowed or Range(whole=question.is_count)
-    return _first(branches, within(NumberOf(column), allowed, _ladder(NumberOf(column), rungs)))
+    return _cases(branches, within(NumberOf(column), allowed, _ladder(NumberOf(column), rungs)))
 
 
 def within(number: Node, allowed: Range, value: Node, otherwise: Node = NULL) -> Node:
@@ -143,7 +137,7 @@ def _matches(column: str, keys: Iterable[Key], value: int | str | None) -> Branc
 
 
 def among(cell: tuple[Node, ...], keys: Iterable[Key]) -> Node:
-    """Whether a cell, given as its number and its text, is one of the keys."""
+    """Return a test of whether a cell, given as its number and its text, is one of the keys."""
     listed = list(keys)
     numbers = tuple(form for e in listed if isinstance(e, float) for form in stored_forms(e))
     texts = tuple(each for each in listed if isinstance(each, str))
@@ -151,19 +145,19 @@ def among(cell: tuple[Node, ...], keys: Iterable[Key]) -> Node:
     return AnyOf(used) if len(used) > 1 else used[0] if used else Const(False)
 
 
-def _range_rungs(question: Question, values: list[int]) -> dict[float, int | None]:
-    """Where each value starts. A gap between ranges has none."""
+def _range_starts(question: Question, values: list[int]) -> dict[float, int | None]:
+    """Return each range's value under its start, with None where a gap starts."""
     ranges = [pair for pair in zip(question.answers, values, strict=True) if pair[0].is_range]
     rungs: dict[float, int | None] = {-math.inf: None}
     rungs |= {answer.below: None for answer, _ in ranges if answer.below is not None}
     return rungs | {answer.bounds[0]: value for answer, value in ranges}
 
 
-def _unit_rungs(question: Question) -> dict[float, int | None]:
+def _unit_starts(question: Question) -> dict[float, int | None]:
     rule = question.per_unit
     if rule is None:
         return {}
-    # Under the range counts as its start, but a negative count is a code or a mistake.
+    # A number under the range counts as its start, but a negative count is a code or a mistake.
     floor = 0 if rule.low >= 0 else -math.inf
     return {-math.inf: None, floor: rule.base, **dict(rule.ladder()[1:])}
 
@@ -173,7 +167,7 @@ def _ladder(number: Node, rungs: dict[float, int | None]) -> Ladder:
     return Ladder(number, tuple(map(edge, starts[1:])), tuple(rungs[start] for start in starts))
 
 
-def _only_blanks(sheet: GroupCard, count: int, empty_cells: bool) -> list[int]:
+def _all_accepting_blanks(sheet: GroupCard, count: int, empty_cells: bool) -> list[int]:
     """Return the numbers of the questions asked among the first `count`, if all take blanks.
 
     Empty cells there would give a total to an interview that never took place. A card of one
@@ -184,7 +178,8 @@ def _only_blanks(sheet: GroupCard, count: int, empty_cells: bool) -> list[int]:
     return list(asked) if possible else []
 
 
-def _sheet_steps(sheet: GroupCard, prefix: str, empty_cells: bool) -> list[NamedNode]:
+def _group_steps(sheet: GroupCard, prefix: str, empty_cells: bool) -> list[NamedNode]:
+    """Return the steps for one group's points, running totals and stop rules."""
     steps: list[NamedNode] = []
 
     def add(name: str, type: ValueType, node: Node) -> Ref:
@@ -192,14 +187,16 @@ def _sheet_steps(sheet: GroupCard, prefix: str, empty_cells: bool) -> list[Named
         return Ref(prefix + name)
 
     def given(count: int) -> tuple[Node, ...]:
-        return tuple(Ref(f"{prefix}given_{at}") for at in _only_blanks(sheet, count, empty_cells))
+        return tuple(
+            Ref(f"{prefix}given_{at}") for at in _all_accepting_blanks(sheet, count, empty_cells)
+        )
 
     last, totals = len(sheet.questions), {}
     ends = [at for at, each in enumerate(sheet.questions, 1) if each.stop or at == last]
-    watched = {at for end in ends for at in _only_blanks(sheet, end, empty_cells)}
+    watched = {at for end in ends for at in _all_accepting_blanks(sheet, end, empty_cells)}
     addends: list[Node] = []
     for number, question in enumerate(sheet.questions, 1):
-        addends.append(add(f"points_{number}", "whole", points_rule(question, empty_cells)))
+        addends.append(add(f"points_{number}", "whole", _points_rule(question, empty_cells)))
         if number in watched:
             add(f"given_{number}", "truth", _not(IsBlank(question.column)))
         if number in ends:
@@ -214,7 +211,7 @@ def _sheet_steps(sheet: GroupCard, prefix: str, empty_cells: bool) -> list[Named
         finished.append(add("finished", "truth", _not(IsNull(totals[last]))))
         known = [
             add(
-                f"known_{at}", "whole", Cases(((IsNull(Ref(f"{prefix}points_{at}")), _NONE),), _ONE)
+                f"known_{at}", "whole", Cases(((IsNull(Ref(f"{prefix}points_{at}")), _ZERO),), _ONE)
             )
             for at, each in enumerate(sheet.questions, 1)
             if each.cost > 0 and not each.blank_answer
@@ -244,8 +241,8 @@ def _decisions(stop: Stop, total: Node) -> Branches:
     return branches
 
 
-def _sheet_outputs(sheet: GroupCard, prefix: str, empty_cells: bool) -> list[NamedNode]:
-    """A null total passes every later stop, so an answer is read only until a stop is met."""
+def _group_outputs(sheet: GroupCard, prefix: str, empty_cells: bool) -> list[NamedNode]:
+    """Return one group's outputs. The first stop that is met decides, whatever follows it."""
     total = Ref(f"{prefix}total_{len(sheet.questions)}")
     asked = list(accumulate(int(question.cost > 0) for question in sheet.questions))
     stops = [
@@ -253,54 +250,54 @@ def _sheet_outputs(sheet: GroupCard, prefix: str, empty_cells: bool) -> list[Nam
         for number, (question, count) in enumerate(zip(sheet.questions, asked, strict=True), 1)
         if question.stop
     ]
-    decisions: Branches = [(met, _verdict(stop, so_far)) for met, so_far, stop, _ in stops]
+    decisions: Branches = [(met, _stop_decision(stop, so_far)) for met, so_far, stop, _ in stops]
     if sheet.cutoff is not None:
         last = Stop(eligible_up_to=sheet.cutoff, not_eligible_from=sheet.cutoff + 1)
         decisions += _decisions(last, total)
     likelihoods = [
-        _first(
-            [(met, _looked_up(so_far, stop.lookup[line])) for met, so_far, stop, _ in stops],
-            _looked_up(total, lookup),
+        _cases(
+            [(met, _look_up(so_far, stop.lookup[line])) for met, so_far, stop, _ in stops],
+            _look_up(total, lookup),
         )
         for line, lookup in enumerate(sheet.lookup)
     ]
     counts: Branches = [(met, Const(count)) for met, _, _, count in stops]
     return [
-        NamedNode("score", "whole", _first([(met, NULL) for met, *_ in stops], total)),
+        NamedNode("score", "whole", _cases([(met, NULL) for met, *_ in stops], total)),
         *(
             NamedNode(name, "fraction", node)
             for name, node in zip(
                 likelihood_columns(sheet.lines), likelihoods or [NULL], strict=True
             )
         ),
-        NamedNode("eligible", "truth", _first(decisions, NULL)),
-        NamedNode("asked", "whole", _first([*counts, (IsNull(total), NULL)], Const(asked[-1]))),
-        NamedNode("problem", "text", _first(_problems(sheet, prefix, empty_cells), NULL)),
+        NamedNode("eligible", "truth", _cases(decisions, NULL)),
+        NamedNode("asked", "whole", _cases([*counts, (IsNull(total), NULL)], Const(asked[-1]))),
+        NamedNode("problem", "text", _cases(_problem_branches(sheet, prefix, empty_cells), NULL)),
     ]
 
 
-def _verdict(stop: Stop, total: Node) -> Node:
+def _stop_decision(stop: Stop, total: Node) -> Node:
     """Return whether an interview that has met this stop is eligible."""
     *earlier, (_, last) = _decisions(stop, total)
-    return _first(earlier, last)
+    return _cases(earlier, last)
 
 
-def _problems(sheet: GroupCard, prefix: str, empty_cells: bool) -> Branches:
+def _problem_branches(sheet: GroupCard, prefix: str, empty_cells: bool) -> Branches:
     branches: Branches = []
     for number, question in enumerate(sheet.questions, 1):
-        branches.append((IsNull(Ref(f"{prefix}points_{number}")), reason_rule(question)))
+        branches.append((IsNull(Ref(f"{prefix}points_{number}")), _problem_rule(question)))
         branches += [(Ref(f"{prefix}stop_{number}"), NULL)] if question.stop else []
-    if asked := _only_blanks(sheet, last := len(sheet.questions), empty_cells):
-        reason = Const(f"{sheet.questions[asked[0] - 1].column}: blank")
-        branches.append((IsNull(Ref(f"{prefix}total_{last}")), reason))
+    if asked := _all_accepting_blanks(sheet, last := len(sheet.questions), empty_cells):
+        problem = Problem(sheet.questions[asked[0] - 1].column, ProblemReason.BLANK)
+        branches.append((IsNull(Ref(f"{prefix}total_{last}")), Const(problem.text)))
     return branches
 
 
-def _looked_up(total: Node, lookup: Lookup) -> Node:
+def _look_up(total: Node, lookup: Lookup) -> Node:
     return Ladder(total, lookup.scores[1:], lookup.likelihoods)
 
 
-def _first(branches: Branches, otherwise: Node) -> Node:
+def _cases(branches: Branches, otherwise: Node) -> Node:
     return Cases(tuple(branches), otherwise) if branches else otherwise
 
 
@@ -311,5 +308,5 @@ def _by_group(versions: tuple[NamedNode, ...], groups: Question) -> NamedNode:
     )
     name, kind = versions[0].name, versions[0].type
     return NamedNode(
-        name, kind, Cases(branches, reason_rule(groups) if name == "problem" else NULL)
+        name, kind, Cases(branches, _problem_rule(groups) if name == "problem" else NULL)
     )

@@ -10,6 +10,7 @@ from povcard.core.errors import InputError
 from povcard.core.names import Names
 from povcard.expressions.to_sql import Columns
 from povcard.scoring.binding import Binding
+from povcard.scoring.problems import Problem, ProblemReason
 from povcard.scoring.query import build_query
 from povcard.scoring.rules import check_ids
 
@@ -24,12 +25,9 @@ def score_spark(
     binding = Binding(card, frame.columns, None, id)
     check_ids(card, binding.ids)
     if any(map(binding.is_from_form, binding.header_of)):
-        raise InputError(
-            "this is a form's export, whose hidden columns are out of date where an answer was "
-            "corrected. Score it with povcard score, or as a Polars or pandas frame."
-        )
+        raise InputError("scoring.form_in_spark")
     query = build_query(card, "spark", list(binding.derived.values()))
-    # By position, since Spark reads dots and backticks in a name as syntax.
+    # Columns are renamed by position, since Spark reads dots and backticks in a name as syntax.
     plain = frame.toDF(*(f"column_{at}" for at in range(len(frame.columns))))
     ids = {f"id_{at}": header for at, header in enumerate(binding.ids.values())}
     read = ids | {name: binding.header_of[column] for column, name in query.stored.items()}
@@ -41,15 +39,11 @@ def score_spark(
         table = table.selectExpr("*", *_expressions(layer))
     results = {f"result_{at}": value for at, value in enumerate(query.outputs.values())}
     if review:
-        said = exp.Lower(this=exp.Trim(this=exp.cast(exp.column("review"), "text")))
-        is_rejected = said.isin(*rejections)
-        reasons = [
-            exp.convert(f"{review}: rejected" if e == "problem" else None) for e in query.outputs
-        ]
-        results = {
-            name: exp.case().when(is_rejected, reason).else_(value)
-            for (name, value), reason in zip(results.items(), reasons, strict=True)
-        }
+        state = exp.Lower(this=exp.Trim(this=exp.cast(exp.column("review"), "text")))
+        is_rejected, problem = state.isin(*rejections), Problem(review, ProblemReason.REJECTED)
+        for (name, value), output in zip(results.items(), query.outputs, strict=True):
+            if_rejected = exp.convert(problem.text if output == "problem" else None)
+            results[name] = exp.case().when(is_rejected, if_rejected).else_(value)
     return table.selectExpr(*ids, *_expressions(results)).toDF(*binding.ids, *query.outputs)
 
 

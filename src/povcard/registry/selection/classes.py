@@ -1,4 +1,4 @@
-"""Households with the same results, which a selection counts and ranks as one."""
+"""Group households with the same results into classes, which are counted and ranked as one."""
 
 import numpy as np
 import polars as pl
@@ -7,18 +7,19 @@ from numpy.typing import NDArray
 from povcard.io.dictionary import by_hash
 from povcard.stats.arrays import distinct_of
 
-_MAX_KINDS = 100_000  # that may index a table
+_MAX_DIRECT_CODES = 100_000  # With more than this, all the results are hashed.
 
 
-class Classes:
-    """Numbers the distinct results as they come. There are few, however many the households."""
+class ResultClasses:
+    """A numbering of distinct results. `table` has a row for each, and stays small."""
 
     def __init__(self) -> None:
         self.table = pl.DataFrame()
         self._numbers: dict[tuple[object, ...], int] = {}
 
-    def number(self, results: pl.DataFrame) -> NDArray[np.uint32]:
-        examples, places = distinct_of(*self._kinds(results))
+    def encode(self, results: pl.DataFrame) -> NDArray[np.uint32]:
+        """Return the class of each household, adding any new ones to the table."""
+        examples, places = distinct_of(*self._dense_codes(results))
         found = results[examples]
         distinct = found.rows()
         new = {row: at for at, row in enumerate(distinct) if row not in self._numbers}
@@ -28,17 +29,17 @@ class Classes:
             self.table = pl.concat([self.table, rows], how="diagonal", rechunk=True)
         return np.array([self._numbers[row] for row in distinct], np.uint32).take(places)
 
-    def _kinds(self, results: pl.DataFrame) -> tuple[NDArray[np.intp], int]:
-        """A small number that only rows with the same results share, and how many there are."""
+    def _dense_codes(self, results: pl.DataFrame) -> tuple[NDArray[np.intp], int]:
+        """Return a small code that only rows with the same results share, and the codes' limit."""
         unfinished = (results["score"].is_null() | results["problem"].is_not_null()).to_numpy()
         scores = results["score"].fill_null(0).to_numpy().astype(np.intp)
         span = int(np.ptp(scores)) + 1
-        # A finished interview's sheet and score fix its other results. The rest are hashed.
-        kinds = scores - scores.min() + results["sheet"].fill_null(0).to_numpy() * np.intp(span)
-        count, others = int(kinds.max()) + 1, np.flatnonzero(unfinished)
-        if count > _MAX_KINDS:
-            count, others = 0, np.arange(len(kinds))
+        # A finished interview's group and score fix its other results. The rest are hashed.
+        codes = scores - scores.min() + results["group"].fill_null(0).to_numpy() * np.intp(span)
+        count, others = int(codes.max()) + 1, np.flatnonzero(unfinished)
+        if count > _MAX_DIRECT_CODES:
+            count, others = 0, np.arange(len(codes))
         if len(others):
             dictionary = by_hash(results[others].hash_rows())
-            kinds[others], count = dictionary.positions + count, count + len(dictionary.values)
-        return kinds, count
+            codes[others], count = dictionary.positions + count, count + len(dictionary.values)
+        return codes, count

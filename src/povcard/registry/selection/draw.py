@@ -1,4 +1,4 @@
-"""The poorest households that a quota admits, with a lottery among ties."""
+"""Select the poorest households that a quota admits, with a lottery among ties."""
 
 from collections.abc import Iterator
 from hashlib import sha256
@@ -8,38 +8,30 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from povcard.core.errors import InputError, counted
+from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.registry.selection.pool import Pool
-from povcard.registry.selection.ranks import RANKED_BY, cuts, ranks
+from povcard.registry.selection.quota import QuotaRule
+from povcard.registry.selection.ranks import RANKED_BY, find_boundaries, rank_classes
 from povcard.registry.selection.record import AreaRecord
-from povcard.registry.selection.rule import Rule
-from povcard.registry.tally import reason_lines
 
 
-def tickets(ids: pl.Series, seed: int) -> pl.Series:
-    """The first 16 hex digits of the SHA-256 of "SEED:ID". Anyone can check a draw."""
+def lottery_tickets(ids: pl.Series, seed: int) -> pl.Series:
+    """Return the first 16 hex digits of the SHA-256 of "SEED:ID", which anyone can check."""
     texts = (f"{seed}:" + ids).cast(pl.Binary).to_list()
     digests = b"".join([sha256(text).digest() for text in texts])
     return pl.Series("ticket", np.frombuffer(digests, ">u8")[::4].astype(np.uint64))
 
 
-def _span(least: int, most: int | None, present: int, unit: str) -> str:
-    """The quotas that reverse no stop. As shares they are rounded inwards."""
-    most = present if most is None else most
-    low, high = -(-least * 10**4 // present) / 10**4, most * 10**4 // present / 10**4
-    shares = f" (a share of {low:g} to {high:g})" if low <= high else ""
-    return f"{least:,} to {most:,} {unit}{shares}"
-
-
 class Draw:
-    """Who is on the list."""
+    """The outcome of applying a rule to a pool: who is selected, and who won the lottery."""
 
-    def __init__(self, pool: Pool, rule: Rule, seed: int) -> None:
-        self._pool, self._rule = pool, rule
+    def __init__(self, pool: Pool, rule: QuotaRule, seed: int) -> None:
+        self.pool, self.rule, self.seed = pool, rule, seed
         results = pool.classes.table.with_row_index("class")
         scored = pool.counts.join(results.filter(pl.col("problem").is_null()), "class")
         self._check_rankable(scored)
-        ranked = ranks(scored, pool.registry.card.has_stops)
+        ranked = rank_classes(scored, pool.registry.card.has_stops)
         self._classes = scored.join(ranked, RANKED_BY, nulls_equal=True)
         self._rank_of = results.select("class").join(
             self._classes.select("class", "rank").unique(), "class", "left", maintain_order="left"
@@ -49,37 +41,40 @@ class Draw:
         self._places = {
             area: rule.places(amounts[area], self._present.get(area, 0)) for area in sorted(amounts)
         }
-        self._cuts = cuts(self._classes, self._places)
+        self._boundaries = find_boundaries(self._classes, self._places)
         self._check_stops()
-        found = [self._cuts.get(area) for area in self._places]
-        self._margins = pl.Series([cut.margin if cut else 0 for cut in found], dtype=pl.UInt32)
-        self._rooms = pl.Series([cut.room if cut else 0 for cut in found], dtype=pl.Int64)
-        self._winners = self._lottery(seed)
+        found = [self._boundaries.get(area) for area in self._places]
+        self._margins = pl.Series([edge.margin if edge else 0 for edge in found], dtype=pl.UInt32)
+        self._rooms = pl.Series([edge.room if edge else 0 for edge in found], dtype=pl.Int64)
+        self._winners = self._draw_lottery()
 
     def selected(self) -> Iterator[pl.DataFrame]:
-        """In the registry's order."""
-        won = np.zeros(self._pool.tally.households, bool)
+        """Yield the selected households in batches, in the registry's order."""
+        won = np.zeros(self.pool.tally.households, bool)
         won[self._winners["row"].to_numpy()] = True
-        # Whether the card's own cut-off admits a household is beside the point on a list.
-        results = self._pool.classes.table.drop("sheet", "eligible", "problem").columns
-        for start, rows in self._pool.rows():
-            lucky = pl.Series("lottery", won[start : start + rows.height])
-            chosen = lucky | (self._past_margin(rows) < 0)
-            yield self._pool.shown(rows.filter(chosen), results).with_columns(lucky.filter(chosen))
+        # The quota decides who is listed, so the card's own `eligible` is left out.
+        results = self.pool.classes.table.drop("group", "eligible", "problem").columns
+        for start, rows in self.pool.rows():
+            by_lottery = pl.Series("lottery", won[start : start + rows.height])
+            chosen = by_lottery | (self._past_margin(rows) < 0)
+            yield self.pool.output_rows(rows.filter(chosen), results).with_columns(
+                by_lottery.filter(chosen)
+            )
 
     def unscored(self) -> Iterator[pl.DataFrame]:
-        for _, rows in islice(self._pool.rows(), None if self._pool.tally.unscored else 1):
-            apart = self._rank_of.gather(rows["class"]).is_null()
-            yield self._pool.shown(rows.filter(apart), ["problem"])
+        """Yield the unscored households in batches; if there are none, one empty batch."""
+        for _, rows in islice(self.pool.rows(), None if self.pool.tally.unscored else 1):
+            is_unscored = self._rank_of.gather(rows["class"]).is_null()
+            yield self.pool.output_rows(rows.filter(is_unscored), ["problem"])
 
     def _past_margin(self, rows: pl.DataFrame) -> pl.Series:
-        """Each household's rank less its area's margin; null for the unscored."""
+        """Return each household's rank less its area's margin, or null if it is unscored."""
         rank = self._rank_of.cast(pl.Int32).gather(rows["class"])
         margins = self._margins.cast(pl.Int32)
-        return rank - (margins.gather(rows["area"]) if self._rule.by else margins[0])
+        return rank - (margins.gather(rows["area"]) if self.rule.by else margins[0])
 
-    def records(self) -> list[AreaRecord]:
-        """What happened in each area, in the order of their names."""
+    def area_records(self) -> list[AreaRecord]:
+        """Return what happened in each area, in the order of their names."""
         rank, margin = pl.col("rank"), pl.col("margin")
         households, cost = pl.col("households"), pl.col("cost")
         won = self._winners.group_by("area").agg(
@@ -97,7 +92,7 @@ class Draw:
             drawn=pl.first("won").fill_null(0),
             last_ticket=pl.first("ticket"),
             last_likelihood=pl.col("likelihood").filter(last).min(),
-            last_score=pl.when(pl.col("sheet").n_unique() == 1).then(
+            last_score=pl.when(pl.col("group").n_unique() == 1).then(
                 pl.col("score").filter(last).max()
             ),
         )
@@ -110,62 +105,62 @@ class Draw:
     def _record(self, area: int, figures: dict[str, Any]) -> AreaRecord:
         if figures.get("last_ticket") is not None:
             figures["last_ticket"] = f"{figures['last_ticket']:016x}"
-        name = self._pool.areas.name(area) if self._rule.by else None
+        name = self.pool.areas.name(area) if self.rule.by else None
         return AreaRecord(name, self._places[area], **figures)
 
-    def _lottery(self, seed: int) -> pl.DataFrame:
-        """The winners: lowest tickets first, until one does not fit in the room that is left."""
+    def _draw_lottery(self) -> pl.DataFrame:
+        """Return the winners: the lowest tickets, until one does not fit in the room left."""
         entries = []
-        for start, rows in self._pool.rows():
+        for start, rows in self.pool.rows():
             places = (self._past_margin(rows) == 0).arg_true()
             tied = rows[places].with_columns(row=places + start)
-            drawn = tickets(self._pool.id_text(tied), seed)
+            drawn = lottery_tickets(self.pool.id_text(tied), self.seed)
             entries.append(tied.select("row", "area", "cost", drawn))
         order = pl.concat(entries).sort("ticket")
         taken = pl.col("cost").cast(pl.Int64).cum_sum().over("area")
         return order.filter(taken <= self._rooms.gather(order["area"]))
 
     def _check_rankable(self, scored: pl.DataFrame) -> None:
-        pool = self._pool
+        pool = self.pool
         card, source = pool.registry.card, pool.registry.source
         if scored.is_empty():
-            raise InputError(
-                f"{source.name}: no household could be scored, so none can be selected.\n"
-                + "\n".join(reason_lines(pool.tally.reasons))
-            )
-        mixed = scored.group_by("area").agg(pl.col("sheet").n_unique())["sheet"] > 1
+            reasons = [
+                Note("registry.problem_count", households=each.households, problem=each.note)
+                for each in pool.tally.reasons()
+            ]
+            counts = {"unscored": pool.tally.unscored, "reasons": reasons}
+            raise InputError("registry.none_scored", file=source.name, **counts)
+        mixed = scored.group_by("area").agg(pl.col("group").n_unique())["group"] > 1
         if card.by and not card.lines and mixed.any():
-            raise InputError(
-                "The card has no look-up, and its groups' scores cannot be compared. Give each "
-                f"group a quota of its own, with --by {card.by.column}."
-            )
+            raise InputError("registry.groups_not_comparable", column=card.by.column)
 
     def _check_stops(self) -> None:
-        """A household that stopped early is known only to be on one side of the cut-off."""
-        reversed_in = [
+        """Refuse to reverse a stop, which tells only a household's side of the cut-off."""
+        areas = [
             area
-            for area, cut in self._cuts.items()
-            if self._places[area] < cut.least
-            or (cut.most is not None and self._places[area] > cut.most)
+            for area, edge in self._boundaries.items()
+            if self._places[area] < edge.min_places
+            or (edge.max_places is not None and self._places[area] > edge.max_places)
         ]
-        if not reversed_in:
+        if not areas:
             return
-        area = min(reversed_in, key=self._pool.areas.name) if self._rule.by else 0
-        cut, places, unit = self._cuts[area], self._places[area], self._rule.unit
-        where = ""
-        if self._rule.by:
-            where = (
-                f" in {counted(len(reversed_in), 'area')}, such as {self._pool.areas.name(area)!r}"
-            )
-        fault = (
-            "leave out households whose interviews stopped as eligible"
-            if places < cut.least
-            else "take in households whose interviews stopped as not eligible"
+        area = min(areas, key=self.pool.areas.name) if self.rule.by else 0
+        is_short = self._places[area] < self._boundaries[area].min_places
+        effect = Note(
+            "registry.leaves_out_eligible" if is_short else "registry.takes_in_not_eligible",
+            places=self.rule.in_units(self._places[area]),
         )
-        span = _span(cut.least, cut.most, self._present[area], unit)
-        raise InputError(
-            f"This quota would reverse stop decisions{where}: room for {places:,} {unit} would "
-            f"{fault}, and their other answers were not used. Choose a quota of {span}; "
-            "or, if the file has every answer, add --ignore-stops; or make stop rules for the new "
-            "share with povcard cutoff, and finish the interviews that are then unscored."
-        )
+        parts = {"effect": effect, "remedy": self._safe_quotas(area)}
+        if not self.rule.by:
+            raise InputError("registry.reverses_stops", **parts)
+        name = self.pool.areas.name(area)
+        raise InputError("registry.reverses_stops_in_areas", count=len(areas), area=name, **parts)
+
+    def _safe_quotas(self, area: int) -> Note:
+        """Describe the quotas that reverse no stop. As shares, they are rounded inwards."""
+        edge, present = self._boundaries[area], self._present[area]
+        low, high = edge.min_places, present if edge.max_places is None else edge.max_places
+        start, end = -(-low * 10**4 // present) / 10**4, high * 10**4 // present / 10**4
+        shares = Note("registry.share_range", low=start, high=end) if start <= end else None
+        limit = self.rule.in_units(high)
+        return Note("registry.quotas_that_keep_stops", low=low, high=limit, shares=shares)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 _PARTS = 64
 
 
-class Spill:
+class SpilledFrames:
     """Frames in a scratch file, to be read back in order."""
 
     def __init__(self, file: IO[bytes]) -> None:
@@ -28,8 +28,8 @@ class Spill:
             yield pl.read_ipc(self._file.read(size)).cast(schema)
 
 
-class Hashes:
-    """Finds repeats among any number of 64-bit hashes, holding a small part of them at a time."""
+class SpilledHashes:
+    """64-bit hashes in a scratch file, which are searched for repeats a part at a time."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
@@ -43,7 +43,7 @@ class Hashes:
         self._file.write(ordered.data)
 
     def repeated(self) -> Iterator[NDArray[np.uint64]]:
-        """For each part, the hashes that came before, as often as they came again."""
+        """Yield the repeated hashes of each part, once for every time that they recur."""
         for part in range(_PARTS):
             runs = [self._read(*bounds[part : part + 2]) for bounds in self._bounds]
             ordered = np.sort(np.concatenate(runs))
