@@ -34,9 +34,9 @@ if TYPE_CHECKING:
     from povcard.registry.explain import explain as explain
     from povcard.registry.explanation import Explanation as Explanation
     from povcard.registry.score import score as score
+    from povcard.registry.scores import Scores as Scores
     from povcard.registry.select import select as select
     from povcard.registry.selection.record import Selection as Selection
-    from povcard.registry.scores import Scores as Scores
     from povcard.rendering.results import Result as Result
     from povcard.simulation.simulate import Simulation as Simulation
     from povcard.simulation.simulate import simulate as simulate

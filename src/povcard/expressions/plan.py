@@ -18,6 +18,7 @@ class Cell:
 
     @property
     def value(self) -> tuple[Ref, Ref]:
+        """Return the number and the text as a pair."""
         return self.number, self.text
 
 

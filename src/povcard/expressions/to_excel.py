@@ -13,7 +13,7 @@ ROW = "\0"
 LISTS = "Lists"
 MAX_CHARACTERS = 8_192
 
-_MAX_PARTS = 120  # Keeps within those characters, and within 64 levels of IF.
+_MAX_PARTS = 120  # This keeps a formula under that length, and under 64 levels of IF.
 _NUMERAL_PARTS = "{" + ",".join(f'"{each}"' for each in "0123456789.e") + "}"
 
 Constant = bool | int | float | str | None
@@ -27,6 +27,7 @@ class Excel:
     lists: dict[tuple[Constant, ...], int] = field(default_factory=dict)  # each list's column
 
     def formula(self, node: tree.Node) -> str:
+        """Return the formula of a tree, without the leading =."""
         match node:
             case tree.Const(value):
                 return literal(value)

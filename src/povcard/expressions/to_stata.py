@@ -77,6 +77,7 @@ def _alternatives(test: tree.Node) -> Iterator[str]:
 
 
 def expression(node: tree.Node) -> str:
+    """Translate a tree that needs no cases, and so fits in one Stata expression."""
     match node:
         case tree.Const(value) if value is not None:
             return literal(value)

@@ -22,6 +22,7 @@ class XPath:
     applies: Mapping[str, str]  # the field that offers "Does not apply" for a numeric column
 
     def value(self, node: tree.Node) -> str:
+        """Return the calculation of a tree."""
         match node:
             case tree.Const(value):
                 return literal(value)

@@ -24,7 +24,7 @@ from povcard.rendering.card_text import stop_text
 from povcard.scoring.rules import likelihood_columns, sheet_prefix
 from povcard.scoring.scorer import answers_given
 
-_MAX_MATCHES = 50  # that are kept from one batch
+_MAX_MATCHES = 50  # rows with the id that are kept from one batch
 
 
 @reports_progress

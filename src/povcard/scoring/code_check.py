@@ -105,6 +105,7 @@ class CodeCheck:
 
     @property
     def sample(self) -> pl.DataFrame:
+        """Return the rows sampled so far."""
         return pl.concat(self._parts, how="vertical_relaxed")
 
 

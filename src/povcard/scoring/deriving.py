@@ -76,7 +76,7 @@ def _read_cells(cells: Mapping[str, Cell], schema: pl.Schema) -> Iterator[pl.Exp
         stored, dtype = cell(name), schema[name]
         number, text = as_number(stored, dtype), as_text(stored, dtype)
         if dtype.is_numeric():
-            # A number's digits are never read, and are slow to write.
+            # The text of a number is never read and is slow to make, so 0 stands in for it.
             text = as_text(pl.when(number.is_null()).then(stored), dtype).fill_null("0")
         yield number.alias(step_column(steps.number.name))
         yield pl.when(~is_blank(stored, dtype)).then(text).alias(step_column(steps.text.name))

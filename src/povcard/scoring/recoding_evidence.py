@@ -28,7 +28,7 @@ _MIN_STRENGTH = 0.2  # of the survey's pattern, which the permuted answers must 
 _MORE_ROWS = 1.3  # a shorter run of questions is tried where it has this many times the rows
 _MAX_VARIANTS = 0.15  # sets of answers that are one off the usual set, per unusual household
 _SHARE_FLOOR = 0.002
-_CELLS_AT_ONCE = 200_000  # of the covariance matrices that are fitted together
+_CELLS_AT_ONCE = 200_000  # limits how many covariance matrices are fitted together
 
 
 @dataclass(frozen=True)

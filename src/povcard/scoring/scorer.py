@@ -30,7 +30,7 @@ class Scorer:
         subsets = sorted(question_sets(card), key=lambda each: not each.across_groups)
         pairs = (pair for each in subsets for pair in zip(each.steps, each.questions, strict=True))
         self._with_options = {step: question for step, question in pairs if question.options}
-        # What follows reads only steps, so it is the key for every file.
+        # What follows reads only steps, so it is the same for every file.
         self._sums = [_compile(s, {}) for s in self.rules.steps if s.name not in self._matchers]
         self._outputs = [_compile(each, {}).alias(each.name) for each in self.rules.outputs[:-1]]
         self._problem = lru_cache(lambda types: _compile(self.rules.outputs[-1], dict(types)))
@@ -88,6 +88,7 @@ class Matcher:
         self._last: tuple[pl.Series, pl.Series] | None = None
 
     def match(self, answers: pl.DataFrame) -> pl.Series:
+        """Return the rule's value for each row."""
         values = answers[self._column]
         dictionary = dictionary_of(values)
         if dictionary is None:

@@ -45,10 +45,12 @@ _ALWAYS_DEFINED: dict[type, str] = {
 
 
 def call(function: Any, *arguments: Node) -> Node:
+    """Return the node that applies an operator or a function."""
     return Call(function, arguments)
 
 
 def is_equal(number: Node, value: float) -> Node:
+    """Return a test of whether a number equals a constant."""
     return Compare(number, "=", Const(value))
 
 

@@ -28,7 +28,7 @@ APPLIES = "applies"  # ends the name of the field that asks whether a numeric qu
 _NOT_ANSWERED = "(not answered)"
 _CONTRADICTED = "(a number, but also does not apply)"
 
-# How povcard's readers, pandas and Polars tell apart the columns that share a header.
+# povcard's readers, pandas and Polars add these endings to columns that share a header.
 _REPEAT = re.compile(r"( \(copy \d+\)|\.\d+|_duplicated_\d+)$")
 
 

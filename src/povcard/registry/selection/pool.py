@@ -25,7 +25,7 @@ from povcard.scoring.scorer import Matcher
 
 _SIZE = NumberOf("size")
 _MAX_SUSPECTS = 100  # repeated hashes of each part whose ids are compared
-_BATCHES = 2  # in a chunk, since counting one has a large fixed cost
+_CHUNK_BATCHES = 2  # Counting a chunk has a large fixed cost, so each holds two batches.
 
 
 class Pool:
@@ -44,7 +44,7 @@ class Pool:
         self.classes = ResultClasses()
         self.tally = Tally(registry, size, by)
         self.counts = pl.DataFrame()  # the households and the cost of each area and class
-        self.digest = sha256()  # of the cells read, if they come from no file
+        self.digest = sha256()  # a hash of the cells read, if they come from no file
         self._max_size = min(registry.card.survey.size_limit, 2**16 - 1)
         sizes = Range(least=1, most=self._max_size, whole=True)
         self._costs = Matcher(NamedNode("cost", "whole", within(_SIZE, sizes, _SIZE)))
@@ -52,7 +52,9 @@ class Pool:
         self._last_id: pl.DataFrame | None = pl.DataFrame()  # None once the ids are out of order
         with ThreadPoolExecutor(1) as disk:  # It writes one batch while the next is counted.
             stored = disk.submit(lambda: None)
-            for chunk in registry.chunks([by] if by else [], [size] if size else [], _BATCHES):
+            for chunk in registry.chunks(
+                [by] if by else [], [size] if size else [], _CHUNK_BATCHES
+            ):
                 if chunk.cells.height:
                     ids, rows = self._add_chunk(chunk)
                     stored.result()
@@ -181,7 +183,7 @@ class Pool:
             suspects += np.unique(repeated)[:_MAX_SUSPECTS].tolist()
         if not count:
             return
-        # Two ids may share a hash, so the ids themselves have the last word.
+        # Two ids may share a hash, so the ids themselves are compared.
         rows = pl.concat(self._rows_hashed_to(pl.Series(suspects, dtype=pl.UInt64))).sort("row")
         groups = rows.group_by(alike=fold_ids(rows["id"]), maintain_order=True).agg(
             pl.col("id").first(), pl.col("row").head(3)
