@@ -16,8 +16,7 @@ import polars as pl
 from accuracy_tasks import SHARED
 
 import povcard
-from povcard.core.progress import track
-from povcard.monitoring.means import Means
+from povcard.monitoring.estimator import RateEstimator
 from povcard.rendering.terminal import text_table
 
 CHECKED = 150  # clusters
@@ -49,8 +48,8 @@ def truth(frame: pl.DataFrame) -> float:
     return frame.select(TRUTH).item()
 
 
-def drawn(name: str, clusters: int, random: np.random.Generator) -> pl.DataFrame:
-    """With replacement, so that a survey stands for a population whose rate is known."""
+def draw_sample(name: str, clusters: int, random: np.random.Generator) -> pl.DataFrame:
+    """Draw clusters with replacement, so that a survey is a population whose rate is known."""
     every = clusters_of(name)
     picked = [every[at] for at in random.integers(len(every), size=clusters)]
     psu = np.repeat(np.arange(clusters), [len(rows) for rows in picked])
@@ -78,7 +77,7 @@ def covered(table: pl.DataFrame, prefix: str = "") -> pl.Series:
 
 
 def interval_score(table: pl.DataFrame, prefix: str = "") -> float:
-    """Gneiting and Raftery's, in points: the width, and 40 times any miss. Lower is better."""
+    """Return Gneiting and Raftery's score in points: the width, plus 40 times any miss."""
     low, high, true = (
         table[name].to_numpy() for name in (f"{prefix}low", f"{prefix}high", "truth")
     )
@@ -98,11 +97,11 @@ def simulation(replicates: int) -> None:
         random, found = np.random.default_rng(seed), {later: [] for later in surveys}
         # The answers to these are worded otherwise after 2010, or are not in the later surveys.
         without = incomparable(name, list(surveys)[-1])
-        for _ in track(range(replicates), name):
-            frame = drawn(name, clusters, random)
+        for _ in range(replicates):
+            frame = draw_sample(name, clusters, random)
             card = card_on(name, frame, without, strata=False, validation=validation)
             for later, count in surveys.items():
-                found[later].append(_replicate(card, later, drawn(later, count, random)))
+                found[later].append(_replicate(card, later, draw_sample(later, count, random)))
         for later, results in found.items():
             table = pl.DataFrame(results).with_columns(truth=truth(population(later)))
             share, error = covered(table).mean(), table["rate"] - table["truth"]
@@ -139,7 +138,7 @@ def incomparable(name: str, later: str) -> list[str]:
 
 
 def by_state(card: povcard.Card, frame: pl.DataFrame, year: int) -> pl.DataFrame:
-    """People's rates beside the truth: the nation's, which has no group, and each state's."""
+    """Put people's rates beside the truth, for each state and (with no group) the nation."""
     rates = povcard.estimate(card, frame, year=year, by="region").rates.filter(unit="people")
     return rates.join(state_truths(frame), on="group", nulls_equal=True)
 
@@ -156,7 +155,7 @@ def states(_: int) -> None:
         frame = population(name)
         for label, without in (("may ask the state", ()), ("may not", ("region",))):
             tables = []
-            for seed in track(range(SPLITS), name):
+            for seed in range(SPLITS):
                 half = frame["psu"].unique().sort().sample(fraction=0.5, seed=seed)
                 builds = pl.col("psu").is_in(half.implode())
                 card = card_on(name, frame.filter(builds), without)
@@ -203,17 +202,18 @@ def check_sample(replicates: int) -> None:
     """The whole 2018 survey builds the card, and the whole of 2022 is the light survey."""
     frame, random = population("mexico_2022"), np.random.default_rng(0)
     card = card_on("mexico_2018", population("mexico_2018"))
-    whole = povcard.estimate(card, frame, year=2022, **CHECK).rounds[0].round
+    whole = povcard.estimate(card, frame, year=2022, **CHECK).rounds[0].sample
     errors, true = [], truth(frame)
-    for _ in track(range(5 * replicates), "Check samples"):
+    for _ in range(5 * replicates):
         picked = np.zeros(whole.design.clusters, bool)
         picked[random.choice(len(picked), CHECKED, replace=False)] = True
         poor = np.where(picked[whole.design.cluster], whole.poor["national"], np.nan)
+        sample = replace(whole, poor={"national": poor})
         even, plain = (
-            Means(replace(whole, poor={"national": poor}, even_weights=way), "national", "people")
+            RateEstimator(replace(sample, even_weights=way), "national", "people")
             for way in (True, False)
         )
-        ways = even.best, plain.best, plain.direct
+        ways = even.estimate, plain.estimate, plain.direct
         errors.append([way(even.everyone).value - true for way in ways])
     found = dict(
         zip(("Corrected", "With plain weights", "Direct"), np.transpose(errors), strict=True)

@@ -144,9 +144,9 @@ def test_a_simulation_lists_no_transfer_of_a_small_area():
 
 def test_the_budget_of_a_country_is_not_spread_over_an_unweighted_survey():
     card = povcard.build(study := village_study()).card
-    with pytest.raises(InputError, match="--population"):
+    with pytest.raises(InputError, match="population=N"):
         povcard.simulate(card, study, budget=5e6)
-    assert povcard.simulate(card, study, budget=5e6, population=1e6).findings.people == approx(1e6)
+    assert povcard.simulate(card, study, budget=5e6, population=1e6).people == approx(1e6)
 
 
 def test_the_poverty_of_one_unscored_household_does_not_follow_from_the_bounds():

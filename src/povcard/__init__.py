@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from povcard.registry.select import select as select
     from povcard.registry.selection.record import Selection as Selection
     from povcard.rendering.results import Result as Result
-    from povcard.simulation.simulate import Simulation as Simulation
+    from povcard.simulation.result import Simulation as Simulation
     from povcard.simulation.simulate import simulate as simulate
     from povcard.stats.design import Estimate as Estimate
     from povcard.survey.study import Study as Study
@@ -85,7 +85,7 @@ _MODULES = {
     "SampleSize": "monitoring.sample_size",
     "Scores": "registry.scores",
     "Selection": "registry.selection.record",
-    "Simulation": "simulation.simulate",
+    "Simulation": "simulation.result",
     "Study": "survey.study",
 }
 __all__ = list(_MODULES)

@@ -42,7 +42,7 @@ def test_every_kind_of_card_estimates_and_refreshes(kind, tmp_path):
     result = povcard.estimate(card, frame, year=2020, by="urban")
     assert result.low < true_rate(random_survey(3, 60_000)) < result.high
     assert result.high - result.low < 0.07
-    assert not result.answers["moved"].any()
+    assert set(result.answers["moved"]) == {False}
     assert result.answers["now"].to_list() == approx(result.answers["before"].to_list(), abs=0.06)
 
     later, path = after_a_shock(4), tmp_path / "new.json"
@@ -77,7 +77,7 @@ def test_questions_with_points_per_unit_are_compared_too():
     column = next(each.column for each in card.questions if each.per_unit)
     frame = random_survey(2, 3600).with_columns(pl.col(column) * 2, people=pl.col("size"))
     answers = povcard.estimate(card, frame, year=2021, size="people").answers
-    assert answers.filter(column=column)["moved"].all()
+    assert set(answers.filter(column=column)["moved"]) == {True}
 
 
 def test_moved_answers_are_named_and_widen_the_interval():
@@ -141,7 +141,7 @@ def test_a_check_sample_of_the_poorest_is_refused():
     frame = random_survey(2, 3600)
     frame = frame.with_columns(measured=pl.when(pl.col("floor") == "Earth").then("welfare"))
     keys = {"welfare": "measured", "line": 100}
-    with pytest.raises(povcard.InputError, match=r"does not look random.*--accept-check"):
+    with pytest.raises(povcard.InputError, match=r"does not look random.*accept_check=True"):
         povcard.estimate(card_of_kind(), frame, **keys)
     result = povcard.estimate(card_of_kind(), frame, accept_check=True, **keys)
     assert "does not look random" in " ".join(result.notes)
@@ -182,6 +182,12 @@ def test_plans_by_hand():
     assert fixed.checked_clusters == 450
     halved = povcard.sample_size(card, margin * 1.0001, year=2024, cluster_size=5).plans[2]
     assert halved.clusters == 938
+    table = povcard.sample_size(card, margin * 1.0001, year=2024).table
+    assert table.select("way", "clusters", "cost").rows() == [
+        ("card alone", None, None),
+        ("card and check", 1000, 10_000 + 4 * 3750),
+        ("welfare alone", 625, 5 * 6250),
+    ]
 
 
 def test_mexico_four_years_on(shared):

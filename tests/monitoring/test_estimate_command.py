@@ -91,6 +91,8 @@ def changed(**columns):
         (light_survey(), {"card_year": 2019}, "is of 2020"),
         (light_survey(), {"by": "twon"}, "Did you mean 'town'"),
         (light_survey(), {"panel": True}, "two rounds"),
+        (light_survey(), {"check_weight": "weight"}, "needs a check sample"),
+        (light_survey(), {"refresh": "out/results.json"}, "one of the output folder's files"),
         (light_survey(), {"welfare": "poor"}, "needs both"),
         (light_survey(), {"line": 100}, "needs both"),
         (light_survey(), {"welfare": "poor", "line": {"food": 1}}, "no line 'food'"),
@@ -117,8 +119,22 @@ def test_refusals(data, keys, message, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+def test_cancelling_writes_nothing(tmp_path):
+    with pytest.raises(povcard.Cancelled):
+        povcard.estimate(typed_card(), light_survey(), tmp_path / "out", progress=lambda _: False)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_note_on_one_round_starts_with_its_year():
+    later = changed(floor=pl.when(pl.col("id") > 0).then("floor"))
+    result = povcard.estimate(stored_card(), [light_survey(), later], year=[2021, 2022], panel=True)
+    assert sum(note.startswith("2022: 1 of 12 households have no") for note in result.notes) == 1
+    assert sum(note.code == "monitoring.no_answer_shares" for note in result.messages) == 1
+    assert "(11 of 12 from 2021 to 2022)" in result.notes[-1]
+
+
 def test_a_card_without_a_lookup_is_refused_with_the_remedy():
-    with pytest.raises(InputError, match=r"no look-up.*povcard cutoff"):
+    with pytest.raises(InputError, match=r"no look-up.*povcard\.cutoff"):
         povcard.estimate(typed_card(lookup=[]), light_survey())
 
 
@@ -131,7 +147,7 @@ def test_a_refreshed_card_never_replaces_the_old(folder):
     ("keys", "message"),
     [
         ({"margin": 3, "year": 2022}, "give 0.03"),
-        ({"margin": 0.03}, "--year"),
+        ({"margin": 0.03}, "Give year="),
         ({"margin": 0.03, "year": 2022, "cluster_size": 0}, "1 or more"),
         ({"margin": 0.03, "year": 2022, "line": "food"}, "no line"),
     ],
@@ -140,7 +156,7 @@ def test_refusals_to_plan(keys, message):
     noise = {name: {"sd": 0.2, "within": 0.5} for name in ("poor", "likelihood", "residual")}
     with pytest.raises(InputError, match=message):
         povcard.sample_size(stored_card(noise=noise), **keys)
-    with pytest.raises(InputError, match="povcard cutoff"):
+    with pytest.raises(InputError, match=r"povcard\.cutoff"):
         povcard.sample_size(typed_card(), 0.03)
 
 

@@ -1,14 +1,18 @@
 """`povcard simulate` as users meet it."""
 
 import json
+import pickle
 
 import numpy as np
 import polars as pl
 import pytest
+from babel.messages.catalog import Catalog
+from babel.messages.mofile import write_mo
 from studies import DESIGN, INDICATORS, random_survey, study_of
 
 import povcard
 from povcard import Card, InputError
+from povcard.core.language import use_language
 
 OPTIMAL, FLAT = "Card: optimal by score band", "Card: flat, at the best cut-off"
 OWN = "Card: flat, at its own cut-off"
@@ -56,10 +60,10 @@ def card():
 
 def test_every_scheme_by_hand():
     result = of_five(200, areas="place", categories="floor = 'tile'", grants="children")
-    assert vars(result.findings.before) == pytest.approx(
+    assert vars(result.before) == pytest.approx(
         {"headcount": 0.8, "gap": 0.42, "squared_gap": 0.242}
     )
-    assert result.findings.total_gap == 420
+    assert result.total_gap == 420
     # The gaps left, of 80, 40, 40, 0 and 50; then the share of the money that the poor get.
     # By place, 60 - north = (90 - 2 south) / 3, so north gets 470 / 13 and south 120 / 13.
     expected = {
@@ -82,8 +86,36 @@ def test_every_scheme_by_hand():
     schedule = result.schedule.filter(plan="optimal")
     assert schedule.select("score_from", "score_to", "people").rows() == [(0, 0, 4), (1, 10, 4)]
     assert schedule["transfer"].to_list() == pytest.approx([45, 5])
-    assert "cannot score 1 household, with 25% of the poor" in " ".join(result.findings.notes)
-    assert "children is unknown for 1 household" in " ".join(result.findings.notes)
+    assert "cannot score 1 household, with 25% of the poor" in " ".join(result.notes)
+    assert "children is unknown for 1 household" in " ".join(result.notes)
+
+
+def test_the_headline_and_the_transfers_of_other_schemes():
+    frame = pl.concat([FIVE] * 10)  # Smaller areas would not be listed.
+    result = of_five([1000, 2000], frame, areas="place", grants="children")
+    result = pickle.loads(pickle.dumps(result))
+    assert result.headline.gap == pytest.approx((0.35 + 0.35 + 0.5) / 5)
+    paid = dict(result.transfers.filter(budget=2000).select("recipients", "transfer").rows())
+    assert paid == pytest.approx({"north": 470 / 13, "south": 120 / 13, "each of children": 100})
+
+
+def test_names_of_schemes_are_translated_in_text_but_not_in_data(tmp_path):
+    catalogue = Catalog("fr")
+    catalogue.add("Perfect targeting", "Ciblage parfait", context="simulation.perfect")
+    (folder := tmp_path / "fr/LC_MESSAGES").mkdir(parents=True)
+    with (folder / "povcard.mo").open("wb") as file:
+        write_mo(file, catalogue)
+    with use_language("fr", tmp_path):
+        result = of_five()
+        assert "Ciblage parfait" in result.summary()
+        assert result.table["scheme"][-1] == "Perfect targeting"
+        assert "Ciblage" not in result.to_json()
+
+
+def test_cancelling_writes_nothing(tmp_path):
+    with pytest.raises(povcard.Cancelled):
+        of_five(output=tmp_path / "out", progress=lambda _: False)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_budget_equal_to_the_gap_ends_poverty_if_perfectly_targeted():
@@ -99,8 +131,8 @@ def test_the_units_of_a_budget_agree():
     ]
     for result in same[1:]:
         assert result.table["gap"].to_list() == pytest.approx(same[0].table["gap"].to_list())
-    assert "give --population" in same[0].summary().replace("\n", " ")
-    assert "--population" not in same[3].summary()
+    assert "give population=" in same[0].summary().replace("\n", " ")
+    assert "population=" not in same[3].summary()
 
 
 def test_costs_come_out_of_the_budget():
@@ -117,7 +149,7 @@ def test_costs_come_out_of_the_budget():
 def test_interviews_that_cost_more_than_the_budget_leave_nothing():
     result = of_five(50, interview_cost=20)
     assert figures(result, OPTIMAL) == pytest.approx([0.8, 0.42, 0.242, None])
-    assert any("cost more than the budget" in note for note in result.findings.notes)
+    assert any("cost more than the budget" in note for note in result.notes)
 
 
 def test_a_transfer_to_the_household_is_shared_by_its_members():
@@ -143,12 +175,12 @@ def test_a_lower_line_makes_money_go_further():
 
 def test_negative_welfare_counts_as_zero():
     result = of_five(0, FIVE.with_columns(welfare=pl.Series([-9000, 60, 60, 150, 50])))
-    assert result.findings.before.gap == pytest.approx(0.46)
-    assert any("taken as zero, in 1 household" in note for note in result.findings.notes)
+    assert result.before.gap == pytest.approx(0.46)
+    assert any("taken as zero, in 1 household" in note for note in result.notes)
 
 
 def test_ranges_of_budgets():
-    budgets = of_five(["0.1:0.3:0.1", 0.2, 1], budget_unit="per-person").findings.budgets
+    budgets = of_five(["0.1:0.3:0.1", 0.2, 1], budget_unit="per-person").budgets
     assert [each.budget for each in budgets] == pytest.approx([1, 2, 3, 10])
 
 
@@ -156,7 +188,7 @@ def test_the_schedule_paid_through_the_real_scorer_costs_the_budget():
     study = studied(by="urban")
     grouped = povcard.build(study, validation="none").card
     result = povcard.simulate(grouped, study, budget=4e6, bands=8)
-    assert result.findings.basis == "rebuilt"
+    assert result.basis == "rebuilt"
     scored = FRAME.with_columns(
         grouped.score(FRAME)["score"], place=pl.col("urban").replace_strict({0: "No", 1: "Yes"})
     )
@@ -203,13 +235,13 @@ def test_the_own_cutoff_reaches_whom_the_build_said(card):
     ],
 )
 def test_the_card_is_rebuilt_only_if_the_study_gives_it_again(card, study, basis):
-    assert povcard.simulate(card, study, budget=1e6).findings.basis == basis
+    assert povcard.simulate(card, study, budget=1e6).basis == basis
 
 
 def test_a_card_built_for_another_target_is_rebuilt():
     narrow = povcard.build(studied(validation="none"), target=0.1).card
     result = povcard.simulate(narrow, studied(), budget=1e6)
-    assert result.findings.basis == "rebuilt"
+    assert result.basis == "rebuilt"
     assert row(result, OWN)["share_paid"] == pytest.approx(0.1, abs=0.03)
 
 
@@ -221,7 +253,7 @@ def test_a_short_interview_is_cheaper_only_at_its_own_cutoff(card, made_by):
         short = povcard.cutoff(card, studied(), average_questions=2).card
     result = povcard.simulate(short, studied(), budget=1e7, question_cost=1)
     asked = result.table["interviews"] / FRAME["weight"].sum()
-    assert result.findings.basis == "rebuilt"
+    assert result.basis == "rebuilt"
     assert asked[:2].to_list() == pytest.approx([4, 4])
     assert 1 <= asked[2] < 2.2
 
@@ -233,7 +265,7 @@ def test_a_typed_card_by_group_with_no_lookup_or_cutoff():
     ]
     typed = Card.model_validate({"by": {"column": "urban"}, "groups": sheets})
     result = povcard.simulate(typed, studied(), budget=1e6)
-    assert result.findings.basis == "given survey"
+    assert result.basis == "given survey"
     assert OWN not in result.table["scheme"]
     first = result.schedule.filter(plan="optimal").sort("transfer").row(-1, named=True)
     assert (first["group"], first["score_from"]) == ("0", 100)
@@ -255,7 +287,7 @@ def test_the_interval_matches_the_spread_over_new_samples():
     for seed in range(60):
         study = study_of(random_survey(seed, 480), {}, DESIGN)
         result = povcard.simulate(typed, study, budget=2, budget_unit="per-person", grants="size")
-        found.append(result.findings.budgets[0].schemes[-2].behind_optimal)
+        found.append(result.budgets[0].schemes[-2].behind_optimal)
     spread = np.std([each.value for each in found], ddof=1)
     assert np.mean([each.se for each in found]) == pytest.approx(spread, rel=0.25)
 
@@ -265,7 +297,7 @@ def test_areas_are_found_and_those_of_one_cluster_are_named(card):
     study = studied(frame).changed(indicators={"zone": {"kind": "choice", "cost": 1000}})
     assert "Geographic: optimal by zone" in povcard.simulate(card, study, budget=1).table["scheme"]
     by_cluster = povcard.simulate(card, studied(), budget=1e6, areas="psu")
-    assert any("1,200 households unpaid" in note for note in by_cluster.findings.notes)
+    assert any("1,200 households unpaid" in note for note in by_cluster.notes)
 
 
 def test_the_command_writes_its_files_and_text_stays_text(cli, tmp_path):
@@ -293,7 +325,7 @@ def test_the_command_writes_its_files_and_text_stays_text(cli, tmp_path):
         ({"budget": -1}, "no amount"),
         ({"budget": float("nan")}, "no amount"),
         ({"budget": "1,500"}, "no commas"),
-        ({"budget": "25%"}, "--budget-unit gap"),
+        ({"budget": "25%"}, 'budget_unit="gap"'),
         ({"budget": "9:1:1"}, "must rise"),
         ({"budget": "0:1e9:1"}, "under 100 steps"),
         ({"budget": []}, "from 1 to 100"),
@@ -305,6 +337,7 @@ def test_the_command_writes_its_files_and_text_stays_text(cli, tmp_path):
         ({"categories": "size"}, "neither true nor false"),
         ({"categories": "size > 9"}, "for some household"),
         ({"categories": "size > 1 a"}, "refused"),
+        ({"frame": FIVE.with_columns(age=None), "grants": "age"}, "always blank"),
         ({"frame": FIVE.with_columns(floor=pl.lit("ice"))}, "none of its 5 households"),
     ],
 )
@@ -325,4 +358,4 @@ def test_a_missing_code_is_in_no_category():
     result = povcard.simulate(TYPED, study, budget=100, categories="AGE >= 65")
     paid = row(result, "Categorical: AGE >= 65")
     assert (paid["share_paid"], paid["share_to_poor"]) == pytest.approx((0.2, 1))
-    assert "unknown for 2 households" in " ".join(result.findings.notes)
+    assert "unknown for 2 households" in " ".join(result.notes)

@@ -1,4 +1,4 @@
-"""The check sample: the households of a light survey whose welfare was measured too."""
+"""Read the check sample: the households of a light survey whose welfare was measured too."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from povcard.core.errors import InputError, counted
+from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.io.cells import MISSING, as_text, is_blank, numbers_of
 from povcard.io.ids import code_text
 from povcard.scoring.headers import find_column
@@ -16,104 +17,99 @@ from povcard.survey.indicator_spec import IndicatorSpec
 from povcard.survey.study import Line
 from povcard.survey.survey import Survey
 
-NOT_MEASURED = ("na", "n/a", "#n/a", "nan", ".")  # as R, Excel, Python and Stata write a blank
-MAX_WITHOUT_WELFARE = 0.25  # past this share, zeros and negative codes stand for "not measured"
-FEW_WITHOUT_WELFARE = 0.02  # up to this share, or in one household, they may well be true
-CODES = r"^(-(9+|9+[78]|88+|77+)|9{5,}[78]?)$"  # such as -99, -98 and 999999
+NOT_MEASURED = ("na", "n/a", "#n/a", "nan", ".")  # How R, Excel, Python and Stata write a blank.
+# Welfare of zero or less is suspect past the first share, and surely a missing code past the other.
+SUSPECT_NONPOSITIVE, MAX_NONPOSITIVE = 0.02, 0.25
+MISSING_CODES = r"^(-(9+|9+[78]|88+|77+)|9{5,}[78]?)$"  # Such as -99, -98 and 999999.
 
 
 @dataclass(frozen=True)
 class Check:
-    """How poverty was measured, for each line that it was measured for."""
+    """The columns that hold the check sample's poverty by each line, and its weight."""
 
     lines: Mapping[str, Line] = field(default_factory=dict)
     weight: str | None = None
-    accepted: bool = False  # whether the user vouches for a check sample that looks faulty
+    accepted: bool = False  # The user vouches for a check sample that looks faulty.
 
     def held_by(self, headers: Sequence[str]) -> "Check":
-        """One round of several may have no check sample, and so none of its columns."""
+        """Keep the lines whose columns a file has, since not every round needs a check sample."""
         lines = self.lines.items()
-        held = {k: v for k, v in lines if find_column(v.poor or v.welfare or "", headers)}
-        return Check(held, self.weight if held else None, self.accepted)
+        kept = {k: v for k, v in lines if find_column(v.poor or v.welfare or "", headers)}
+        return Check(kept, self.weight if kept else None, self.accepted)
 
     @property
     def numbers(self) -> list[str]:
-        named = [each for line in self.lines.values() for each in (line.welfare, line.value)]
-        return [each for each in (*named, self.weight) if isinstance(each, str)]
+        """Return the names of the columns that must be read as numbers."""
+        names = [each for line in self.lines.values() for each in (line.welfare, line.value)]
+        return [each for each in (*names, self.weight) if isinstance(each, str)]
 
 
-def read_check(survey: Survey, check: Check) -> tuple[dict[str, Floats], Floats, list[str]]:
-    """Poverty by each line, NaN where not measured; the check sample's weights; and notes."""
-    notes: list[str] = []
-    poor = {
-        name: _poverty(survey, line, check.accepted, notes) for name, line in check.lines.items()
-    }
-    poor = {name: each for name, each in poor.items() if np.isfinite(each).any()}
-    for each in poor.values():
-        if survey.design.clusters_in(np.isfinite(each)) < 2:
-            raise InputError(
-                f"{survey.table.name}: welfare is measured in one cluster only, which gives no "
-                "interval. Measure it in 30 clusters or more, or drop --welfare."
-            )
+def read_check(survey: Survey, check: Check) -> tuple[dict[str, Floats], Floats, list[Note]]:
+    """Return poverty by line (NaN where not measured), the check sample's weights, and notes."""
+    notes: list[Note] = []
+    poor = {k: _read_poverty(survey, v, check.accepted, notes) for k, v in check.lines.items()}
+    poor = {line: each for line, each in poor.items() if np.isfinite(each).any()}
+    measured = [np.isfinite(each) for each in poor.values()]
+    if any(survey.design.clusters_in(rows) < 2 for rows in measured):
+        raise InputError("monitoring.check_in_one_cluster", name=survey.table.name)
     weight = survey.design.weight
     if check.weight and poor:
-        measured = np.logical_or.reduce([np.isfinite(each) for each in poor.values()])
-        weight = _positive(survey, check.weight, measured, "the check sample's weight")
+        problem = Note("monitoring.check_weight_not_positive")
+        weight = _read_positive(survey, check.weight, np.logical_or.reduce(measured), problem)
     return poor, weight, list(dict.fromkeys(notes))
 
 
-def _poverty(survey: Survey, line: Line, accepted: bool, notes: list[str]) -> Floats:
+def _read_poverty(survey: Survey, line: Line, accepted: bool, notes: list[Note]) -> Floats:
     if line.poor:
-        flag = IndicatorSpec(kind="yes_no", missing_codes=NOT_MEASURED)
-        remedy = "Write 1 for poor, 0 for not, and a blank where it was not measured."
-        codes = read_indicator(survey.table, survey.rows, line.poor, flag, remedy).codes
+        spec = IndicatorSpec(kind="yes_no", missing_codes=NOT_MEASURED)
+        remedy = Note("monitoring.write_one_or_zero")
+        codes = read_indicator(survey.table, survey.rows, line.poor, spec, remedy).codes
         return np.where(codes < 0, np.nan, codes)
-    welfare = _numbers(survey, line.welfare or "")
+    column = line.welfare or ""
+    welfare = _read_numbers(survey, column)
     measured = np.isfinite(welfare)
     if not measured.any():
         return welfare
-    nothing = int((welfare <= 0).sum())
-    if nothing > MAX_WITHOUT_WELFARE * measured.sum():
-        remedy = "Leave it blank where welfare was not measured."
-        raise _fault(survey, line.welfare or "", welfare <= 0, "is zero or less", remedy)
-    suspect = code_text(pl.Series(welfare)).str.contains(CODES).fill_null(False).to_numpy()
-    if nothing > max(FEW_WITHOUT_WELFARE * measured.sum(), 1):
+    nonpositive = int((welfare <= 0).sum())
+    if nonpositive > MAX_NONPOSITIVE * measured.sum():
+        problem, remedy = Note("monitoring.not_positive"), Note("monitoring.leave_blank")
+        raise _cell_error(survey, column, welfare <= 0, problem, remedy)
+    suspect = code_text(pl.Series(welfare)).str.contains(MISSING_CODES).fill_null(False).to_numpy()
+    if nonpositive > max(SUSPECT_NONPOSITIVE * measured.sum(), 1):
         suspect = suspect | (welfare <= 0)
     if suspect.any() and not accepted:
-        remedy = "Leave it blank where it was not measured. If these are true, give --accept-check."
-        raise _fault(survey, line.welfare or "", suspect, "looks like a missing code", remedy)
-    if nothing:
-        notes.append(
-            f"{line.welfare!r} is zero or less for {counted(nothing, 'household')}, counted as "
-            "poor. If that is a code for 'not measured', make it blank."
-        )
-    value = line.value
-    level = _positive(survey, value, measured, "the line") if isinstance(value, str) else value
-    return np.where(measured, welfare < np.asarray(level), np.nan)
+        problem, remedy = Note("monitoring.missing_code"), Note("monitoring.leave_blank_or_accept")
+        raise _cell_error(survey, column, suspect, problem, remedy)
+    if nonpositive:
+        notes.append(Note("monitoring.nonpositive_welfare", column=column, n=nonpositive))
+    if isinstance(line.value, str):
+        value = _read_positive(survey, line.value, measured, Note("monitoring.line_not_positive"))
+    else:
+        value = np.asarray(line.value)
+    return np.where(measured, welfare < value, np.nan)
 
 
-def _numbers(survey: Survey, name: str) -> Floats:
-    """NaN where blank, or marked as missing by the file."""
+def _read_numbers(survey: Survey, name: str) -> Floats:
+    """Read a column of numbers, with NaN where it is blank or the file marks it as missing."""
     column = survey.table.column(name).gather(survey.rows)
     values: Floats = numbers_of(column).to_numpy()
     cell, dtype = pl.lit(column), column.dtype
     blank = pl.select(is_blank(cell, dtype) | as_text(cell, dtype).is_in(NOT_MEASURED)).to_series()
     marked = column.cast(pl.Float64, strict=False).eq_missing(MISSING)
-    if (unread := np.isnan(values) & ~(blank | marked).to_numpy()).any():
-        remedy = "Correct them, or leave them blank where welfare was not measured."
-        raise _fault(survey, name, unread, "is not a number", remedy)
+    if (unreadable := np.isnan(values) & ~(blank | marked).to_numpy()).any():
+        problem, remedy = Note("monitoring.not_a_number"), Note("monitoring.correct_or_leave_blank")
+        raise _cell_error(survey, name, unreadable, problem, remedy)
     return values
 
 
-def _positive(survey: Survey, name: str, measured: Bools, what: str) -> Floats:
-    values = _numbers(survey, name)
+def _read_positive(survey: Survey, name: str, measured: Bools, problem: Note) -> Floats:
+    values = _read_numbers(survey, name)
     if (bad := measured & ~(values > 0)).any():
-        remedy = "Each household with measured welfare needs it."
-        raise _fault(survey, name, bad, f"({what}) is blank, zero or less", remedy)
+        raise _cell_error(survey, name, bad, problem, Note("monitoring.needed_with_welfare"))
     return np.nan_to_num(values)
 
 
-def _fault(survey: Survey, name: str, bad: Bools, problem: str, remedy: str) -> InputError:
+def _cell_error(survey: Survey, name: str, bad: Bools, problem: Note, remedy: Note) -> InputError:
     column = survey.table.column(name)
     in_file = np.isin(np.arange(len(column)), survey.rows[bad])
     return survey.table.fault(column, in_file, problem, remedy)

@@ -1,5 +1,6 @@
 """The result of estimating poverty."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -8,60 +9,72 @@ import polars as pl
 
 from povcard.card.card import Card
 from povcard.core.json_values import to_jsonable
-from povcard.io.writers.folders import REPORT, RESULTS
-from povcard.io.writers.tables import csv_text
-from povcard.monitoring.change import Change
-from povcard.monitoring.rates import Assessed, Rate
-from povcard.monitoring.refresh import refreshed
-from povcard.monitoring.text import estimate_text
-from povcard.rendering.results import Result
+from povcard.core.messages import Note
+from povcard.monitoring.changes import RateChange
+from povcard.monitoring.rates import PovertyRate, RoundEstimate
+from povcard.monitoring.refresh import refresh_card
+from povcard.monitoring.text import estimate_blocks
+from povcard.rendering.results import Result, files_block, note_blocks
+from povcard.rendering.terminal import Block
 
-RATES = "rates.csv"
 _HEADLINE = ("year", "rate", "low", "high", "sampling_low", "sampling_high", "basis")
 _COUNTS = ("households", "checked", "unscored", "if_unscored_not_poor", "if_unscored_poor")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PovertyEstimate(Result):
-    """`rate`, `low` and `high` are of the latest round, for the card's first line and its unit."""
+    """Poverty rates from one or more rounds of a light survey. All rates are fractions.
+
+    Attributes:
+        card: The card that scored the households.
+        rounds: The estimate of each round, from the earliest to the latest.
+        all_changes: The rows of `changes`, as objects.
+        messages: What a reader must know about the rates.
+        files: The files that were written.
+    """
 
     card: Card
-    rounds: list[Assessed]
-    all_changes: list[Change]
-    notes: list[str]
+    rounds: list[RoundEstimate]
+    all_changes: list[RateChange]
+    messages: list[Note]
     files: tuple[Path, ...] = ()
 
     @property
-    def headline(self) -> Rate:
-        return self.rounds[-1].rates[self.rounds[-1].headline_key]
+    def headline(self) -> PovertyRate:
+        """The row of `rates` for everyone in the latest round, by the card's line and unit."""
+        return self.rounds[-1].headline
 
     @property
     def rate(self) -> float:
+        """The headline poverty rate."""
         return self.headline.rate
 
     @property
     def low(self) -> float:
+        """The lower end of the headline's 95% interval, which allows for drift."""
         return self.headline.low
 
     @property
     def high(self) -> float:
+        """The upper end of the headline's 95% interval."""
         return self.headline.high
 
     @property
     def rates(self) -> pl.DataFrame:
-        """A row for each round, line, unit and group."""
-        return _frame([_flat(rate) for each in self.rounds for rate in each.rates.values()])
+        """The rates and their errors, with a row for each round, line, unit and group."""
+        return _frame([_flatten(rate) for each in self.rounds for rate in each.rates.values()])
 
     @property
     def changes(self) -> pl.DataFrame:
-        return _frame([_flat(each) | {"verdict": each.verdict} for each in self.all_changes])
+        """The changes between rounds, or since the card's survey, each with its verdict."""
+        return _frame([_flatten(each) | {"verdict": each.verdict} for each in self.all_changes])
 
     @property
     def answers(self) -> pl.DataFrame:
-        """Each answer's share, then and now. `moved` and `effect` are its question's."""
+        """Each answer's share, before and now. `moved` and `effect` describe its question."""
         return _frame(
             [
-                {"year": each.round.year, "group": shift.group, "column": shift.column}
+                {"year": each.sample.year, "group": shift.group, "column": shift.column}
                 | {"answer": answer, "before": before, "now": now, "moved": shift.moved}
                 | {"effect": shift.effects.get(self.card.lines[0])}
                 for each in self.rounds
@@ -71,32 +84,28 @@ class PovertyEstimate(Result):
         )
 
     def refreshed_card(self) -> Card:
-        """The card with look-ups of the latest round's year, from its check sample."""
-        return refreshed(self.rounds[-1])
+        """Return the card with its look-ups recalibrated on the latest round's check sample."""
+        return refresh_card(self.rounds[-1])
 
     def report(self) -> str:
-        """The text of report.html."""
-        from povcard.monitoring.page import monitoring_page
+        """Return the text of report.html."""
+        from povcard.monitoring.page import monitoring_page  # Matplotlib is slow to import
 
-        return monitoring_page(self.card, self.rounds, self.all_changes, self.notes)
-
-    def texts(self) -> dict[str, str]:
-        """The files of the output folder."""
-        return {REPORT: self.report(), RESULTS: self.to_json(), RATES: csv_text(self.rates)}
+        return monitoring_page(self.card, self.rounds, self.all_changes, self.messages)
 
     def to_dict(self) -> dict[str, Any]:
-        head = _flat(self.headline)
-        figures = {name: head[name] for name in ("line", "unit", *_HEADLINE, *_COUNTS)}
+        headline = _flatten(self.headline)
+        figures = {name: headline[name] for name in ("line", "unit", *_HEADLINE, *_COUNTS)}
         figures |= {"card": self.card.fingerprint, "local": self.rounds[-1].local}
         tables = {"rates": self.rates, "changes": self.changes, "answers": self.answers}
-        return dict(to_jsonable(figures | tables | {"notes": self.notes}))
+        return dict(to_jsonable(figures | tables | {"notes": self.messages}))
 
-    def summary(self) -> str:
-        written = f"\n\nWrote {', '.join(map(str, self.files))}." if self.files else ""
-        return estimate_text(self.rounds, self.all_changes, self.notes) + written
+    def blocks(self) -> Iterable[Block]:
+        figures = estimate_blocks(self.rounds, self.all_changes)
+        return [*figures, *note_blocks(self.messages), files_block(self.files)]
 
 
-def _flat(row: Rate | Change) -> dict[str, Any]:
+def _flatten(row: PovertyRate | RateChange) -> dict[str, Any]:
     figures = asdict(row)
     return dict(figures.pop("key") | figures)
 

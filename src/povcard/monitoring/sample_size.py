@@ -1,47 +1,61 @@
-"""Plan a light survey."""
+"""Plan the size of a light survey."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from textwrap import fill
+
+import polars as pl
 
 from povcard.card.card import Card, as_card
 from povcard.card.monitoring import Unit
 from povcard.core.errors import InputError, examples
-from povcard.monitoring.estimate import checked_year
-from povcard.monitoring.planning import Plan, Planner
+from povcard.core.messages import Note, tr
+from povcard.monitoring.drift import shared_drift_variance
+from povcard.monitoring.planning import SamplePlan, SamplePlanner
+from povcard.monitoring.rounds import validate_year
+from povcard.monitoring.text import plan_blocks, unit_name
 from povcard.rendering.results import Result
-from povcard.rendering.terminal import text_table
+from povcard.rendering.terminal import Block
 
 MIN_MARGIN = 0.0005
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SampleSize(Result):
+    """The samples that give a poverty rate to within a margin of error.
+
+    Attributes:
+        line: The poverty line.
+        unit: Whether the rate is of people or of households.
+        margin: Half of the wanted 95% interval, as a fraction.
+        cluster_size: The households in each cluster.
+        welfare_cost: The cost of an interview with welfare, in interviews with the card.
+        plans: The plans for the card alone, the card with a check sample, and welfare alone.
+    """
+
     line: str
     unit: Unit
     margin: float
     cluster_size: float
     welfare_cost: float
-    plans: list[Plan]
+    plans: list[SamplePlan]
 
-    def summary(self) -> str:
-        opening = (
-            f"To know the share of {self.unit} under the line {self.line!r} to within "
-            f"{100 * self.margin:.3g} points (95%), with {self.cluster_size:.3g} households a "
-            "cluster, and strata and weights like those of the card's survey:"
+    @property
+    def table(self) -> pl.DataFrame:
+        """The plans, one to a row. The counts are null where no sample reaches the margin."""
+        return pl.DataFrame([vars(plan) for plan in self.plans])
+
+    def blocks(self) -> Iterable[Block]:
+        opening = tr(
+            "To know the share of {unit} under the line {line!r} to within {points:.3g} points "
+            "(95%), with {size:.3g} households a cluster, and strata and weights like those of the "
+            "card's survey:",
+            unit=unit_name(self.unit),
+            line=self.line,
+            points=100 * self.margin,
+            size=self.cluster_size,
         )
-        header = ["", "Clusters", "Households", "Clusters with welfare", "Cost", "Margin"]
-        closing = [
-            f"Cost is in interviews with the card; one that measures welfare counts as "
-            f"{self.welfare_cost:g}.",
-            *(
-                f"By {plan.way}, the margin cannot be under {100 * plan.margin:.1f} points."
-                for plan in self.plans
-                if plan.clusters is None
-            ),
-        ]
-        table = text_table(header, [_row(plan) for plan in self.plans])
-        return "\n\n".join([fill(opening, 96), table, fill(" ".join(closing), 96)])
+        return [opening, *plan_blocks(self.plans, self.welfare_cost)]
 
 
 def sample_size(
@@ -54,52 +68,59 @@ def sample_size(
     clusters: int | None = None,
     welfare_cost: float = 5,
 ) -> SampleSize:
-    """The sample for a 95% interval of this half-width, a fraction, in that year.
+    """Find the clusters and households that a light survey needs for a margin of error.
 
-    With `clusters`, the light survey's size is fixed, and only its check sample is planned.
+    Args:
+        card: A card that stores the variances of its survey, or its file.
+        margin: Half of the wanted 95% interval, as a fraction: 0.03 is 3 points.
+        year: The year of the planned survey, which sets the allowance for drift.
+        line: The name of one of the card's poverty lines; by default the first.
+        cluster_size: The households in each cluster; by default as in the card's survey.
+        clusters: The light survey's clusters, if only its check sample is left to plan.
+        welfare_cost: The cost of an interview with welfare, in interviews with the card.
+
+    Returns:
+        Three plans: the card alone, the card with a check sample, and welfare alone.
+
+    Raises:
+        InputError: If the card stores no variances, or an option is out of range.
+
+    Examples:
+        >>> povcard.sample_size("demo/card.json", 0.03, year=2028).table["way"].to_list()
+        ['card alone', 'card and check', 'welfare alone']
     """
-    given = as_card(card)
-    if line is not None and line not in given.lines:
-        raise InputError(f"The card has no line {line!r}. Its lines are {examples(given.lines)}.")
-    kept, then = given.monitoring, given.survey.year
-    errors = kept and kept.errors_for(line or next(iter(given.lines), ""), given.unit)
-    if not kept or not errors or not errors.noise:
-        raise InputError(
-            "This card stores no variances to plan with. To measure them, run povcard cutoff CARD "
-            "STUDY -o NEW.json on the card's survey."
-        )
-    if then is not None and year is None:
-        raise InputError(f"In which year is the survey to be? The card is of {then}. Give --year.")
-    old_size = kept.households / kept.clusters
-    size = old_size if cluster_size is None else cluster_size
-    _check(margin, size, old_size, clusters, welfare_cost)
-    years = 0 if then is None else abs(checked_year(year) - then)
-    planner = Planner(errors.noise, old_size, size, welfare_cost)
+    card = as_card(card)
+    if line is not None and line not in card.lines:
+        known = examples(card.lines, 12)
+        raise InputError("monitoring.unknown_line", line=examples([line]), lines=known)
+    stored, card_year = card.monitoring, card.survey.year
+    errors = stored and stored.errors_for(line or next(iter(card.lines), ""), card.unit)
+    if not stored or not errors or not errors.noise:
+        raise InputError("monitoring.no_variances")
+    if card_year is not None and year is None:
+        raise InputError("monitoring.planned_year_needed", year=card_year)
+    card_size = stored.households / stored.clusters
+    size = card_size if cluster_size is None else cluster_size
+    planner = SamplePlanner(margin, errors.noise, card_size, size, welfare_cost)
+    _validate_options(planner, clusters)
+    age = 0 if card_year is None else abs(validate_year(year) - card_year)
     plans = [
-        planner.card_alone(margin, errors.own, years, errors.rate),
-        planner.with_check(margin, clusters),
-        planner.welfare_alone(margin),
+        planner.card_alone(errors.own**2 + shared_drift_variance(age, errors.rate, 0)),
+        planner.card_and_check(clusters),
+        planner.welfare_alone(),
     ]
     return SampleSize(errors.line, errors.unit, margin, size, welfare_cost, plans)
 
 
-def _check(margin: float, size: float, old_size: float, clusters: int | None, cost: float) -> None:
-    if not MIN_MARGIN <= margin < 0.5:
-        raise InputError(
-            f"--margin is a fraction from {MIN_MARGIN} to 0.5, not {margin:g}: for 3 points, "
-            "give 0.03."
-        )
-    for option, value in (("cluster-size", size), ("clusters", clusters), ("welfare-cost", cost)):
+def _validate_options(planner: SamplePlanner, clusters: int | None) -> None:
+    if not MIN_MARGIN <= planner.margin < 0.5:
+        raise InputError("monitoring.bad_margin", least=MIN_MARGIN, margin=planner.margin)
+    for name, value in (
+        (Note("monitoring.cluster_size_option"), planner.cluster_size),
+        (Note("monitoring.clusters_option"), clusters),
+        (Note("monitoring.welfare_cost_option"), planner.welfare_cost),
+    ):
         if value is not None and not 1 <= value < 1e9:
-            raise InputError(f"--{option} must be a number of 1 or more, not {value:g}.")
-    if old_size == 1 and size != 1:
-        raise InputError(
-            "The card's survey named no clusters, so it cannot tell what clustering costs. Drop "
-            "--cluster-size, or build the card with `cluster` in [survey]."
-        )
-
-
-def _row(plan: Plan) -> list[str]:
-    counts = (plan.clusters, plan.households, plan.checked_clusters, plan.cost)
-    shown = ["-" if count is None else f"{count:,}" for count in counts]
-    return [plan.way.capitalize(), *shown, f"{100 * plan.margin:.1f}"]
+            raise InputError("monitoring.under_one", name=name, value=value)
+    if planner.card_cluster_size == 1 and planner.cluster_size != 1:
+        raise InputError("monitoring.clustering_unknown")

@@ -1,4 +1,4 @@
-"""What one scheme does with one budget."""
+"""Measure what one scheme does to poverty with one budget."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,100 +6,92 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import brentq
 
-from povcard.simulation.population import Population, Poverty
-from povcard.simulation.schemes import Kind, Scheme
-from povcard.simulation.terms import Costs
+from povcard.core.messages import Note
+from povcard.simulation.population import Population
+from povcard.simulation.schemes import PaymentRule, Scheme, SchemeKind
 from povcard.stats.arrays import Floats
 from povcard.stats.design import Estimate
 
-NUDGE = 1e-6
+STEP = 1e-6  # The relative step of a numerical derivative.
 
 
 @dataclass(frozen=True)
-class Effect:
-    scheme: str
-    kind: Kind
-    headcount: float  # this and the next two are after the transfers
+class SchemeEffect:
+    """The poverty that a scheme leaves, and where its money goes. The fields are released keys."""
+
+    scheme: Note
+    kind: SchemeKind
+    headcount: float
     gap: float
     squared_gap: float
-    share_to_poor: float | None  # of the money paid, to those poor before it
+    share_to_poor: float | None  # The share of the money paid that goes to those who were poor.
     poor_reached: float
-    share_paid: float  # of everyone
-    transfers: float  # this and the next two add up to the budget, unless nothing is paid
+    share_paid: float  # The share of everyone who gets something.
+    transfers: float  # This and the next two add up to the budget, unless nothing is paid.
     interviews: float
     administration: float
-    universal_budget: float  # that which a universal transfer needs to lower the objective as far
-    behind_optimal: Estimate  # the objective, less that under the card's optimal transfers
-    rule: dict[str, float]
+    universal_budget: float  # What a universal transfer needs to lower the objective as far.
+    behind_optimal: Estimate  # The objective, less that under the card's optimal transfers.
+    rule: PaymentRule
 
 
-@dataclass(frozen=True, eq=False)
 class Spending:
-    scheme: Scheme
-    population: Population
-    interviews: float
-    administration: float
-    money: float  # left for transfers
-    paid: Floats
+    """One budget, divided between a scheme's costs and its transfers to each household."""
 
-    @classmethod
-    def of(cls, scheme: Scheme, budget: float, population: Population, costs: Costs) -> "Spending":
-        households, interviews = population.households, 0.0
+    def __init__(self, scheme: Scheme, budget: float, population: Population) -> None:
+        self.scheme, self.population, settings = scheme, population, population.settings
+        self.interviews = 0.0
         if scheme.questions is not None:
-            asked = float(households @ scheme.questions)
-            interviews = costs.of_interviews(float(households.sum()), asked)
-        running = budget * (costs.admin_share + costs.targeting_share * scheme.targets)
-        money = max(budget - running - interviews, 0)
-        return cls(
-            scheme, population, interviews, running, money, scheme.transfers(money, population)
-        )
+            visits = settings.interview_cost * float(population.households.sum())
+            questions = settings.question_cost * float(population.households @ scheme.questions)
+            self.interviews = (visits + questions) / settings.interview_lasts
+        overhead = settings.admin_share + settings.targeting_share * scheme.is_targeted
+        self.administration = budget * overhead
+        self.money = max(budget - self.administration - self.interviews, 0)
+        self.paid = scheme.transfers(self.money, population)
 
-    @property
-    def poverty(self) -> Poverty:
-        return self.population.poverty(self.paid)
-
-    def effect(self, optimal: "Spending", costs: Costs) -> Effect:
-        needs, design = self.population.needs, self.population.survey.design
-        poor, total = needs.need > 0, float(needs.cost @ self.paid)
-        reached = needs.weight * (self.paid > 0)
-        error = design.standard_error(self._influence - optimal._influence)
-        behind = self._objective(self.paid) - self._objective(optimal.paid)
-        return Effect(
+    def effect(self, optimal: "Spending") -> SchemeEffect:
+        """Measure the effect, and compare it with that of the card's optimal transfers."""
+        gaps, design = self.population.gaps, self.population.survey.design
+        poor, total = gaps.gap > 0, float(gaps.cost @ self.paid)
+        reached = gaps.weight * (self.paid > 0)
+        se = design.standard_error(self._influence - optimal._influence)
+        difference = self._objective(self.paid) - self._objective(optimal.paid)
+        return SchemeEffect(
             self.scheme.name,
             self.scheme.kind,
-            **vars(self.poverty),
-            share_to_poor=float(needs.cost[poor] @ self.paid[poor]) / total if total else None,
-            poor_reached=float(reached[poor].sum() / needs.weight[poor].sum()),
+            **vars(self.population.poverty(self.paid)),
+            share_to_poor=float(gaps.cost[poor] @ self.paid[poor]) / total if total else None,
+            poor_reached=float(reached[poor].sum() / gaps.weight[poor].sum()),
             share_paid=float(reached.sum()),
             transfers=total,
             interviews=self.interviews,
             administration=self.administration,
-            universal_budget=self._universal_equal() / (1 - costs.admin_share),
-            behind_optimal=Estimate.around(behind, error, design.degrees_of_freedom),
+            universal_budget=self._universal_equivalent(),
+            behind_optimal=Estimate.around(difference, se, design.degrees_of_freedom),
             rule=self.scheme.rule(self.money),
         )
 
     def _objective(self, paid: Floats | float) -> float:
-        return float(self.population.needs.weight @ self.population.loss(paid))
+        return float(self.population.gaps.weight @ self.population.loss(paid))
 
-    def _universal_equal(self) -> float:
-        """Ravallion and Chao's measure of a gain from targeting."""
-        needs, reached = self.population.needs, self._objective(self.paid)
-        most = float(needs.need.max())
-        if reached > 0:
-            most = brentq(lambda each: self._objective(each) - reached, 0, most, xtol=1e-12 * most)
-        return most * float(needs.cost.sum())
+    def _universal_equivalent(self) -> float:
+        """Return the budget of an equally effective universal transfer (Ravallion and Chao)."""
+        gaps, target = self.population.gaps, self._objective(self.paid)
+        transfer = top = float(gaps.gap.max())
+        if target > 0:
+            transfer = brentq(lambda each: self._objective(each) - target, 0, top, xtol=1e-12 * top)
+        return transfer * float(gaps.cost.sum()) / (1 - self.population.settings.admin_share)
 
     @cached_property
     def _influence(self) -> Floats:
-        """Each household's score for the objective, with the rule and the budget a head fixed.
+        """Return each household's influence on the objective, at a fixed rule and budget a head.
 
         A sample with more of those who are paid has less for each, which the second term counts.
         """
         population, value = self.population, self._objective(self.paid)
-        spent = population.needs.cost * self.paid
+        spent = population.gaps.cost * self.paid
         excess = spent / (spent.sum() or np.inf) - population.people / population.people.sum()
-        slope = (value - self._objective(self.paid * (1 - NUDGE))) / NUDGE
-        own = population.needs.weight * (population.loss(self.paid) - value)
-        scores: Floats = own - slope * excess
-        return scores
+        slope = (value - self._objective(self.paid * (1 - STEP))) / STEP
+        direct = population.gaps.weight * (population.loss(self.paid) - value)
+        return np.asarray(direct - slope * excess)

@@ -5,17 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
-from povcard.core.errors import InputError, counted, examples, suggestion
-from povcard.simulation.optimal import Needs
-from povcard.simulation.terms import Terms
+from povcard.core.errors import InputError, did_you_mean, examples
+from povcard.core.messages import Note
+from povcard.simulation.optimal import PovertyGaps
+from povcard.simulation.settings import SimulationSettings
 from povcard.stats.arrays import Floats
 from povcard.survey.survey import MIN_EXPANDING_WEIGHT, Survey
 
-LIFTED = 1e-9  # a transfer this near to the need, as a share of it, meets it
+GAP_TOLERANCE = 1e-9  # A transfer that leaves less than this share of a gap closes it.
 
 
 @dataclass(frozen=True)
-class Poverty:
+class PovertyMeasures:
     """Foster, Greer and Thorbecke's three measures, as fractions."""
 
     headcount: float
@@ -25,13 +26,13 @@ class Poverty:
 
 @dataclass(frozen=True, eq=False)
 class Population:
-    """By household of the survey."""
+    """A survey expanded to its population, with an entry in each array for each household."""
 
     survey: Survey
+    settings: SimulationSettings
     line: str
-    households: Floats  # that each stands for
-    needs: Needs
-    notes: tuple[str, ...]
+    households: Floats  # The number of households that each stands for.
+    gaps: PovertyGaps
 
     @cached_property
     def people(self) -> Floats:
@@ -39,66 +40,55 @@ class Population:
 
     @cached_property
     def total_gap(self) -> float:
-        """The money that would lift everyone to the line."""
-        return float(self.needs.cost @ self.needs.need)
+        """Return the money that would lift everyone to the line."""
+        return float(self.gaps.cost @ self.gaps.gap)
 
-    def shortfall(self, transfers: Floats | float) -> Floats:
-        """As a share of the line."""
-        left = self.needs.need - transfers
-        return left * (left > LIFTED * self.needs.need) / self.needs.span
-
-    def poverty(self, transfers: Floats | float = 0) -> Poverty:
-        left, weight = self.shortfall(transfers), self.needs.weight
-        return Poverty(*(float(weight @ each) for each in (left > 0, left, left**2)))
+    def poverty(self, transfers: Floats | float = 0) -> PovertyMeasures:
+        """Measure the poverty that is left after the transfers."""
+        left, weight = self._relative_gaps(transfers), self.gaps.weight
+        return PovertyMeasures(*(float(weight @ each) for each in (left > 0, left, left**2)))
 
     def loss(self, transfers: Floats | float) -> Floats:
-        """Each household's value of the measure that is minimised."""
-        return self.shortfall(transfers) ** self.needs.power
+        """Return each household's value of the measure that is minimised."""
+        return self._relative_gaps(transfers) ** self.gaps.alpha
+
+    def _relative_gaps(self, transfers: Floats | float) -> Floats:
+        left = self.gaps.gap - transfers
+        return left * (left > GAP_TOLERANCE * self.gaps.gap) / self.gaps.line
 
 
-def population_of(survey: Survey, terms: Terms) -> Population:
-    name = _line_with_welfare(survey, terms.line)
+def build_population(survey: Survey, settings: SimulationSettings, notes: list[Note]) -> Population:
+    """Expand the survey and find its poverty gaps. Append what was assumed to `notes`."""
+    name = _choose_line(survey, settings.line)
     welfare, line = survey.lines[name].welfare, survey.lines[name].line
     assert welfare is not None and line is not None
     scale = survey.weight_scale
-    if terms.population:
-        scale = terms.population / float(survey.design.weight @ survey.size)
+    if settings.population:
+        scale = settings.population / float(survey.design.weight @ survey.size)
+    elif scale < MIN_EXPANDING_WEIGHT:
+        notes.append(Note("simulation.weights_do_not_expand"))
+    if not survey.study.survey.size:
+        notes.append(Note("simulation.no_sizes"))
+    if negative := int((welfare < 0).sum()):
+        notes.append(Note("simulation.negative_welfare", n=negative))
     households, weight = survey.design.weight * scale, survey.design_for().weight
-    sharing = survey.size if terms.unit == "households" else 1  # the people to one transfer
-    needs = Needs(
-        np.maximum(line - np.maximum(welfare, 0), 0) * sharing,
-        line * sharing,
+    people_per_transfer = survey.size if settings.unit == "households" else 1
+    gaps = PovertyGaps(
+        np.maximum(line - np.maximum(welfare, 0), 0) * people_per_transfer,
+        line * people_per_transfer,
         weight / weight.sum(),
-        households * survey.size / sharing,
-        terms.power,
+        households * survey.size / people_per_transfer,
+        alpha=1 if settings.objective == "gap" else 2,
     )
-    return Population(survey, name, households, needs, tuple(_notes(survey, welfare, terms)))
+    return Population(survey, settings, name, households, gaps)
 
 
-def _line_with_welfare(survey: Survey, wanted: str | None) -> str:
+def _choose_line(survey: Survey, line: str | None) -> str:
+    """Return the line requested, or else the first that is defined by welfare."""
     usable = [name for name, each in survey.lines.items() if each.welfare is not None]
     if not usable:
-        raise InputError(
-            f"{survey.study.name}: a 0/1 outcome does not say how much the poor lack. Give "
-            "`welfare` in [survey] and a line in [lines]."
-        )
-    if wanted is not None and wanted not in usable:
-        raise InputError(
-            f"{survey.study.name}: no line {wanted!r} has welfare.{suggestion(wanted, usable)} "
-            f"Those that have: {examples(usable, 10)}."
-        )
-    return wanted or usable[0]
-
-
-def _notes(survey: Survey, welfare: Floats, terms: Terms) -> list[str]:
-    notes = []
-    if survey.weight_scale < MIN_EXPANDING_WEIGHT and not terms.population:
-        notes.append(
-            "The survey's weights do not expand it to a population, so totals are for its own "
-            "households alone. For a country's budget, give --population."
-        )
-    if not survey.study.survey.size:
-        notes.append("The study names no `size`, so each household counts as one person.")
-    if negative := int((welfare < 0).sum()):
-        notes.append(f"Welfare under zero is taken as zero, in {counted(negative, 'household')}.")
-    return notes
+        raise InputError("simulation.no_welfare", name=survey.study.name)
+    if line is not None and line not in usable:
+        values = {"line": line, "hint": did_you_mean(line, usable), "lines": examples(usable, 10)}
+        raise InputError("simulation.unknown_line", name=survey.study.name, **values)
+    return line or usable[0]

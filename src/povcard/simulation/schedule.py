@@ -1,24 +1,23 @@
-"""The delivered card's transfers, learnt on the whole survey: what a ministry would publish."""
+"""The transfer for each range of scores, fitted on the whole survey for a ministry to publish."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from povcard.card.labels import answer_label
-from povcard.simulation.bands import Ranking
-from povcard.simulation.optimal import Plan, under_best_cutoff
+from povcard.simulation.optimal import allocate_under_cutoff
 from povcard.simulation.population import Population
-from povcard.simulation.schemes import falling, learnt
-from povcard.simulation.trials import Trial
+from povcard.simulation.ranking import ScoreRanking
+from povcard.simulation.schemes import allocate_by_band, fit_allocator
+from povcard.simulation.splits import TrainTestSplit
 from povcard.stats.arrays import Floats, Ints
 from povcard.stats.disclosure import MIN_HOUSEHOLDS
 
 
 @dataclass(frozen=True)
-class Payment:
-    """A range of one group's scores, both ends included."""
+class ScheduleRow:
+    """The transfer for a range of one group's scores, with both ends included."""
 
     group: str | None
     score_from: int
@@ -27,49 +26,45 @@ class Payment:
     households: float
     people: float
     cost: float
-    poverty_rate: float | None  # hidden where the survey has too few such households
+    poverty_rate: float | None  # It is withheld where the survey has too few such households.
 
 
-@dataclass(frozen=True, eq=False)
-class Scheduler:
-    population: Population
-    whole: Trial
-    ranking: Ranking
+class TransferScheduler:
+    """The maker of a card's schedules of transfers, for any amount of money."""
 
-    def optimal(self, money: float) -> tuple[Payment, ...]:
-        return tuple(self._payments(self._by_band(money)[self.ranking.band_of]))
+    def __init__(
+        self, population: Population, whole: TrainTestSplit, ranking: ScoreRanking
+    ) -> None:
+        self.population, self.card, self.ranking = population, whole.card, ranking
+        self._by_band = fit_allocator(allocate_by_band, population, whole, ranking.bands)
+        self._by_rank = fit_allocator(allocate_under_cutoff, population, whole, ranking.ranks)
 
-    def flat(self, money: float) -> tuple[Payment, ...]:
-        return tuple(self._payments(self._by_rank(money)))
+    def optimal(self, money: float) -> tuple[ScheduleRow, ...]:
+        """Return the schedule that pays each band of scores its optimal transfer."""
+        return tuple(self._rows(self._by_band(money)[self.ranking.band_of_rank]))
 
-    @cached_property
-    def _by_band(self) -> Plan:
-        return learnt(falling, self.population, self.whole, self.ranking.band, self.ranking.bands)
+    def flat(self, money: float) -> tuple[ScheduleRow, ...]:
+        """Return the schedule that pays one transfer under the best cut-off."""
+        return tuple(self._rows(self._by_rank(money)))
 
-    @cached_property
-    def _by_rank(self) -> Plan:
-        ranking = self.ranking
-        return learnt(under_best_cutoff, self.population, self.whole, ranking.rank, ranking.ranks)
-
-    def _payments(self, by_rank: Floats) -> Iterator[Payment]:
-        """Every possible score has one row. Neighbours with one transfer share it."""
+    def _rows(self, by_rank: Floats) -> Iterator[ScheduleRow]:
+        """Cover every possible score once. Neighbouring scores with one transfer share a row."""
         ends: Ints = np.append(np.flatnonzero(np.diff(by_rank)), len(by_rank) - 1)
-        for index, sheet in enumerate(self.whole.card.sheets):
-            low, most = sheet.score_range
-            highs = [*self.ranking.highest[ends[:-1], index].tolist(), most]
+        for index, group in enumerate(self.card.sheets):
+            low, max_score = group.score_range
+            highs = [*self.ranking.max_scores[ends[:-1], index].tolist(), max_score]
             for high, transfer in zip(highs, by_rank[ends].tolist(), strict=True):
                 if high >= low:
-                    yield self._payment(index, low, high, transfer)
+                    yield self._row(index, low, high, transfer)
                     low = high + 1
 
-    def _payment(self, sheet: int, low: int, high: int, transfer: float) -> Payment:
-        totals, population, needs = self.ranking.totals, self.population, self.population.needs
-        rows = (totals.sheet == sheet) & (totals.score >= low) & (totals.score <= high)
+    def _row(self, group: int, low: int, high: int, transfer: float) -> ScheduleRow:
+        totals, population, gaps = self.ranking.totals, self.population, self.population.gaps
+        rows = (totals.sheet == group) & (totals.score >= low) & (totals.score <= high)
         rate = None
         if rows.sum() >= MIN_HOUSEHOLDS:
-            rate = float(np.average(needs.need[rows] > 0, weights=needs.weight[rows]))
-        by = self.whole.card.group_question
-        group = answer_label(by, by.answers[sheet]) if by else None
-        counts = (population.households, population.people, needs.cost * transfer)
+            rate = float(np.average(gaps.gap[rows] > 0, weights=gaps.weight[rows]))
+        name = answer_label(by, by.answers[group]) if (by := self.card.group_question) else None
+        counts = (population.households, population.people, gaps.cost * transfer)
         households, people, cost = (float(each[rows].sum()) for each in counts)
-        return Payment(group, low, high, transfer, households, people, cost, rate)
+        return ScheduleRow(name, low, high, transfer, households, people, cost, rate)

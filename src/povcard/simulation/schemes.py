@@ -1,4 +1,4 @@
-"""The ways to share out a budget. Each learns its rule on some households, and pays others."""
+"""The ways to share out a budget. Each is fitted on some households, and pays others."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -7,106 +7,114 @@ from typing import Literal
 
 import numpy as np
 
+from povcard.core.messages import Note
 from povcard.evaluation.validation import predict
 from povcard.simulation import optimal
-from povcard.simulation.bands import Ranking
-from povcard.simulation.optimal import NOBODY, Needs, Plan
+from povcard.simulation.optimal import NO_GROUP, Allocator, Assignment, PovertyGaps
 from povcard.simulation.population import Population
-from povcard.simulation.trials import Trial, Trials
+from povcard.simulation.ranking import ScoreRanking
+from povcard.simulation.splits import SurveySplits, TrainTestSplit
 from povcard.stats.arrays import Floats, Ints
 
-Kind = Literal[
+SchemeKind = Literal[
     "card", "best cut-off", "optimal", "geographic", "categorical", "universal", "perfect"
 ]
-Learner = Callable[[Needs, Ints, int], Plan]
+PaymentRule = dict[str | Note, float]  # The transfer, by the name of an area or of a category.
+Optimizer = Callable[[PovertyGaps, Ints, int], Allocator]
+
+allocate_by_band: Optimizer = partial(optimal.allocate_by_group, monotone=True)
 
 
 @dataclass(frozen=True, eq=False)
 class Scheme:
-    kind: Kind
-    name: str
-    shares: Callable[[float], Floats]  # from the money for transfers to each household's part
-    questions: Floats | None = None  # asked of each household, if there are interviews
-    rule: Callable[[float], dict[str, float]] = field(default=lambda _: {})  # as delivered
+    """One way to share out a budget. Both of its functions take the money for transfers."""
+
+    kind: SchemeKind
+    name: Note
+    shares: Callable[[float], Floats]  # Each household's transfer, up to a common factor.
+    questions: Floats | None = None  # The number asked of each household, if there are interviews.
+    rule: Callable[[float], PaymentRule] = field(default=lambda _: {})  # From the whole survey.
 
     @property
-    def targets(self) -> bool:
-        """Whether it has the costs of targeting. The perfect scheme is a bound, and has none."""
+    def is_targeted(self) -> bool:
+        """Tell whether it has the costs of targeting. The perfect scheme, as a bound, has none."""
         return self.kind not in ("universal", "perfect")
 
     def transfers(self, money: float, population: Population) -> Floats:
-        """Scaled by one factor, so that all schemes are compared at exactly the same cost.
+        """Return each household's transfer, scaled so that all schemes cost exactly the same.
 
-        A plan spends the budget on those whom it was learnt on, and only about that on others.
+        A rule spends its budget on those whom it was fitted on, and only about that on others.
         """
         shares = self.shares(money)
-        return shares * (money / (population.needs.cost @ shares or np.inf))
+        return shares * (money / (population.gaps.cost @ shares or np.inf))
 
 
-def learnt(learner: Learner, population: Population, trial: Trial, group: Ints, count: int) -> Plan:
-    """On the households of `train`, with their part of the budget."""
-    plan = learner(population.needs.take(trial.train), group[trial.train], count)
-    part = float(population.people[trial.train].sum() / population.people.sum())
-    return lambda money: plan(money * part)
+def fit_allocator(
+    optimizer: Optimizer, population: Population, split: TrainTestSplit, assignment: Assignment
+) -> Allocator:
+    """Fit transfers on a split's training households, which get their part of any budget."""
+    group, count = assignment
+    allocate = optimizer(population.gaps.take(split.train), group[split.train], count)
+    part = float(population.people[split.train].sum() / population.people.sum())
+    return lambda money: allocate(money * part)
 
 
-def held_out(
-    learner: Learner, population: Population, trials: Trials, groups: Sequence[tuple[Ints, int]]
+def cross_fit(
+    optimizer: Optimizer, population: Population, splits: SurveySplits, groups: Sequence[Assignment]
 ) -> Callable[[float], Floats]:
-    """`groups` has, for each fold, every household's group and the number of groups."""
+    """Pay each fold by transfers fitted on the other folds. `groups` has an entry for each fold."""
     folds = [
-        (trial.test, group[trial.test], learnt(learner, population, trial, group, count))
-        for trial, (group, count) in zip(trials.folds, groups, strict=True)
+        (fold.test, each[0][fold.test], fit_allocator(optimizer, population, fold, each))
+        for fold, each in zip(splits.folds, groups, strict=True)
     ]
 
     def shares(money: float) -> Floats:
         paid = np.zeros(len(population.survey))
-        for test, group, plan in folds:
-            paid[test] = np.where(group > NOBODY, plan(money)[group], 0)
+        for test, group, allocate in folds:
+            paid[test] = np.where(group > NO_GROUP, allocate(money)[group], 0)
         return paid
 
     return shares
 
 
-falling: Learner = partial(optimal.by_group, falling=True)
-
-
 def card_schemes(
-    population: Population, trials: Trials, rankings: Sequence[Ranking]
+    population: Population, splits: SurveySplits, rankings: Sequence[ScoreRanking]
 ) -> list[Scheme]:
-    """Stop rules belong to one cut-off, so only the scheme with that cut-off can use them."""
+    """Return the schemes that use the card. Only that at its own cut-off can use its stop rules."""
     questions = np.zeros(len(population.survey))
-    for trial, ranking in zip(trials.folds, rankings, strict=True):
-        lengths = [sheet.length for sheet in trial.card.sheets]
-        questions[trial.test] = np.array([*lengths, max(lengths)])[ranking.totals.sheet[trial.test]]
-    ranks, bands = [(r.rank, r.ranks) for r in rankings], [(r.band, r.bands) for r in rankings]
-    flat = held_out(optimal.under_best_cutoff, population, trials, ranks)
-    graded = held_out(falling, population, trials, bands)
+    for fold, ranking in zip(splits.folds, rankings, strict=True):
+        lengths = [group.length for group in fold.card.sheets]
+        questions[fold.test] = np.array([*lengths, max(lengths)])[ranking.totals.sheet[fold.test]]
+    flat = cross_fit(optimal.allocate_under_cutoff, population, splits, [r.ranks for r in rankings])
+    graded = cross_fit(allocate_by_band, population, splits, [r.bands for r in rankings])
     schemes = [
-        Scheme("optimal", "Card: optimal by score band", graded, questions),
-        Scheme("best cut-off", "Card: flat, at the best cut-off", flat, questions),
+        Scheme("optimal", Note("simulation.card_by_band"), graded, questions),
+        Scheme("best cut-off", Note("simulation.card_best_cutoff"), flat, questions),
     ]
-    if trials.whole.card.sheets[0].cutoff is None:
+    if splits.whole.card.sheets[0].cutoff is None:
         return schemes
     eligible, asked = np.zeros(len(questions)), questions.copy()
-    for trial in trials.folds:
-        predictions = predict(trial.card, population.survey.take(trial.test))
-        eligible[trial.test] = predictions.eligible
-        asked[trial.test] = np.fmin(questions[trial.test], predictions.asked)
-    return [*schemes, Scheme("card", "Card: flat, at its own cut-off", lambda _: eligible, asked)]
+    for fold in splits.folds:
+        predictions = predict(fold.card, population.survey.take(fold.test))
+        eligible[fold.test] = predictions.eligible
+        asked[fold.test] = np.fmin(questions[fold.test], predictions.asked)
+    return [*schemes, Scheme("card", Note("simulation.card_own_cutoff"), lambda _: eligible, asked)]
 
 
-def universal(population: Population) -> Scheme:
-    return Scheme("universal", "Universal", lambda _: np.ones(len(population.survey)))
+def universal_scheme(population: Population) -> Scheme:
+    """Pay everyone the same."""
+    shares = np.ones(len(population.survey))
+    return Scheme("universal", Note("simulation.universal"), lambda _: shares)
 
 
-def perfect(population: Population) -> Scheme:
-    poor = population.needs.need > 0
-    plan = optimal.by_household(population.needs.take(poor))
+def perfect_scheme(population: Population) -> Scheme:
+    """Pay each household its optimal transfer, as if its welfare were known at no cost."""
+    poor = population.gaps.gap > 0
+    allocate = optimal.allocate_by_household(population.gaps.take(poor))
 
     def shares(money: float) -> Floats:
         paid = np.zeros(len(poor))
-        paid[poor] = plan(money)
+        paid[poor] = allocate(money)
         return paid
 
-    return Scheme("perfect", "Perfect targeting", shares)
+    return Scheme("perfect", Note("simulation.perfect"), shares)

@@ -1,77 +1,118 @@
-"""What a budget buys, in words and figures for a terminal and a page."""
+"""The sentences and tables that describe a simulation, for the terminal and the page."""
 
-from povcard.simulation.effects import Effect
-from povcard.simulation.findings import AtBudget, Findings
-from povcard.simulation.schedule import Payment
+from collections.abc import Iterator
 
-MEASURES = {"headcount": "headcount", "gap": "poverty gap", "squared_gap": "squared poverty gap"}
-_BASES = {
-    "rebuilt": "This survey built the card. So the card, its cut-off and the transfers are learnt "
-    "again in each of {folds} folds, and each household is paid by those that never saw it.",
-    "not rebuilt": "This survey built the card, but the study no longer gives the same card, so it "
-    "cannot be rebuilt in folds. Its scores have seen these households, which flatters its "
-    "schemes. To mend that, use the study and options that built it. Cut-offs and transfers are "
-    "still learnt in {folds} folds.",
-    "given survey": "The card is used as it is; if some of these households helped to build it, "
-    "that flatters it. Cut-offs and transfers are learnt in {folds} folds, and paid to the "
-    "households held out.",
-    "not validated": "These figures are not validated: the transfers are paid to the households "
-    "that they were learnt on, which flatters every scheme that is fitted.",
-}
+from povcard.core.formatting import format_number
+from povcard.core.messages import Note, tr
+from povcard.rendering.pages import percent
+from povcard.rendering.terminal import Block, TextTable
+from povcard.simulation.effects import SchemeEffect
+from povcard.simulation.figures import BudgetOutcome, SimulationFigures
+from povcard.simulation.population import PovertyMeasures
+from povcard.simulation.schedule import ScheduleRow
 
 
-def amount(value: float) -> str:
-    """Money or people, to three digits or more."""
-    for size, word in ((1e12, "trillion"), (1e9, "billion"), (1e6, "million")):
-        if value >= size:
-            return f"{amount(value / size)} {word}"
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
-
-
-def recipient(found: Findings) -> str:
-    return "person" if found.terms.unit == "people" else "household"
-
-
-def scores(found: Findings, payment: Payment) -> str:
-    low, high = payment.score_from, payment.score_to
-    group = f"{found.by} = {payment.group}: " if found.by else ""
-    return f"{group}{low} to {high}" if high > low else f"{group}{low}"
-
-
-def basis_sentence(found: Findings) -> str:
-    return _BASES[found.basis].format(folds=found.folds)
-
-
-def units_sentence(found: Findings) -> str:
-    return (
-        "Money is in the currency of the survey's welfare, for one of its periods. The survey "
-        f"stands for {amount(found.people)} people in {amount(found.households)} households; "
-        f"lifting all to the line {found.line!r} would take {amount(found.total_gap)}."
-    )
-
-
-def budget_sentence(at: AtBudget) -> str:
-    return (
-        f"A budget of {amount(at.budget)}: {amount(at.per_person)} a person, or "
-        f"{at.share_of_gap:.1%} of the poverty gap"
-    )
-
-
-def verdict(found: Findings, at: AtBudget) -> str:
-    """The card's optimal transfers, against the best scheme that needs no card."""
-    name, card = found.terms.objective, at.schemes[0]
-    others = [
-        each for each in at.schemes if each.kind in ("geographic", "categorical", "universal")
+def simulation_blocks(figures: SimulationFigures) -> Iterator[Block]:
+    """Yield a table of effects for each budget, and the schedule and verdict for the greatest."""
+    yield units_paragraph(figures)
+    header = ["", tr("Headcount"), tr("Gap"), tr("Squared gap"), tr("Money to the poor")]
+    for outcome in figures.budgets:
+        rows = [[tr("Before transfers"), *_measures(figures.before), ""]]
+        rows += [[str(e.scheme), *_measures(e), percent(e.share_to_poor)] for e in outcome.schemes]
+        yield TextTable(header, rows, budget_title(outcome))
+    greatest = figures.budgets[-1]
+    rows = [
+        [score_range(figures, row), *map(format_amount, (row.transfer, row.households, row.cost))]
+        for row in greatest.optimal_schedule
     ]
-    rival = min(others, key=lambda each: each.behind_optimal.value)
-    return (
-        f"With {amount(at.budget)}, optimal transfers by the card take the {MEASURES[name]} from "
-        f"{getattr(found.before, name):.2%} to {getattr(card, name):.2%}. The best scheme without "
-        f"a card ({rival.scheme}) leaves {getattr(rival, name):.2%}: {_comparison(rival)}."
+    title = tr("Optimal transfers for {budget}", budget=format_amount(greatest.budget))
+    yield TextTable(
+        [tr("Score"), transfer_heading(figures), tr("Households"), tr("Cost")], rows, title
+    )
+    yield verdict_paragraph(figures)
+    yield basis_paragraph(figures)
+
+
+def measure_names() -> dict[str, str]:
+    """Return the name of each field of `PovertyMeasures`."""
+    names = tr("headcount"), tr("poverty gap"), tr("squared poverty gap")
+    return dict(zip(("headcount", "gap", "squared_gap"), names, strict=True))
+
+
+def format_amount(value: float) -> str:
+    """Format money or people to three digits or more."""
+    if value >= 1e12:
+        return tr("{n} trillion", n=format_amount(value / 1e12))
+    if value >= 1e9:
+        return tr("{n} billion", n=format_amount(value / 1e9))
+    if value >= 1e6:
+        return tr("{n} million", n=format_amount(value / 1e6))
+    return format_number(value, ",.0f" if value >= 100 else ".3g")
+
+
+def transfer_heading(figures: SimulationFigures) -> str:
+    return tr("Transfer a person") if figures.terms.unit == "people" else tr("Transfer a household")
+
+
+def score_range(figures: SimulationFigures, row: ScheduleRow) -> str:
+    low, high = row.score_from, row.score_to
+    scores = tr("{a} to {b}", a=low, b=high) if high > low else str(low)
+    return f"{figures.by} = {row.group}: {scores}" if figures.by else scores
+
+
+def basis_paragraph(figures: SimulationFigures) -> Note:
+    """Say which households were held out from the card and from the transfers."""
+    return {
+        "rebuilt": Note("simulation.basis_rebuilt", folds=figures.folds),
+        "not rebuilt": Note("simulation.basis_not_rebuilt", folds=figures.folds),
+        "given survey": Note("simulation.basis_given_survey", folds=figures.folds),
+        "not validated": Note("simulation.basis_not_validated"),
+    }[figures.basis]
+
+
+def units_paragraph(figures: SimulationFigures) -> str:
+    return tr(
+        "Money is in the currency of the survey's welfare, for one of its periods. The survey "
+        "stands for {people} people in {households} households; lifting all to the line {line!r} "
+        "would take {gap}.",
+        people=format_amount(figures.people),
+        households=format_amount(figures.households),
+        line=figures.line,
+        gap=format_amount(figures.total_gap),
     )
 
 
-def _comparison(rival: Effect) -> str:
-    if rival.behind_optimal.low > 0:
-        return "the card does better"
-    return "it beats the card" if rival.behind_optimal.high < 0 else "no detectable difference"
+def budget_title(outcome: BudgetOutcome) -> str:
+    return tr(
+        "A budget of {budget}: {per_person} a person, or {share:.1%} of the poverty gap",
+        budget=format_amount(outcome.budget),
+        per_person=format_amount(outcome.per_person),
+        share=outcome.share_of_gap,
+    )
+
+
+def verdict_paragraph(figures: SimulationFigures) -> str:
+    """Compare the card's optimal transfers with the best scheme that needs no card."""
+    measure, outcome = figures.terms.objective, figures.budgets[-1]
+    others = [e for e in outcome.schemes if e.kind in ("geographic", "categorical", "universal")]
+    best = min(others, key=lambda each: each.behind_optimal.value)
+    verdict = tr("no detectable difference")
+    if best.behind_optimal.low > 0:
+        verdict = tr("the card does better")
+    elif best.behind_optimal.high < 0:
+        verdict = tr("it beats the card")
+    return tr(
+        "With {budget}, optimal transfers by the card take the {measure} from {before:.2%} to "
+        "{after:.2%}. The best scheme without a card ({scheme}) leaves {other:.2%}: {verdict}.",
+        budget=format_amount(outcome.budget),
+        measure=measure_names()[measure],
+        before=getattr(figures.before, measure),
+        after=getattr(outcome.schemes[0], measure),
+        scheme=best.scheme,
+        other=getattr(best, measure),
+        verdict=verdict,
+    )
+
+
+def _measures(each: PovertyMeasures | SchemeEffect) -> list[str]:
+    return [percent(each.headcount), percent(each.gap, 2), percent(each.squared_gap, 2)]
