@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from povcard.svy.regress import regress as regress
     from povcard.svy.regression import Regression as Regression
     from povcard.svy.roc import roc as roc
-    from povcard.svy.roc_table import Roc as Roc
+    from povcard.svy.roc_result import Roc as Roc
 
 # Names load on first use, so that `povcard --help` does not wait for NumPy and Polars.
 _MODULES = {
@@ -81,7 +81,7 @@ _MODULES = {
     "Progress": "core.progress",
     "Regression": "svy.regression",
     "Result": "rendering.results",
-    "Roc": "svy.roc_table",
+    "Roc": "svy.roc_result",
     "SampleSize": "monitoring.sample_size",
     "Scores": "registry.scores",
     "Selection": "registry.selection.record",

@@ -80,11 +80,11 @@ def changed(**columns):
 @pytest.mark.parametrize(
     ("data", "keys", "message"),
     [
-        (light_survey().drop("weight"), {}, "no column 'weight'.*--weight none"),
-        (light_survey().drop("psu"), {}, "--cluster none"),
+        (light_survey().drop("weight"), {}, "no column 'weight'.*weight=.none"),
+        (light_survey().drop("psu"), {}, 'cluster="none"'),
         (light_survey().drop("floor"), {}, "no column 'floor'"),
         (light_survey().clear(), {}, "no households"),
-        (changed(weight=pl.col("id")), {}, 'zero or less in 1 row.*--where "weight > 0"'),
+        (changed(weight=pl.col("id")), {}, 'zero or less in 1 row.*where="weight > 0"'),
         (changed(id=pl.col("psu")), {}, "repeated"),
         (changed(floor=pl.lit("Moss")), {}, "none of its 12 households"),
         (light_survey(), {"year": 22}, "in full"),

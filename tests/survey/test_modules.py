@@ -93,6 +93,7 @@ def test_a_derived_indicator_is_an_ordinary_question():
     ready = frame.select(
         "id", bill_each=pl.col("bill") / pl.col("size"), earth=pl.col("floor") == "Earth"
     )
+    assert card.score(frame)["score"].n_unique() > 2
     assert card.score(frame).equals(card.score(ready))
     assert question(card, "earth").expression == "floor = 'Earth'"
     assert card.score(frame[0].with_columns(floor=pl.lit("Earht")))["score"].to_list() == [None]

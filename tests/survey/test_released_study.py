@@ -1,3 +1,5 @@
+"""A study saved by an earlier release still opens."""
+
 import tomllib
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""The study file, and the checks of the data that it names."""
+
 import polars as pl
 import pyreadstat
 import pytest
@@ -116,6 +118,7 @@ def test_labels_name_the_question_and_its_answers(tmp_path):
     )
     assert [each.label for each in question(card, "roof").not_accepted] == ["Glass"]
     by_word = card.score(pl.DataFrame({"tv": ["yes", "NON", "no"], "roof": ["Tile", "mud", "3"]}))
+    assert by_word["score"].null_count() == 0
     assert by_word.equals(card.score(pl.DataFrame({"tv": [1, 2, 2], "roof": [1, 2, 3]})))
 
 
@@ -125,10 +128,10 @@ def test_unlabelled_ones_and_twos_are_never_guessed():
         card_of(frame, {"tv": {"kind": "yes_no"}})
     for yes in (1, 2):
         card = card_of(frame, {"tv": {"kind": "yes_no", "yes": yes}})
-        said, coded = (
+        worded, coded = (
             card.score(pl.DataFrame({"tv": each})) for each in (["Yes", "No"], [yes, 3 - yes])
         )
-        assert said.equals(coded) and said["score"].null_count() == 0
+        assert worded.equals(coded) and worded["score"].null_count() == 0
 
 
 def test_statas_own_missing_values_never_take_the_blanks_value(tmp_path):
@@ -155,6 +158,6 @@ def test_wording_in_two_languages_scores_in_both():
     }
     card = card_of(FRAME, {"floor": floor})
     assert card.languages == ("en", "fr")
-    assert card.score(pl.DataFrame({"Sol": ["Terre"]})).equals(
-        card.score(pl.DataFrame({"floor": ["Earth"]}))
-    )
+    french = card.score(pl.DataFrame({"Sol": ["Terre"]}))
+    assert french["score"].null_count() == 0
+    assert french.equals(card.score(pl.DataFrame({"floor": ["Earth"]})))

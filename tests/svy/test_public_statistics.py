@@ -72,10 +72,10 @@ def test_missing_values_and_zero_weights_are_counted():
     with pytest.warns(UserWarning, match="Left out"):
         fit = povcard.regress(frame, "y", ["x", "floor"], **DESIGN)
     assert fit.rows == 395
-    assert fit.notes == (
+    assert fit.notes == [
         "Left out: 4 rows with missing values ('x' 3, 'floor' 2).",
         "Left out: 1 row with a weight of zero.",
-    )
+    ]
 
 
 def test_a_labelled_stata_file(tmp_path):
@@ -127,6 +127,7 @@ def test_both_ways_brings_back_a_term_that_backward_loses():
     else:
         pytest.fail("no term ever came back")
     kept = fit.terms[:-1]
+    assert 0 < len(kept) < len(terms)
     assert all(fit.test(term).p_value < 0.1 for term in kept)
     for term in set(terms) - set(kept):
         assert povcard.regress(frame, "y", [*kept, term]).test(term).p_value >= 0.09
@@ -142,6 +143,30 @@ def test_roc_of_categories_and_of_a_score():
     best = perfect.table.filter(pl.col("correct") > 1 - 1e-12)["cutoff"].item()
     assert best == DATA.filter(poor=1)["y"].max()
     assert "under 0.5" in povcard.roc(DATA, "y", "poor").summary()
+
+
+def test_areas_are_a_table_and_notes_are_text():
+    frame = pl.DataFrame({"a": [1, 2, 3, 4, None], "b": [1, 3, 2, 4, 5], "y": [0, 1, 0, 1, 1]})
+    with pytest.warns(UserWarning, match="Left out: 1 row") as caught:
+        curve = povcard.roc(frame, "a", "y", compare="b")
+    assert curve.areas.select("variable", "auc").rows() == [("a", 0.75), ("b", 1)]
+    assert curve.notes == curve.to_dict()["notes"] == [str(caught[0].message)]
+    assert caught[0].filename == __file__
+    assert "<table" in curve._repr_html_()
+
+
+def test_a_warning_points_at_the_callers_line():
+    with pytest.warns(UserWarning, match="constant") as caught:
+        povcard.regress(DATA, "y", "0 * x")
+    assert caught[0].filename == __file__
+
+
+def test_a_bootstrap_reports_its_progress_and_can_be_cancelled():
+    reports = []
+    povcard.regress(DATA, "y", "x", "quantile", draws=3, progress=reports.append)
+    assert (reports[-1].done, reports[-1].total) == (3, 3)
+    with pytest.raises(povcard.Cancelled):
+        povcard.regress(DATA, "y", "x", "quantile", progress=lambda _: False)
 
 
 @pytest.mark.parametrize(

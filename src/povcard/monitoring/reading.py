@@ -1,6 +1,5 @@
-"""From a light survey's file to a round."""
+"""Read a light survey's file, and score it as one round."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -11,8 +10,10 @@ import polars as pl
 
 from povcard.card.card import Card
 from povcard.card.labels import answer_label
-from povcard.core.errors import InputError, counted, examples, suggestion
+from povcard.core.errors import InputError, did_you_mean, examples
+from povcard.core.formatting import format_number
 from povcard.core.limits import MAX_DISTINCT_ANSWERS, MAX_ROUNDS, YEARS
+from povcard.core.messages import Note
 from povcard.core.names import as_names
 from povcard.io.cells import numbers_of
 from povcard.io.ids import code_text, id_text
@@ -31,20 +32,21 @@ from povcard.survey.loading import load_survey
 from povcard.survey.study import Study, as_study, is_study
 from povcard.survey.survey import Survey
 
-NONE = "none"  # in place of a column that the card remembers and the new survey does not have
+NONE = "none"  # As an option's value, this says that the survey lacks the card's column.
 NO_GROUP = "(blank)"
-_WITHOUT = {
-    "size": "to count households only",
-    "weight": "if every household had the same chance of being drawn",
-    "cluster": "if households were drawn one by one",
+# Results depend on these columns, so one that the card remembers may not be absent in silence.
+_ABSENT_COLUMN_ERRORS = {
+    "size": "monitoring.no_size_column",
+    "weight": "monitoring.no_weight_column",
+    "cluster": "monitoring.no_cluster_column",
 }
 
 
 @dataclass(frozen=True)
 class Reading:
-    """How to read each round."""
+    """The options of `estimate` that say how each round is read."""
 
-    design: Mapping[str, Any]  # id, size, weight, strata and cluster; None takes the card's
+    design: Mapping[str, Any]  # The id, size, weight, strata and cluster. None means the card's.
     file: ReadingOptions
     where: str | None
     check: Check
@@ -54,7 +56,8 @@ class Reading:
 
 
 def read_round(card: Card, data: Data, year: int | None, reading: Reading) -> Round:
-    data, reading = _through_study(card, data, reading)
+    """Load a file or a study as one round, and score its households."""
+    data, reading = _join_files(card, data, reading)
     expect = [*expected_headers(card), *reading.check.numbers]
     source = open_source(data, expect, reading.file)
     columns, notes = _design_columns(card, source, reading)
@@ -62,13 +65,8 @@ def read_round(card: Card, data: Data, year: int | None, reading: Reading) -> Ro
     study = Study(
         survey={"file": data, "where": reading.where, **columns, **reading.file.file_settings}
     )
-    try:
-        survey = replace(load_survey(study, expect), reading=reading.file)
-    except InputError as error:  # its remedies speak of a study file, and there is none here
-        raise InputError(
-            re.sub(r'where = ("[^"]*") in \[survey\]', r"--where \1", str(error))
-        ) from None
-    _refuse_large_sizes(card, survey, columns["size"])
+    survey = load_survey(study, expect, given_as="options", max_size=card.survey.size_limit)
+    survey = replace(survey, reading=reading.file)
     scorer, frame = survey.scorer(card)
     survey.table.read(check.numbers, check.numbers)
     if not reading.file.accept_codes:
@@ -76,7 +74,7 @@ def read_round(card: Card, data: Data, year: int | None, reading: Reading) -> Ro
     scores, group = scorer.results(frame)
     scored = scores["likelihood"].is_not_null().to_numpy()
     sheet = np.where(scored, 0 if group is None else group.fill_null(-1).to_numpy(), -1)
-    notes += _unscored(survey, scores["problem"].drop_nulls())
+    notes += _unscored_notes(survey, scores["problem"].drop_nulls())
     poor, check_weight, check_notes = read_check(survey, check)
     partitions = {name: _partition(card, survey, name, group, notes) for name in reading.by}
     named = zip(card.lines, likelihood_columns(card.lines), strict=True)
@@ -98,30 +96,29 @@ def read_round(card: Card, data: Data, year: int | None, reading: Reading) -> Ro
 
 
 def read_years(card: Card, data: Data, column: str, reading: Reading) -> list[Round]:
-    """The rounds of one file, whose `column` holds each household's year."""
-    data, reading = _through_study(card, data, reading)
+    """Return the rounds in one file, whose `column` holds each household's year."""
+    data, reading = _join_files(card, data, reading)
     source = open_source(data, [*expected_headers(card), column], reading.file)
     header = find_column(column, source.columns) or column
     values = source.read([header], [header])[header].unique().sort()
     years = numbers_of(values)
     bad = values.filter(~years.is_in([float(year) for year in YEARS]).fill_null(False))
     if len(bad) or not 0 < years.n_unique() <= MAX_ROUNDS:
-        raise InputError(
-            f"{source.name}: column {header!r} must hold the year of each household's round, such "
-            f"as 2024, for at most {MAX_ROUNDS} rounds. It has "
-            f"{examples(bad if len(bad) else values)}."
+        shown = examples(bad if len(bad) else values)
+        error = InputError(
+            "monitoring.not_a_year_column", column=header, limit=MAX_ROUNDS, shown=shown
         )
-    rounds = []
+        raise error.within(source.name)
+    rounds, quoted = [], '"' + header.replace('"', '""') + '"'
     for year in years.unique().sort().cast(int):
-        quoted = '"' + header.replace('"', '""') + '"'
         where = f"{quoted} = {year}" + (f" AND ({reading.where})" if reading.where else "")
         each = read_round(card, data, year, replace(reading, where=where))
-        rounds.append(each if reading.where else replace(each, design=_alone(each.design)))
+        rounds.append(each if reading.where else replace(each, design=_own_clusters(each.design)))
     return rounds
 
 
-def _through_study(card: Card, data: Data, reading: Reading) -> tuple[Data, Reading]:
-    """A study's files, joined. Its design wins over the card's, and an option over both."""
+def _join_files(card: Card, data: Data, reading: Reading) -> tuple[Data, Reading]:
+    """Join a study's files. Its design overrides the card's, and an option overrides both."""
     if not (is_study(data) or (has_sheets(data) and card.reads_members)):
         return data, reading
     from povcard.survey.joined import JoinedSource, with_members  # SQLGlot is slow to import
@@ -136,105 +133,85 @@ def _through_study(card: Card, data: Data, reading: Reading) -> tuple[Data, Read
     return source, replace(reading, design=design, where=where or None)
 
 
-def _refuse_large_sizes(card: Card, survey: Survey, column: str | None) -> None:
-    """A size of 99 for "don't know" would count one household as 99 people."""
-    if column and (large := survey.size > card.survey.size_limit).any():
-        first = survey.table.sources[0].row_name(int(survey.rows[large].min()))
-        raise InputError(
-            f"{survey.table.name}: {column!r} is over {card.survey.size_limit} in "
-            f"{counted(int(large.sum()), 'row')}, first at {first}, which is no credible household "
-            f'size. Correct it, or leave those out with --where "{column} <= '
-            f'{card.survey.size_limit}".'
-        )
-
-
-def _alone(design: Design) -> Design:
-    """Other rounds' clusters are no part of this round's design."""
+def _own_clusters(design: Design) -> Design:
+    """Return a round's design without the clusters that only other rounds have."""
     return Design.of(design.weight, design.cluster_stratum[design.cluster], design.cluster)
 
 
 def _design_columns(
     card: Card, source: Source, reading: Reading
-) -> tuple[dict[str, Any], list[str]]:
-    """An option wins. A column that the card remembers must be there, if results rest on it."""
+) -> tuple[dict[str, Any], list[Note]]:
+    """Choose the design's columns: those that options name, or else those the card remembers."""
     columns: dict[str, Any] = {}
     notes = []
     for role, given in reading.design.items():
         remembered = getattr(card.survey, role)
         nothing = () if isinstance(remembered, tuple) else None
         names = as_names(remembered)
-        absent = [n for n in names if n.isidentifier() and not _find(card, n, source.columns)]
+        absent = [
+            n for n in names if n.isidentifier() and not _find_header(card, n, source.columns)
+        ]
         if given:
             columns[role] = nothing if given in (NONE, [NONE], (NONE,)) else given
-        elif absent and role in _WITHOUT:
-            raise InputError(
-                f"{source.name} has no column {absent[0]!r}, the {role} in the card's survey."
-                f"{suggestion(absent[0], source.columns)} Name this survey's with --{role} COLUMN, "
-                f"or give --{role} {NONE} {_WITHOUT[role]}."
-            )
+        elif absent and role in _ABSENT_COLUMN_ERRORS:
+            code, hint = _ABSENT_COLUMN_ERRORS[role], did_you_mean(absent[0], source.columns)
+            raise InputError(code, file=source.name, column=absent[0], hint=hint)
         else:
             columns[role] = nothing if absent else remembered
             if absent and role == "strata":
-                notes.append(
-                    f"There is no column {absent[0]!r}, so intervals take no credit for strata. "
-                    "If this survey has them, give --strata COLUMN."
-                )
+                notes.append(Note("monitoring.no_strata_column", column=absent[0]))
     if size := columns["size"]:
-        columns["size"] = _as_headed(card, size, source.columns)
+        columns["size"] = _column_name(card, size, source.columns)
     if isinstance(columns["id"], str):
         columns["id"] = (columns["id"],)
     return columns, notes
 
 
-def _find(card: Card, name: str, headers: Sequence[str]) -> str | None:
+def _find_header(card: Card, name: str, headers: Sequence[str]) -> str | None:
     return find_column(name, headers, labels_of(card, name))
 
 
-def _as_headed(card: Card, name: str, headers: Sequence[str]) -> str:
-    """Kobo heads a question by its label."""
-    return name if find_column(name, headers) else _find(card, name, headers) or name
+def _column_name(card: Card, name: str, headers: Sequence[str]) -> str:
+    """Return the name by which a column is found. Kobo heads a question with its label."""
+    return name if find_column(name, headers) else _find_header(card, name, headers) or name
 
 
-def _merged(column: pl.Series) -> list[str]:
-    """Groups are told apart by value, but the districts 1.1 and 1.10 may be two."""
+def _merged_code_notes(column: pl.Series) -> list[Note]:
+    """Note codes that count as one group but may be two, such as the districts 1.1 and 1.10."""
     texts = code_text(column.unique()).drop_nulls().unique().sort()
     numbers = numbers_of(texts)
     alike = texts.filter(numbers.is_not_null() & numbers.is_duplicated())
-    note = (
-        f"In {column.name!r}, codes that are the same number count as one group: "
-        f"{examples(alike)}. If they differ, put a letter before each."
-    )
+    note = Note("monitoring.group_codes_merged", column=column.name, codes=examples(alike))
     return [note] if len(alike) else []
 
 
-def _unscored(survey: Survey, problems: Sequence[str] | pl.Series) -> list[str]:
+def _unscored_notes(survey: Survey, problems: pl.Series) -> list[Note]:
+    """Note the commonest reasons for no score, and refuse a survey in which nobody has one."""
     if not len(problems):
         return []
     ranked = sorted(Counter(problems).items(), key=lambda item: (-item[1], item[0]))
-    reasons = "; ".join(f"{reason} ({count:,})" for reason, count in ranked[:5])
+    reasons = "; ".join(f"{reason} ({format_number(count)})" for reason, count in ranked[:5])
     if len(problems) == len(survey):
-        raise InputError(
-            f"{survey.table.name}: the card can score none of its "
-            f"{counted(len(survey), 'household')}: {reasons}. Run povcard score to see each reason."
-        )
-    return [f"Reasons for no score: {reasons}."]
+        error = InputError("monitoring.round_unscored", count=len(survey), reasons=reasons)
+        raise error.within(survey.table.name)
+    return [Note("monitoring.unscored_reasons", reasons=reasons)]
 
 
 def _partition(
-    card: Card, survey: Survey, column: str, sheet: pl.Series | None, notes: list[str]
+    card: Card, survey: Survey, column: str, sheet: pl.Series | None, notes: list[Note]
 ) -> Partition:
+    """Return the groups that a column makes. For a card's own `by`, they are the card's."""
     groups = card.group_question
     if groups and sheet is not None and column == groups.column:
         names = [answer_label(groups, answer) for answer in groups.answers]
         codes: Ints = sheet.fill_null(len(names)).to_numpy()
         return Partition((*names, NO_GROUP), codes)
-    column = _as_headed(card, column, survey.table.columns)
+    column = _column_name(card, column, survey.table.columns)
     if (count := survey.table.column(column).n_unique()) > MAX_DISTINCT_ANSWERS:
         raise InputError(
-            f"{survey.table.name}: --by {column} makes {count:,} groups, and the limit is "
-            f"{MAX_DISTINCT_ANSWERS:,}. Use a column of wider groups."
-        )
-    notes += _merged(survey.table.column(column))
+            "monitoring.too_many_by_groups", column=column, count=count, limit=MAX_DISTINCT_ANSWERS
+        ).within(survey.table.name)
+    notes += _merged_code_notes(survey.table.column(column))
     found = groups_of(survey, column)
     codes = np.full(len(survey), len(found))
     for index, group in enumerate(found):

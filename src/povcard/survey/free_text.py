@@ -1,4 +1,4 @@
-"""Answers in a household's own words, which could identify it and so go into no output."""
+"""Find answers in a household's own words, which could identify it and so go into no output."""
 
 import re
 from collections import Counter
@@ -9,10 +9,10 @@ import polars as pl
 from povcard.io.cells import key
 from povcard.scoring.matching import Key, ValueLabels
 
-MIN_FOR_PHRASE = 5  # households that must give a long text, for it to count as a category
-MIN_FOR_WORDS, MIN_FOR_WORD = 3, 2  # the same for two or three words, and for one
-MIN_SURVEY = 100  # In a smaller survey, real answers are rare too.
-_CHOICE_NAME = re.compile(r"[a-z0-9_.-]+")
+# The households that must give a text for it to count as a category, by the text's length.
+MIN_FOR_PHRASE, MIN_FOR_WORDS, MIN_FOR_WORD = 5, 3, 2
+MIN_SURVEY_SIZE = 100  # In a smaller survey, real answers are rare too.
+_CHOICE_NAME = re.compile(r"[a-z0-9_.-]+")  # A form stores a listed answer in this way.
 _PHRASE = re.compile(r"[:@]|[0-9][0-9 .-]{4}|(\S+\s+){3}\S")
 
 
@@ -37,7 +37,7 @@ def free_text(column: pl.Series, labels: ValueLabels, named: Collection[Key] = (
 def _min_households(text: str, surveyed: int) -> int:
     if is_phrase(text):
         return MIN_FOR_PHRASE
-    if surveyed < MIN_SURVEY or _CHOICE_NAME.fullmatch(text):  # as a form stores a listed answer
+    if surveyed < MIN_SURVEY_SIZE or _CHOICE_NAME.fullmatch(text):
         return 0
     return MIN_FOR_WORDS if " " in text else MIN_FOR_WORD
 

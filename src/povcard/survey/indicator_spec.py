@@ -1,4 +1,4 @@
-"""What the analyst says of one indicator."""
+"""The `[indicators]` section of a study."""
 
 from collections import Counter
 from itertools import pairwise
@@ -8,10 +8,11 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from povcard.card.model import Model, Sql, Wording
 from povcard.card.question import Kind, Number
+from povcard.core.errors import InputError
 from povcard.core.limits import MAX_DISTINCT_ANSWERS
 from povcard.io.cells import Scalar, key
 
-OWN = "own"
+OWN = "own"  # As the value of `blank`, this makes a blank an answer of its own.
 Values = Annotated[
     tuple[Scalar, ...],
     BeforeValidator(lambda value: (value,) if isinstance(value, Scalar) else value),
@@ -30,7 +31,7 @@ _KINDS_OF_KEY: dict[str, tuple[Kind, ...]] = {
 
 
 class IndicatorSpec(Model):
-    """One entry of `[indicators]`."""
+    """One entry of `[indicators]`: how a column is read or derived, and how a card may use it."""
 
     kind: Kind
     label: Wording | None = None
@@ -55,6 +56,7 @@ class IndicatorSpec(Model):
 
     @property
     def sign(self) -> int:
+        """Return 1 if higher answers are declared richer, -1 if poorer, and 0 if neither."""
         return {"richer": 1, "poorer": -1, None: 0}[self.direction]
 
     @property
@@ -63,7 +65,7 @@ class IndicatorSpec(Model):
 
     @model_validator(mode="before")
     @classmethod
-    def _settle_kind(cls, data: Any) -> Any:
+    def _resolve_kind(cls, data: Any) -> Any:
         if isinstance(data, dict) and data.get("kind") == "multiple":
             return {**data, "kind": "yes_no", "multiple": True}
         return {"kind": "ordered", **data} if isinstance(data, dict) and "ladder" in data else data
@@ -72,21 +74,21 @@ class IndicatorSpec(Model):
     def _check(self) -> Self:
         for name, kinds in _KINDS_OF_KEY.items():
             if getattr(self, name) not in (None, (), {}) and self.kind not in kinds:
-                raise ValueError(f"`{name}` is for the kind {' or '.join(kinds)}, not {self.kind}.")
+                raise InputError("survey.key_of_other_kind", key=name, kinds=kinds, kind=self.kind)
         if sum(map(bool, (self.expression, self.members, self.ladder))) > 1:
-            raise ValueError("give only one of `expression`, `members` and `ladder`.")
+            raise InputError("survey.several_derivations")
         if self.multiple and (self.is_derived or self.yes is not None):
-            raise ValueError('kind = "multiple" is for a column of the file, and takes no `yes`.')
+            raise InputError("survey.derived_multiple")
         if self.range and self.range[0] > self.range[1]:
-            raise ValueError("`range` is the least number and then the greatest, as in [0, 40].")
+            raise InputError("survey.reversed_range")
         if self.ladder and self.order:
-            raise ValueError("a `ladder` is its own order: drop `order`.")
+            raise InputError("survey.ladder_with_order")
         if self.direction and self.kind == "choice":
-            raise ValueError('a choice has no direction: make it "ordered", with an `order`.')
+            raise InputError("survey.choice_with_direction")
         if any(lower >= upper for lower, upper in pairwise(self.cuts)):
-            raise ValueError("`cuts` must rise.")
-        if self.kind == "number" and self.blank not in (None, OWN) and _is_text(self.blank):
-            raise ValueError('`blank` must be a number, or "own".')
+            raise InputError("survey.cuts_not_rising")
+        if self.kind == "number" and self.blank != OWN and _is_text(self.blank):
+            raise InputError("survey.blank_not_a_number")
         self._check_values()
         return self
 
@@ -95,11 +97,11 @@ class IndicatorSpec(Model):
         for name, values in (("order", self.order), ("groups", grouped), ("ladder", self.ladder)):
             for value, count in Counter(map(key, values)).items():
                 if count > 1:
-                    raise ValueError(f"`{name}` lists {value!r} twice.")
-        meant = [*self.order, *grouped, *(v for v in (self.blank, self.yes) if v is not None)]
-        for value in meant:
+                    raise InputError("survey.listed_twice", key=name, value=value)
+        answers = [*self.order, *grouped, *(v for v in (self.blank, self.yes) if v is not None)]
+        for value in answers:
             if key(value) in map(key, self.missing_codes):
-                raise ValueError(f"{value!r} is both an answer and one of `missing_codes`.")
+                raise InputError("survey.answer_is_missing_code", value=value)
 
 
 def _is_text(value: Scalar | None) -> bool:

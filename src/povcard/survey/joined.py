@@ -9,7 +9,7 @@ import polars as pl
 from povcard.card.card import Card
 from povcard.card.model import wordings
 from povcard.card.question import MemberColumns
-from povcard.core.errors import counted
+from povcard.core.messages import Note
 from povcard.io.options import DEFAULT_READING, ReadingOptions
 from povcard.io.readers.base import Source, batch_rows
 from povcard.scoring.binding import expected_headers
@@ -20,7 +20,7 @@ from povcard.survey.table import HouseholdTable
 
 
 class JoinedSource(Source):
-    """Held in memory, unlike a single file."""
+    """A study's joined files, read as one source. Unlike a single file, it is held in memory."""
 
     def __init__(
         self,
@@ -31,17 +31,17 @@ class JoinedSource(Source):
     ) -> None:
         self._table = table = HouseholdTable(study, expected_headers(card))
         self._deriver = Deriver(table, card=card, reading=reading)
-        self._sum_up_members(card)
-        for name in _to_derive(table, card):
+        self._summarise_members(card)
+        for name in _needed_indicators(table, card):
             self._deriver.add_indicator(name, study.indicators[name])
         super().__init__(None, table.columns)
         self.reading = reading
         self.name = study.name if study.input_paths else table.name
         self.value_labels = table.value_labels
         where = study.survey.where if apply_where else None
-        self._inside = None if where is None else self._deriver.meeting(where)
+        self._in_use = None if where is None else self._deriver.meeting(where)
 
-    def _sum_up_members(self, card: Card) -> None:
+    def _summarise_members(self, card: Card) -> None:
         """Add the card's questions about members, and the figures that its expressions read."""
         table, deriver = self._table, self._deriver
         for each in card.questions:
@@ -50,33 +50,37 @@ class JoinedSource(Source):
                 deriver.add_members(each.column, each.members, each.missing_codes)
         taken = {*table.study.indicators, *(each.column for each in card.questions)}
         for name, summary in (card.member_columns or MemberColumns()).summaries.items():
-            if not (name in taken or table.find(name)) and deriver.can_sum_up(summary.members):
+            if not (name in taken or table.find(name)) and deriver.can_summarise(summary.members):
                 deriver.add_members(name, summary.members)
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         notes = [
-            f"{join.file} lacks {counted(join.households_absent, 'household')}, whose answers are "
-            f"blank, and has {counted(join.rows_unmatched, 'row')} of no household."
+            Note(
+                "survey.incomplete_join",
+                file=join.file,
+                absent=join.households_absent,
+                unmatched=join.rows_unmatched,
+            )
             for join in self._table.joins
             if join.households_absent or join.rows_unmatched
         ]
-        if self._inside is not None:
-            outside = counted(int((~self._inside).sum()), "household")
-            notes.append(f"`where` leaves out {outside} in all.")
+        if self._in_use is not None:
+            notes.append(Note("survey.where_leaves_out", count=int((~self._in_use).sum())))
         return [*self._table.notes, *notes, *self._deriver.notes, *self._table.differing.values()]
 
     def size_column(self) -> str | None:
+        """Return the study's column of household sizes, computing it first if it is SQL."""
         size = self._table.study.survey.size
-        if size and not size.isidentifier() and not self._table.find(size):
+        if size and not self._table.is_name(size):
             self._table.add(self._deriver.amount(size))
             self.columns.append(size)
         return size
 
-    def row_name(self, index: int) -> str:
+    def row_name(self, index: int) -> Note:
         first = self._table.sources[0]
-        row = index if self._inside is None else int(np.flatnonzero(self._inside)[index])
-        return f"{first.row_name(row)} of {first.name}"
+        row = index if self._in_use is None else int(np.flatnonzero(self._in_use)[index])
+        return Note("survey.row_of_file", row=first.row_name(row), file=first.name)
 
     def raw_batches(self, columns: list[str]) -> Iterator[pl.DataFrame]:
         return self.batches(columns)
@@ -85,7 +89,7 @@ class JoinedSource(Source):
         self, columns: Iterable[str], numbers: Collection[str] = ()
     ) -> Iterator[pl.DataFrame]:
         frame = self._table.read(columns, numbers)
-        frame = frame if self._inside is None else frame.filter(self._inside)
+        frame = frame if self._in_use is None else frame.filter(self._in_use)
         return frame.iter_slices(batch_rows(frame.columns))
 
 
@@ -97,19 +101,15 @@ def with_members(source: Source, card: Card) -> Source:
     return JoinedSource(study, card, reading=source.reading)
 
 
-def _to_derive(table: HouseholdTable, card: Card) -> list[str]:
-    """The study's derived indicators that its settings or the card read, and those they read."""
+def _needed_indicators(table: HouseholdTable, card: Card) -> list[str]:
+    """Return the derived indicators that the settings or the card read, directly or not."""
     settings = table.study.survey
     used = [settings.where, settings.size, settings.weight, settings.welfare]
     used += [each.expression or each.column for each in card.inputs if not table.find(each.column)]
     names: list[str] = []
-    for name, judgement in reversed(table.study.indicators.items()):
+    for name, spec in reversed(table.study.indicators.items()):
         word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)", re.IGNORECASE)
-        if (
-            judgement.is_derived
-            and not table.find(name)
-            and any(map(word.search, filter(None, used)))
-        ):
+        if spec.is_derived and not table.find(name) and any(map(word.search, filter(None, used))):
             names.insert(0, name)
-            used += [judgement.expression, *judgement.ladder]
+            used += [spec.expression, *spec.ladder]
     return names

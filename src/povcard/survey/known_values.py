@@ -1,4 +1,4 @@
-"""What a survey shows that a column may hold, for a card to check registries against."""
+"""Learn from a survey what each column may hold, so that a card can check registries."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -8,14 +8,14 @@ import polars as pl
 
 from povcard.card.question import MemberColumns, MissingCodes, Option, Options, Range, Sources
 from povcard.core.limits import MAX_DISTINCT_ANSWERS
-from povcard.io.cells import MISSING, Scalar, key, numbers_of, stored_forms, tidy
+from povcard.io.cells import MISSING, Scalar, key, numbers_of, tidy
 from povcard.io.missing_codes import isolated_codes, labelled_codes
 from povcard.scoring.matching import Key, ValueLabels
 from povcard.survey.free_text import free_text
-from povcard.survey.indicator import seen_options
+from povcard.survey.indicator import observed_options
 from povcard.survey.indicator_spec import IndicatorSpec
 from povcard.survey.multiple import choices_in
-from povcard.survey.ranges import codes_in_range, credible_range, refuse_codes
+from povcard.survey.ranges import codes_in_range, credible_range, refuse_codes, stored_numbers
 
 if TYPE_CHECKING:  # SQLGlot is slow to import
     from povcard.card.formula import Formula
@@ -28,16 +28,16 @@ class SourceColumn:
     values: pl.Series
     labels: ValueLabels
     missing_codes: tuple[Scalar, ...]
-    entry: IndicatorSpec | None = None
+    spec: IndicatorSpec | None = None
     real_values: tuple[float, ...] = ()
 
     def untested_codes(self, tested: Iterable[Scalar]) -> tuple[Scalar, ...]:
         """Return the missing codes to which an expression gives no meaning of its own."""
-        meant = set(map(key, tested))
-        return tuple(code for code in dict.fromkeys(self.missing_codes) if key(code) not in meant)
+        known = set(map(key, tested))
+        return tuple(code for code in dict.fromkeys(self.missing_codes) if key(code) not in known)
 
 
-def sources_of(
+def infer_sources(
     formulas: Sequence["Formula"], columns: dict[str, SourceColumn], file: str
 ) -> Sources:
     """Return what each column of some expressions may hold: a list of values, or a range."""
@@ -54,14 +54,14 @@ def sources_of(
             listed[name] = tuple(Option(code=each) for each in choices)
             continue
         is_amount = any(each.is_amount(name) for each in formulas)
-        options = _options(column, skipped, tested)
+        options = _infer_options(column, skipped, tested)
         if _is_categorical(column, options, is_amount, tested):
             listed |= {name: options} if options else {}
-        elif allowed := _range(column, skipped, tested, f"{file}: column {name!r}"):
+        elif allowed := _infer_range(column, skipped, tested, file, name):
             ranges[name] = allowed
             numbers = numbers_of(column.values).drop_nulls().to_numpy()
-            meant = {*tested, *skipped, *allowed.also}
-            if unlikely := [c for c in codes_in_range(numbers, allowed) if c not in meant]:
+            known = {*tested, *skipped, *allowed.also}
+            if unlikely := [c for c in codes_in_range(numbers, allowed) if c not in known]:
                 missing[name] = (*codes, *unlikely)
     return Sources(sources=listed, source_ranges=ranges, source_missing_codes=missing)
 
@@ -86,11 +86,8 @@ def merge_sources(records: Iterable[Sources]) -> Sources:
 def merge_member_columns(records: Sequence[MemberColumns]) -> MemberColumns | None:
     """Return one record of the members' columns, or None where no member is summed up."""
     summaries = {name: summary for each in records for name, summary in each.summaries.items()}
-    return (
-        MemberColumns(**merge_sources(records).source_keys, summaries=summaries)
-        if records
-        else None
-    )
+    keys = merge_sources(records).source_keys
+    return MemberColumns(**keys, summaries=summaries) if records else None
 
 
 def _widest(first: Range, second: Range) -> Range:
@@ -102,46 +99,47 @@ def _widest(first: Range, second: Range) -> Range:
     return Range(least=least, most=most, whole=whole, also=also)
 
 
-def _options(column: SourceColumn, skipped: set[Key], tested: Collection[Key]) -> Options:
+def _infer_options(column: SourceColumn, skipped: set[Key], tested: Collection[Key]) -> Options:
     values = column.values
     if values.dtype == pl.Boolean or values.n_unique() > MAX_DISTINCT_ANSWERS:
         return ()
-    return seen_options(values, column.labels, skipped | free_text(values, column.labels, tested))
+    withheld = free_text(values, column.labels, tested)
+    return observed_options(values, column.labels, skipped | withheld)
 
 
 def _is_categorical(
     column: SourceColumn, options: Options, is_amount: bool, tested: Collection[Key]
 ) -> bool:
-    """Unlabelled numbers are categories if the study says so, or if they are only matched."""
+    """Treat unlabelled numbers as categories if the study says so, or SQL only matches them."""
     numbers = {key(each.code) for each in options if not each.label}
     if not any(isinstance(each, float) for each in numbers):
         return bool(options)
     if any(isinstance(each, str) for each in numbers):
         return not is_amount
-    if numbers <= {0, 1} or (column.entry and column.entry.kind == "number"):
+    if numbers <= {0, 1} or (column.spec and column.spec.kind == "number"):
         return False
-    # A test for 0, as in `children = 0`, is of a count.
-    return bool(column.entry) or not (is_amount or 0 in tested)
+    # A test for 0, as in `children = 0`, suggests a count.
+    return bool(column.spec) or not (is_amount or 0 in tested)
 
 
-def _range(
-    column: SourceColumn, skipped: set[Key], tested: Collection[Key], where: str
+def _infer_range(
+    column: SourceColumn, skipped: set[Key], tested: Collection[Key], file: str, name: str
 ) -> Range | None:
+    """Return a column's credible range. A code that an expression tests for is allowed too."""
     seen = numbers_of(column.values).drop_nulls().unique().sort().to_list()
-    missing = {form for e in skipped if isinstance(e, float) for form in stored_forms(e)}
+    missing = stored_numbers(skipped)
     seen = [number for number in seen if number not in missing]
     codes = {*isolated_codes(seen), *labelled_codes(column.labels), *map(key, column.missing_codes)}
     also = [number for number in seen if number in codes and number in tested]
     numbers = [number for number in seen if number not in also]
     if not numbers:
         return None
-    entry = column.entry
-    if set(numbers) <= {0, 1} and not (entry and entry.kind == "number"):
+    spec = column.spec
+    if set(numbers) <= {0, 1} and not (spec and spec.kind == "number"):
         allowed = Range(least=0, most=1, whole=True)
     else:
-        declared = entry.range if entry else None
-        refuse_codes(numbers, column.labels, column.real_values, declared, where)
+        declared = spec.range if spec else None
+        refuse_codes(numbers, column.labels, column.real_values, declared, file, name)
         allowed = credible_range(numbers, declared)
-    return allowed.model_copy(
-        update={"also": tuple(dict.fromkeys(map(tidy, (*column.real_values, *also))))}
-    )
+    exceptions = tuple(dict.fromkeys(map(tidy, (*column.real_values, *also))))
+    return allowed.model_copy(update={"also": exceptions})

@@ -1,19 +1,19 @@
-"""From a study to a checked survey."""
+"""Load the survey that a study describes, and check it."""
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from povcard.core.errors import InputError, counted, examples
-from povcard.io.cells import key, numbers_of, tidy
-from povcard.io.ids import id_text
-from povcard.io.missing_codes import labelled_codes
+from povcard.core.errors import InputError, examples
+from povcard.core.messages import Note
+from povcard.io.cells import numbers_of
 from povcard.stats.arrays import Bools, Floats, Ints
-from povcard.stats.design import Design
 from povcard.survey.answers import read_indicator
+from povcard.survey.design import DesignColumns, GivenAs, StrictReader, load_design
 from povcard.survey.indicator import Derivation, Indicator
 from povcard.survey.indicator_spec import IndicatorSpec
 from povcard.survey.multiple import expand
@@ -26,48 +26,61 @@ if TYPE_CHECKING:
     from povcard.survey.derived import Deriver
 
 
-def load_survey(study: Study, expect: Collection[str] = ()) -> Survey:
-    """`expect` names further columns that the caller will ask for, such as a card's."""
-    return _Loader(study, expect).survey()
+def load_survey(
+    study: Study,
+    expect: Collection[str] = (),
+    given_as: GivenAs = "study",
+    max_size: int | None = None,
+) -> Survey:
+    """Read a study's files, and return its checked survey.
+
+    `expect` names further columns that the caller will read, such as a card's. `max_size` is the
+    greatest credible household size: a 99 for "don't know" would otherwise count as 99 people.
+    """
+    return _Loader(study, expect, given_as).load(max_size)
 
 
 class _Loader:
-    def __init__(self, study: Study, expect: Collection[str]) -> None:
+    """The state of one load: the table, the rows in use, and the notes so far."""
+
+    def __init__(self, study: Study, expect: Collection[str], given_as: GivenAs) -> None:
         self.study, self.settings = study, study.survey
-        self.table = HouseholdTable(study, [*study.indicators, *self._amounts(), *expect])
-        self.notes: list[str] = []
-        self._deriver: Deriver | None = None
+        self.table = HouseholdTable(study, [*study.indicators, *self._amount_names(), *expect])
+        self.notes: list[Note] = []
         self.derivations = self._expand_multiples()
         self.height = self._read_ahead()
-        self.rejected = self._rejected()
-        # Before `where`, which may leave out the households that have no members.
+        self.rejected = self._find_rejected()
+        # These are derived before `where`, which may test them.
         self.derivations |= {
-            name: self.deriver.add_indicator(name, judgement)
-            for name, judgement in self.study.indicators.items()
-            if judgement.is_derived
+            name: self.deriver.add_indicator(name, spec)
+            for name, spec in self.study.indicators.items()
+            if spec.is_derived
         }
-        where = self.settings.where
-        self.inside = np.ones(self.height, bool) if where is None else self.deriver.meeting(where)
-        self.inside = self.inside & ~self.rejected
+        self.in_use = ~self.rejected
+        if self.settings.where is not None:
+            self.in_use &= self.deriver.meeting(self.settings.where)
+        self.reader = StrictReader(self.table, self._column, self.in_use, given_as)
 
-    def survey(self) -> Survey:
-        weight = self._positive(self.settings.weight, "weight")
-        size = self._positive(self.settings.size, "size")
+    def load(self, max_size: int | None) -> Survey:
+        settings = self.settings
+        size: Floats = np.ones(self.height)
+        if settings.size is not None:
+            size = self.reader.amounts(settings.size, Note("survey.role_size"), max_size)
         lines = {name: self._outcome(name, line) for name, line in self.study.all_lines.items()}
-        rows, design = self._design(weight)
+        order = self._row_order()
+        columns = DesignColumns(settings.weight, settings.strata, settings.cluster, settings.fpc)
+        rows, design = load_design(columns, self.reader, order[~self.rejected[order]])
+        rows, design = rows[self.in_use[rows]], design.take(self.in_use[rows])
         scale = float(design.weight.mean())
         indicators = {name: self._indicator(name, rows) for name in self.study.indicators}
-        if worded := [name for name, each in indicators.items() if each.has_free_text]:
-            self.notes.append(
-                f"Text that only a few households gave is read as missing in {examples(worded)}, "
-                "as it may be their own words. To keep a real answer, name it in `labels`."
-            )
+        if withheld := [name for name, each in indicators.items() if each.has_free_text]:
+            self.notes.append(Note("survey.free_text_withheld", columns=examples(withheld)))
         return Survey(
             self.study,
             self.table,
             rows,
-            # Rounded, so that the last bits of the division do not show the weights' scale.
-            design.with_weight(_rounded(design.weight / scale)),
+            # Rounding keeps the last bits of the division from depending on the weights' scale.
+            design.with_weight(_round_to_float32(design.weight / scale)),
             scale,
             size[rows],
             {name: line.take(rows) for name, line in lines.items()},
@@ -75,173 +88,113 @@ class _Loader:
             (*dict.fromkeys([*self.table.notes, *self.notes]), *self.table.differing.values()),
         )
 
-    @property
+    @cached_property
     def deriver(self) -> "Deriver":
         from povcard.survey.derived import Deriver  # SQLGlot is slow to import
 
-        self._deriver = self._deriver or Deriver(self.table, self.notes, rejected=self.rejected)
-        return self._deriver
+        return Deriver(self.table, self.notes, rejected=self.rejected)
 
     def _expand_multiples(self) -> dict[str, Derivation]:
-        """Put the choices of each select_multiple in its place among the study's indicators."""
+        """Replace each select_multiple among the study's indicators with its choices."""
         indicators: dict[str, IndicatorSpec] = {}
         derivations: dict[str, Derivation] = {}
-        for name, entry in self.study.indicators.items():
-            choices = expand(self.table, name, entry) if entry.multiple else {}
-            indicators |= {k: each for k, (each, _) in choices.items()} or {name: entry}
+        for name, spec in self.study.indicators.items():
+            choices = expand(self.table, name, spec) if spec.multiple else {}
+            indicators |= {k: each for k, (each, _) in choices.items()} or {name: spec}
             derivations |= {k: derivation for k, (_, derivation) in choices.items()}
         if derivations:
             self.study = self.table.study = self.study.model_copy(update={"indicators": indicators})
         return derivations
 
-    def _rejected(self) -> Bools:
+    def _find_rejected(self) -> Bools:
         """Return which rows are submissions that were rejected on the server, and note them."""
         header = review_column(self.table.columns)
         if header is None:
             return np.zeros(self.height, bool)
         found: Bools = rejected(self.table.column(header)).to_numpy()
         if found.all():
-            raise InputError(f"{self.table.name}: {header!r} says that every row was rejected.")
-        if found.any():
-            self.notes.append(
-                f"Left out {counted(int(found.sum()), 'rejected submission')}, by {header!r} "
-                f"({self.table.places(found)})."
-            )
+            raise InputError("survey.all_rejected", column=header).within(self.table.name)
+        if count := int(found.sum()):
+            rows = self.table.row_names(found)
+            self.notes.append(Note("survey.rejected", count=count, column=header, rows=rows))
         return found
 
-    def _amounts(self) -> list[str]:
+    def _amount_names(self) -> list[str]:
+        """Return the columns or SQL that give welfare, sizes, weights and poverty lines."""
         settings, lines = self.settings, self.study.all_lines.values()
-        named = [settings.welfare, settings.size, settings.weight, settings.fpc]
-        named += [each for line in lines for each in (line.value, line.welfare, line.poor)]  # type: ignore[misc]
-        return [each for each in named if isinstance(each, str)]
+        of_lines = [each for line in lines for each in (line.value, line.welfare, line.poor)]
+        names = (settings.welfare, settings.size, settings.weight, settings.fpc, *of_lines)
+        return [each for each in names if isinstance(each, str)]
 
     def _read_ahead(self) -> int:
-        """Read all plain columns in one pass over each file, and count the rows."""
+        """Read all plain columns in one pass over each file, and return the number of rows."""
         study, settings = self.study, self.settings
         plain = {name: each for name, each in study.indicators.items() if not each.is_derived}
-        derived = study.indicators.keys() - plain.keys()  # the size may be a count of members
-        amounts = [each for each in self._amounts() if each not in derived]
-        amounts = [each for each in amounts if each.isidentifier() or self.table.find(each)]
+        derived = study.indicators.keys() - plain.keys()  # The size may be a count of members.
+        amounts = [e for e in self._amount_names() if e not in derived and self.table.is_name(e)]
         labels = [*settings.id, *settings.strata, settings.cluster, study.card.by]
         labels += [*study.report.groups, *study.report.outcomes]
         wanted = [*plain, *amounts, *(e for e in labels if e and e not in study.indicators)]
         numbers = [*amounts, *(name for name, each in plain.items() if each.kind == "number")]
         height = self.table.read(wanted or self.table.columns[:1], numbers).height
         if not height:
-            raise InputError(f"{self.table.name} has a header but no households.")
+            raise InputError("survey.no_households", file=self.table.name)
         return height
 
     def _column(self, text: str) -> pl.Series:
-        """A column, or SQL such as "spending / hhsize"."""
-        if text.isidentifier() or self.table.find(text):
-            return self.table.column(text)
-        return self.deriver.amount(text)
-
-    def _require(self, column: pl.Series, good: Bools, problem: str, condition: str) -> None:
-        if (bad := self.inside & ~good).any():
-            remedy = f'Correct them, or leave them out with where = "{condition}" in [survey].'
-            raise self.table.fault(column, bad, problem, remedy)
-
-    def _numbers(self, text: str, what: str) -> Floats:
-        column = self._column(text)
-        values = numbers_of(column).to_numpy()
-        problem = f"({what}) is blank or not a number"
-        self._require(column, np.isfinite(values), problem, f"{text} IS NOT NULL")
-        for missing in self.table.missing_codes(text):
-            problem = f"({what}) is one of its `missing_codes`"
-            self._require(column, values != key(missing), problem, f"{text} <> {missing}")
-        labels = self.table.value_labels.get(self.table.find(text) or text, {})
-        real = self.study.indicators[text].real_values if text in self.study.indicators else ()
-        for code in [each for each in labelled_codes(labels) if each not in real]:
-            problem = f"({what}) is a code labelled {labels[code]!r}"
-            self._require(column, values != code, problem, f"{text} <> {tidy(code)}")
-        return values
-
-    def _positive(self, text: str | None, what: str) -> Floats:
-        if text is None:
-            return np.ones(self.height)
-        values = self._numbers(text, what)
-        self._require(self._column(text), values > 0, f"({what}) is zero or less", f"{text} > 0")
-        return values
+        """Read a column, or compute SQL such as "spending / hhsize"."""
+        return self.table.column(text) if self.table.is_name(text) else self.deriver.amount(text)
 
     def _outcome(self, name: str, line: Line) -> Outcome:
         if line.poor:
-            outcome = Outcome(self._flags(line.poor))
+            outcome = Outcome(self._poverty_flags(line.poor))
         else:
-            welfare = self._numbers(line.welfare or self.settings.welfare or "", "welfare")
+            text = line.welfare or self.settings.welfare or ""
+            welfare = self.reader.numbers(text, Note("survey.role_welfare"))
             if isinstance(line.value, str):
-                level = self._positive(line.value, "poverty line")
+                level = self.reader.amounts(line.value, Note("survey.role_line"))
             else:
                 level = np.full(self.height, line.value)
-            at_line = welfare == _rounded(level)  # Stata's float holds 2.3 as 2.29999995
+            at_line = welfare == _round_to_float32(level)  # Stata's float holds 2.3 as 2.29999995.
             outcome = Outcome((welfare < level) & ~at_line, welfare, level)
-        self._check_both_kinds(name, outcome)
+        self._require_poor_and_non_poor(name, outcome.take(self.in_use))
         return outcome
 
-    def _flags(self, text: str) -> Bools:
+    def _poverty_flags(self, text: str) -> Bools:
         if not self.table.find(text):
             self.table.add(self._column(text).alias(text))
-        rows = np.flatnonzero(self.inside)
-        codes = np.zeros(self.height, int)
-        judgement = self.study.indicators.get(text, IndicatorSpec(kind="yes_no"))
-        remedy = f'Say which value means poor, as in poor = "{text} = 1".'
-        codes[rows] = read_indicator(self.table, rows, text, judgement, remedy).codes
-        self._require(self._column(text), codes >= 0, "(poverty) is blank", f"{text} IS NOT NULL")
+        rows, codes = np.flatnonzero(self.in_use), np.zeros(self.height, int)
+        spec = self.study.indicators.get(text, IndicatorSpec(kind="yes_no"))
+        remedy = Note("survey.say_who_is_poor", column=text)
+        codes[rows] = read_indicator(self.table, rows, text, spec, remedy).codes
+        problem = Note("survey.is_blank", column=text, role=Note("survey.role_poor"))
+        self.reader.require(self._column(text), codes >= 0, problem, f"{text} IS NOT NULL")
         return codes > 0
 
-    def _check_both_kinds(self, name: str, outcome: Outcome) -> None:
-        inside = outcome.take(self.inside)
-        if inside.poor.any() and not inside.poor.all():
+    def _require_poor_and_non_poor(self, name: str, outcome: Outcome) -> None:
+        if outcome.poor.any() and not outcome.poor.all():
             return
-        hint = "Check its column, and `where`."
-        if inside.welfare is not None and inside.line is not None:
-            hint = (
-                f"Median welfare is {np.median(inside.welfare):,.6g} and the line is "
-                f"{np.median(inside.line):,.6g}: both must be per person, for the same period."
-            )
-        raise InputError(
-            f"{self.table.name}: {'all' if inside.poor.all() else 'none'} of the "
-            f"{counted(len(inside.poor), 'household')} are poor by the line {name!r}, so a card "
-            f"has no poor and non-poor to tell apart. {hint}"
-        )
+        hint = Note("survey.check_poor_column")
+        if outcome.welfare is not None and outcome.line is not None:
+            welfare, line = float(np.median(outcome.welfare)), float(np.median(outcome.line))
+            hint = Note("survey.check_units", welfare=welfare, line=line)
+        code = "survey.all_poor" if outcome.poor.all() else "survey.none_poor"
+        error = InputError(code, count=len(outcome.poor), line=name, hint=hint)
+        raise error.within(self.table.name)
 
-    def _labels(self, names: tuple[str, ...], what: str) -> pl.Series:
-        labels = id_text(self.table.read(names)).alias(", ".join(names))
-        known = labels.is_not_null().to_numpy()
-        self._require(labels, known, f"({what}) is blank", f"{names[0]} IS NOT NULL")
-        return labels
-
-    def _order(self) -> Ints:
-        """Rows by their id, or else by their content."""
+    def _row_order(self) -> Ints:
+        """Sort the rows by id, or else by content, so that the file's order has no effect."""
         if not self.settings.id:
-            names = [*self._amounts(), *self.study.indicators]
-            return _by_content([self._column(name) for name in names], self.height)
-        ids = self._labels(self.settings.id, "the id")
-        ignored = self.rejected if len(self.table.sources) > 1 else ~self.inside
-        counted_in = ids.set(pl.Series(ignored), None)
-        repeated = (counted_in.is_duplicated() & counted_in.is_not_null()).to_numpy()
+            names = [*self._amount_names(), *self.study.indicators]
+            return _order_by_content([self._column(name) for name in names], self.height)
+        ids = self.reader.labels(self.settings.id, Note("survey.role_id"))
+        ignored = self.rejected if len(self.table.sources) > 1 else ~self.in_use
+        checked = ids.set(pl.Series(ignored), None)
+        repeated = (checked.is_duplicated() & checked.is_not_null()).to_numpy()
         if repeated.any():
-            remedy = "Each household needs one row. If the id has several columns, list them all."
-            raise self.table.fault(ids, repeated, "(the id) is repeated", remedy)
+            problem = Note("survey.id_repeated", column=ids.name)
+            raise self.table.cell_error(ids, repeated, problem, Note("survey.one_row_each"))
         return ids.arg_sort().to_numpy().astype(np.intp)
-
-    def _design(self, weight: Floats) -> tuple[Ints, Design]:
-        """The rows inside `where`, in a design that holds the clusters outside it too."""
-        settings, order = self.settings, self._order()
-        order = order[~self.rejected[order]]
-        strata = self._labels(settings.strata, "strata") if settings.strata else None
-        cluster = self._labels((settings.cluster,), "cluster") if settings.cluster else None
-        for labels in (strata, cluster):
-            order = order if labels is None else order[labels.is_not_null().to_numpy()[order]]
-        names = () if strata is None else tuple(strata[order].unique().sort())
-        design = Design.of(
-            weight[order],
-            None if strata is None else strata[order].rank("dense"),
-            None if cluster is None else cluster[order].rank("dense"),
-            fpc=self._positive(settings.fpc, "fpc")[order] if settings.fpc else None,
-        )
-        inside = self.inside[order]
-        return order[inside], replace(design, stratum_names=names).take(inside)
 
     def _indicator(self, name: str, rows: Ints) -> Indicator:
         self._refuse_leak(name)
@@ -250,22 +203,20 @@ class _Loader:
         return replace(indicator, derivation=self.derivations.get(name, Derivation()))
 
     def _refuse_leak(self, name: str) -> None:
-        """Welfare under another spelling, or inside an expression."""
+        """Refuse an indicator that is welfare under another spelling, or is computed from it."""
         used = [name]
         if expression := self.study.indicators[name].expression:
-            from povcard.card.formula import parse
+            from povcard.card.formula import parse  # SQLGlot is slow to import
 
             used += parse(expression).columns
         outcomes = {self.table.find(each) for each in self.study.outcomes}
         if leaks := [each for each in used if self.table.find(each) in outcomes]:
-            raise InputError(
-                f"{self.study.name}: indicators.{name} uses {leaks[0]!r}, which defines poverty, "
-                "so it cannot be an indicator."
-            )
+            error = InputError("survey.indicator_uses_outcome", name=name, column=leaks[0])
+            raise error.within(self.study.name)
 
 
-def _by_content(columns: list[pl.Series], height: int) -> Ints:
-    """Numbers sort as numbers even where a file holds them as text."""
+def _order_by_content(columns: list[pl.Series], height: int) -> Ints:
+    """Return the order that sorts the rows. Numbers sort as numbers even when stored as text."""
     keys = []
     for column in columns:
         keys.append(numbers_of(column))
@@ -275,5 +226,5 @@ def _by_content(columns: list[pl.Series], height: int) -> Ints:
     return table.sort(table.columns).to_series(-1).to_numpy()
 
 
-def _rounded(values: Floats) -> Floats:
+def _round_to_float32(values: Floats) -> Floats:
     return values.astype(np.float32).astype(float)

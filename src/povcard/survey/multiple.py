@@ -1,8 +1,7 @@
-"""A select_multiple question, as one yes/no indicator for each of its choices."""
+"""Turn a select_multiple question into one yes/no indicator for each of its choices."""
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import polars as pl
 
@@ -21,38 +20,38 @@ _MIN_COMBINATIONS = 3  # "Mud brick" beside "Mud" and "Brick" is still one answe
 
 
 def expand(
-    table: HouseholdTable, name: str, entry: IndicatorSpec
+    table: HouseholdTable, name: str, spec: IndicatorSpec
 ) -> dict[str, tuple[IndicatorSpec, Derivation]]:
-    """Put a column for each choice in the table, and return the indicators, named `name/choice`."""
+    """Add a column for each choice to the table, and return the indicators, named `name/choice`."""
     from sqlglot import exp  # SQLGlot is slow to import
 
     from povcard.card.formula import parse
     from povcard.scoring.deriving import derive
 
-    ready = _ready_columns(table, name)
-    joined = table.column(name) if table.find(name) or not ready else None
-    choices = list(ready) if ready or joined is None else choices_in(joined)
-    choices = [each for each in choices if key(each) not in map(key, entry.missing_codes)]
+    headers = _choice_columns(table, name)
+    combined = table.column(name) if table.find(name) or not headers else None
+    choices = list(headers) if headers or combined is None else choices_in(combined)
+    choices = [each for each in choices if key(each) not in map(key, spec.missing_codes)]
     if not 0 < len(choices) <= MAX_CHOICES:
         raise InputError(
-            f"{table.name}: column {name!r} has {len(choices):,} choices ({examples(choices)}), "
-            f'and kind = "multiple" takes 1 to {MAX_CHOICES}. Is it a select_multiple question?'
-        )
+            "survey.wrong_number_of_choices",
+            column=name,
+            count=len(choices),
+            choices=examples(choices),
+            limit=MAX_CHOICES,
+        ).within(table.name)
     known = Sources(sources={name: tuple(Option(code=tidy(each)) for each in choices)})
     found = {}
     for choice in choices:
         column = f"{name}/{choice}"
         text = f"SELECTED({exp.column(name, quoted=True).sql()}, {exp.convert(choice).sql()})"
-        if joined is not None and (choice not in ready or entry.missing_codes):
-            values = derive(parse(text), joined.to_frame(name), None, known, entry.missing_codes)
+        if combined is not None and (choice not in headers or spec.missing_codes):
+            values = derive(parse(text), combined.to_frame(name), None, known, spec.missing_codes)
             table.add(values.alias(table.find(column) or column))
-        changes: dict[str, Any] = {
-            "multiple": False,
-            "label": _label(entry, name, choice),
-            "labels": {},
-        }
-        changes |= {"blank": entry.blank if entry.blank is not None else 0}  # None was ticked.
-        found[column] = entry.model_copy(update=changes), Derivation(text, sources=known)
+        label = _choice_label(spec, name, choice)
+        blank = 0 if spec.blank is None else spec.blank  # A blank means that none was ticked.
+        changes = {"multiple": False, "label": label, "labels": {}, "blank": blank}
+        found[column] = spec.model_copy(update=changes), Derivation(text, sources=known)
     return found
 
 
@@ -63,19 +62,15 @@ def refuse_combinations(table: HouseholdTable, name: str, answers: Sequence[str]
     combined = [each for each in parts if len(each) > 1]
     reordered = len({frozenset(each) for each in combined}) < len(set(map(tuple, combined)))
     made_of_others = sum(set(each) <= single for each in combined)
-    if (
-        reordered
-        or made_of_others >= _MIN_COMBINATIONS
-        or (combined and _ready_columns(table, name))
+    if combined and (
+        reordered or made_of_others >= _MIN_COMBINATIONS or _choice_columns(table, name)
     ):
-        raise InputError(
-            f"{table.name}: column {name!r} holds several choices in a cell, such as "
-            f'{" ".join(combined[0])[:60]!r}. Use kind = "multiple", which makes a yes/no '
-            "question of each choice."
-        )
+        cell = " ".join(combined[0])[:60]
+        error = InputError("survey.several_choices_in_cell", column=name, cell=cell)
+        raise error.within(table.name)
 
 
-def _ready_columns(table: HouseholdTable, name: str) -> dict[str, str]:
+def _choice_columns(table: HouseholdTable, name: str) -> dict[str, str]:
     """Return the header of each choice that has a column of its own, such as `assets/tv`."""
     pattern = re.compile(rf"(?:.*[/-])?{re.escape(name)}/(.+)", re.IGNORECASE | re.DOTALL)
     return {found[1]: header for header in table.columns if (found := pattern.fullmatch(header))}
@@ -96,9 +91,10 @@ def choices_in(column: pl.Series) -> list[str]:
     return sorted(text for found, text in spelled.items() if found not in skipped)
 
 
-def _label(entry: IndicatorSpec, name: str, choice: str) -> Wording:
-    own = next((text for value, text in entry.labels.items() if key(value) == key(choice)), choice)
-    question = entry.label or name
+def _choice_label(spec: IndicatorSpec, name: str, choice: str) -> Wording:
+    """Return "Question: choice", in each language that either has."""
+    own = next((text for value, text in spec.labels.items() if key(value) == key(choice)), choice)
+    question = spec.label or name
     if isinstance(question, str) and isinstance(own, str):
         return f"{question}: {own}"
     tags = [tag for each in (question, own) if isinstance(each, dict) for tag in each]

@@ -1,18 +1,18 @@
 """The range of numbers that is credible for a column, given the values that a survey holds."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from povcard.card.question import MAX_COUNT, Range
 from povcard.core.errors import InputError, examples
-from povcard.io.cells import tidy
+from povcard.io.cells import stored_forms, tidy
 from povcard.io.missing_codes import isolated_codes, labelled_codes
-from povcard.scoring.matching import ValueLabels
+from povcard.scoring.matching import Key, ValueLabels
 from povcard.stats.arrays import Floats
 
-MIN_HEADROOM = 4  # above the greatest count, however small that is
+MIN_HEADROOM = 4  # A range reaches at least this far above the greatest count.
 _CODE_MARGIN = 1.2  # A code is ruled out only if the survey's values stop this far short of it.
-_MAX_NEAR_CODE = 0.002  # of the survey's rows
+_MAX_NEAR_CODE = 0.002  # A code is unlikely if a smaller share of the rows comes near it.
 
 
 def credible_range(numbers: Sequence[float], declared: tuple[float, float] | None = None) -> Range:
@@ -25,11 +25,11 @@ def credible_range(numbers: Sequence[float], declared: tuple[float, float] | Non
     whole = high <= MAX_COUNT and all(number % 1 == 0 for number in numbers)
     if declared:
         return Range(least=declared[0], most=declared[1], whole=whole)
-    most = _rounded_up(max(2 * high, high + MIN_HEADROOM * whole, 0))
+    most = _round_up(max(2 * high, high + MIN_HEADROOM * whole, 0))
     for digits in range(2, 7):
         if _CODE_MARGIN * high < (first_code := 10**digits - 4) <= most:
             most = first_code - 1
-    least = -_rounded_up(-2 * low) if low < 0 else 0
+    least = -_round_up(-2 * low) if low < 0 else 0
     return Range.model_validate({"least": tidy(least), "most": tidy(most), "whole": whole})
 
 
@@ -53,27 +53,28 @@ def refuse_codes(
     labels: ValueLabels,
     real_values: Collection[float],
     declared: tuple[float, float] | None,
-    where: str,
+    file: str,
+    column: str,
 ) -> None:
     """Refuse values that seem to be codes for "don't know", or that the study's range rules out."""
     low, high = declared or (-math.inf, math.inf)
     if outside := [each for each in numbers if not low <= each <= high]:
-        raise InputError(
-            f"{where} holds {examples(map(tidy, outside))}, outside its `range`. Correct that, "
-            "list it in `missing_codes`, or widen the range."
-        )
+        shown = examples(map(tidy, outside))
+        raise InputError("survey.outside_range", column=column, numbers=shown).within(file)
     suspects = {*isolated_codes(numbers), *labelled_codes(labels)} - set(real_values)
     if codes := sorted(suspects.intersection(numbers)):
         listed = [tidy(each) for each in codes]
         named = [f"{tidy(c)} ({labels[c]})" if c in labels else str(tidy(c)) for c in codes]
-        raise InputError(
-            f"{where} holds {', '.join(named[:5])}, which looks like a code and would be used as "
-            f"a number. Give the indicator that reads it missing_codes = {listed}; or, if the "
-            f"number is real, real_values = {listed}."
-        )
+        error = InputError("survey.looks_like_code", column=column, shown=named[:5], codes=listed)
+        raise error.within(file)
 
 
-def _rounded_up(number: float) -> float:
+def stored_numbers(keys: Iterable[Key]) -> list[float]:
+    """Return the numbers among some keys, in each form in which a file may store them."""
+    return [form for each in keys if isinstance(each, float) for form in stored_forms(each)]
+
+
+def _round_up(number: float) -> float:
     """Return the number, raised to two significant digits."""
     if number <= 0:
         return 0.0

@@ -9,7 +9,9 @@ from povcard.io.ids import code_text
 from povcard.io.readers.base import Source
 from povcard.io.servers import PARENT_KEYS
 
-_OF_PEOPLE = re.compile(r"(?<![a-z])(age|âge|edad|idade|sex|sexe|sexo|gender|relation\w*)(?![a-z])")
+_PERSON_COLUMN = re.compile(
+    r"(?<![a-z])(age|âge|edad|idade|sex|sexe|sexo|gender|relation\w*)(?![a-z])"
+)
 _PARENT_TABLE = "_parent_table_name"
 
 
@@ -19,43 +21,48 @@ def people_first(repeats: list[Source]) -> list[Source]:
 
 
 def lists_people(repeat: Source) -> bool:
-    return bool(_OF_PEOPLE.search(" ".join(repeat.columns).lower()))
+    """Return whether a table has a column such as age or sex, and so seems to be a roster."""
+    return bool(_PERSON_COLUMN.search(" ".join(repeat.columns).lower()))
 
 
 def parent_ids(repeat: Source, households: Source) -> tuple[pl.Series, pl.Series] | None:
-    """Return the submission of each row of a repeat and of each household, if it is a repeat."""
+    """Return the submission ids of a repeat's rows and of the households, if they are linked."""
     link = next((name for name in PARENT_KEYS if name in repeat.columns), None)
     if link is None or PARENT_KEYS[link] not in households.columns:
         return None
     key = PARENT_KEYS[link]
     # `_index` counts the rows of one export, whereas `_id` is the same in every export.
-    apart = repeat.path is None or repeat.path != households.path
+    is_separate = repeat.path is None or repeat.path != households.path
     has_ids = "_submission__id" in repeat.columns and "_id" in households.columns
-    if has_ids and (apart or _enclosing_repeats(repeat)) and _codes(households, "_id").count():
+    if (
+        has_ids
+        and (is_separate or _enclosing_repeats(repeat))
+        and _read_codes(households, "_id").count()
+    ):
         link, key = "_submission__id", "_id"
-    keys, ids = _codes(households, key), _codes(repeat, link)
+    keys, ids = _read_codes(households, key), _read_codes(repeat, link)
     if len(repeated := keys.filter(keys.is_duplicated()).drop_nulls().unique().sort()):
         raise InputError(
-            f"{households.name} repeats the {key!r} {examples(repeated)}, so the rows of "
-            f"{repeat.name} cannot be joined to it. Export all the submissions at once, as one "
-            "file, or name the column that joins them in `same_id`."
+            "survey.submissions_repeated",
+            file=households.name,
+            column=key,
+            keys=examples(repeated),
+            repeat=repeat.name,
         )
     if link == "PARENT_KEY":  # Central's key of a nested row is a path from its submission's.
         return ids.zip_with(ids.is_in(keys.implode()), ids.str.replace("/.*", "")), keys
-    return (_outermost(repeat, ids, households) if link == "_parent_index" else ids), keys
+    return (_household_indices(repeat, ids, households) if link == "_parent_index" else ids), keys
 
 
-def _outermost(repeat: Source, ids: pl.Series, households: Source) -> pl.Series:
+def _household_indices(repeat: Source, ids: pl.Series, households: Source) -> pl.Series:
     """Follow a Kobo repeat that is inside another out to the households' `_index`."""
     seen = [repeat]
     while parents := _enclosing_repeats(seen[-1]):
         parent = parents[0]
         if len(parents) > 1 or parent in seen or _is_named(households, _parent_name(seen[-1])):
-            raise InputError(
-                f"{seen[-1].name}: its {_PARENT_TABLE!r} fits several sheets. Rename the right "
-                "sheet, and write its new name in that column."
-            )
-        rows = pl.DataFrame([_codes(parent, name) for name in ("_index", "_parent_index")])
+            error = InputError("survey.ambiguous_parent_sheet", column=_PARENT_TABLE)
+            raise error.within(seen[-1].name)
+        rows = pl.DataFrame([_read_codes(parent, name) for name in ("_index", "_parent_index")])
         rows = rows.drop_nulls().unique("_index", keep="none")
         ids = ids.replace_strict(rows["_index"], rows["_parent_index"], default=None)
         seen.append(parent)
@@ -71,14 +78,14 @@ def _enclosing_repeats(repeat: Source) -> list[Source]:
 def _parent_name(repeat: Source) -> str:
     if _PARENT_TABLE not in repeat.columns:
         return ""
-    return str(next(iter(_codes(repeat, _PARENT_TABLE).drop_nulls()), ""))
+    return str(next(iter(_read_codes(repeat, _PARENT_TABLE).drop_nulls()), ""))
 
 
 def _is_named(table: Source, name: str) -> bool:
-    """Kobo shortens a sheet's long name, and ends it with three dots."""
+    """Return whether a table has this name, which Kobo may have shortened and ended with "..."."""
     parts = (sheet.partition("...") for sheet in table.sheets)
     return name in table.sheets or any(dots and name.startswith(start) for start, dots, _ in parts)
 
 
-def _codes(source: Source, name: str) -> pl.Series:
+def _read_codes(source: Source, name: str) -> pl.Series:
     return code_text(source.read([name])[name]).alias(name)

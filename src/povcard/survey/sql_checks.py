@@ -5,17 +5,18 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from povcard.card.formula import Formula, is_word
-from povcard.core.errors import InputError, examples, suggestion
+from povcard.core.errors import InputError, did_you_mean, examples
+from povcard.core.messages import Note
 from povcard.io.cells import key
 from povcard.scoring.matching import ValueLabels
 
 
-def absent_words(
+def check_tested_texts(
     formula: Formula, frame: pl.DataFrame, labels: Mapping[str, ValueLabels]
-) -> Iterator[str]:
+) -> Iterator[Note]:
     """Yield a note for each text that is tested for, and that its column neither holds nor labels.
 
-    It is refused where the column has only codes, or has a text that it seems to misspell.
+    The text is refused if the column holds only codes, or holds a text that it seems to misspell.
     """
     for name in formula.columns:
         words = list(filter(is_word, formula.tested(name)))
@@ -26,10 +27,15 @@ def absent_words(
         untested = {str(each) for each in held if key(each) not in map(key, words)}
         texts = sorted(each for each in untested if isinstance(key(each), str))
         for word in absent:
-            fault = f"{examples([formula.text])} tests for {word!r}, which {name!r} never is."
+            hint = None
             if held and not any(isinstance(key(each), str) for each in held):
-                raise InputError(f"{fault} It has the codes {examples(held, 8)}: test for those.")
-            is_name = len(absent) == len(words) and not any(map(str.isdigit, word))
-            if is_name and (hint := suggestion(word, texts, cutoff=0.85)):
-                raise InputError(f"{fault}{hint}")
-            yield fault
+                hint = Note("survey.test_for_codes", codes=examples(held, 8))
+            elif len(absent) == len(words) and not any(map(str.isdigit, word)):
+                hint = did_you_mean(word, texts, cutoff=0.85)
+            sql = examples([formula.text])
+            note = Note(
+                "survey.text_never_occurs", expression=sql, text=word, column=name, hint=hint
+            )
+            if hint:
+                raise InputError(note)
+            yield note

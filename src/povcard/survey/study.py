@@ -1,7 +1,8 @@
-"""The study file: every judgement that goes into a card."""
+"""The study file, which records every choice that goes into a card."""
 
 import re
 import tomllib
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -13,12 +14,13 @@ from povcard.card.model import Document, Model, NameList, Sql, validate_model
 from povcard.core.errors import InputError
 from povcard.core.files import read_text
 from povcard.core.limits import MAX_INDICATORS, MAX_LINES, MAX_QUESTIONS, MAX_STUDY_BYTES, YEARS
+from povcard.core.messages import Note
 from povcard.io.servers import PARENT_KEYS
 from povcard.io.sources import has_sheets
 from povcard.survey.card_settings import CardSettings, CutoffRule
 from povcard.survey.indicator_spec import IndicatorSpec
 
-UNFILLED = "FILL IN"  # what a draft has where only its user can tell
+UNFILLED = "FILL IN"  # A draft has this wherever only its user can supply the value.
 
 
 class FileSheet(Model):
@@ -28,16 +30,16 @@ class FileSheet(Model):
     sheet: NameList = ()
 
 
-def _files(value: Any) -> tuple[Any, ...]:
+def _as_files(value: Any) -> tuple[Any, ...]:
     files = value if isinstance(value, list | tuple) else (value,)
     return tuple(FileSheet.model_validate(e) if isinstance(e, dict) else e for e in files)
 
 
-Files = Annotated[tuple[Any, ...], BeforeValidator(_files)]
+Files = Annotated[tuple[Any, ...], BeforeValidator(_as_files)]
 
 
 class SurveySettings(Model):
-    """`[survey]`. A file is a path, a path with its sheet or, from Python, a frame."""
+    """The `[survey]` section. A file is a path, a path with its sheet or, from Python, a frame."""
 
     file: Files = Field(min_length=1)
     members: Files = ()
@@ -61,18 +63,18 @@ class SurveySettings(Model):
     def _check(self) -> Self:
         for file in (*self.file, *self.members):
             if not isinstance(file, str | Path | FileSheet) and not hasattr(file, "columns"):
-                raise ValueError(f"a file must be a path in quotes, not {file!r}.")
+                raise InputError("survey.file_not_a_path", value=repr(file))
         if self.welfare and self.poor:
-            raise ValueError("give `welfare` or a ready outcome `poor`, not both.")
+            raise InputError("survey.welfare_and_poor")
         if len(self.file) > 1 and not self.id:
-            raise ValueError("files are joined on `id`: name its column.")
+            raise InputError("survey.files_need_id")
         if strays := set(self.same_id.values()) - {*self.id, *PARENT_KEYS.values()}:
-            raise ValueError(f"`same_id` names {min(strays)!r}, which is not a column of `id`.")
+            raise InputError("survey.same_id_not_in_id", column=min(strays))
         return self
 
 
 class Line(Model):
-    """A number or a column to hold against welfare, or else a ready 0/1 outcome."""
+    """A poverty line: a number or column to compare with welfare, or else a ready 0/1 outcome."""
 
     value: Annotated[float, Field(gt=0, strict=True)] | str | None = None
     welfare: str | None = None
@@ -81,27 +83,52 @@ class Line(Model):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if (self.value is None) == (self.poor is None) or (self.poor and self.welfare):
-            raise ValueError("a line is a `value`, with `welfare` if it has its own, or `poor`.")
+            raise InputError("survey.invalid_line")
         return self
 
 
 class ReportSettings(Model):
-    """`[report]`."""
+    """The `[report]` section: the groups, other outcomes and card lengths that a report shows."""
 
     groups: NameList = ()
     outcomes: NameList = ()
     lengths: bool = True
 
 
-def _line(value: Any) -> Any:
+def _as_line(value: Any) -> Any:
     return value if isinstance(value, dict | Line) else {"value": value}
 
 
 class Study(Document):
-    """A survey, its poverty lines, the indicators that a card may use, and how to build it."""
+    """A survey, its poverty lines, the indicators that a card may use, and how to build the card.
+
+    The arguments are the sections of a study file, as dictionaries with the same keys. A study is
+    immutable, and making one checks its keys but opens no data file.
+
+    Args:
+        survey: The `file`, which may be a path or a Polars or pandas frame, and its columns, such
+            as `welfare` or `poor`, `size`, `weight`, `strata` and `cluster`.
+        lines: The poverty lines by name, each a number, a column or a dictionary. The card is
+            built for the first.
+        card: The `method`, the number of `questions`, the rule for the cut-off and so on.
+        report: The `groups` and other `outcomes` for which the report gives results.
+        indicators: The columns that a card may use, each with its `kind` and other settings.
+
+    Raises:
+        InputError: A key is unknown, or its value is not allowed.
+
+    Examples:
+        >>> study = povcard.Study(
+        ...     survey={"file": "demo/survey.dta", "welfare": "spending", "size": "hhsize"},
+        ...     lines={"national": 1100},
+        ...     indicators={"rooms": {"kind": "number"}, "tv": {"kind": "yes_no"}},
+        ... )
+        >>> study.unit
+        'people'
+    """
 
     survey: SurveySettings
-    lines: dict[str, Annotated[Line, BeforeValidator(_line)]] = Field({}, max_length=MAX_LINES)
+    lines: dict[str, Annotated[Line, BeforeValidator(_as_line)]] = Field({}, max_length=MAX_LINES)
     card: CardSettings = Field(default_factory=CardSettings)
     report: ReportSettings = Field(default_factory=ReportSettings)
     indicators: dict[str, IndicatorSpec] = Field({}, max_length=MAX_INDICATORS)
@@ -109,37 +136,76 @@ class Study(Document):
 
     @classmethod
     def load(cls, path: str | Path) -> "Study":
+        """Read a study from a TOML file.
+
+        Args:
+            path: The file. The paths inside it are relative to its folder.
+
+        Returns:
+            The checked study.
+
+        Raises:
+            InputError: The file cannot be read, is an unfinished draft, or has a faulty key.
+
+        Examples:
+            >>> list(povcard.Study.load("demo/study.toml").lines)
+            ['national', 'food']
+        """
         path = Path(path)
         text = read_text(path, MAX_STUDY_BYTES)
         if unfilled := unfilled_lines(text):
-            raise InputError(f"{path} is an unfinished draft. Fill in\n  " + "\n  ".join(unfilled))
+            raise InputError("survey.unfinished_draft", path=path, lines=unfilled)
         try:
             data = tomllib.loads(text)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InputError(
-                f"{path}: this is not a study's TOML: {error}. Put text in straight quotes, "
-                "type any no-break space again as a plain one, and write a Windows path with / or "
-                "in 'single quotes'."
-            ) from None
+            raise InputError("survey.not_toml", reason=str(error)).within(path) from None
         study = validate_model(cls, data, str(path))
         study._path = path
         return study
 
-    def changed(self, **sections: dict[str, Any]) -> "Study":
-        """A copy with some keys replaced: `study.changed(card={"method": "pmt"})`."""
+    def changed(
+        self,
+        *,
+        survey: Mapping[str, Any] | None = None,
+        lines: Mapping[str, Any] | None = None,
+        card: Mapping[str, Any] | None = None,
+        report: Mapping[str, Any] | None = None,
+        indicators: Mapping[str, Any] | None = None,
+    ) -> "Study":
+        """Return a copy with some keys replaced. Every key that is not named keeps its value.
+
+        Args:
+            survey: Keys of `[survey]`.
+            lines: Poverty lines to add or replace.
+            card: Keys of `[card]`.
+            report: Keys of `[report]`.
+            indicators: Indicators to add, or to replace whole.
+
+        Returns:
+            The checked copy.
+
+        Examples:
+            >>> povcard.Study.load("demo/study.toml").changed(card={"method": "pmt"}).card.method
+            'pmt'
+        """
         data: dict[str, Any] = dict(self)
-        for name, changes in sections.items():
-            data[name] = dict(data.get(name, {})) | changes
+        sections = {"survey": survey, "lines": lines, "card": card, "report": report}
+        for name, changes in (sections | {"indicators": indicators}).items():
+            if changes is not None:
+                data[name] = {**dict(data[name]), **changes}
         study = validate_model(Study, data, self.name)
         study._path = self._path
         return study
 
     def with_survey(self, **keys: Any) -> "Study":
-        """With keys of `[survey]` replaced, but for those that are None."""
+        """Return a copy with these keys of `[survey]` replaced. A value of None is ignored."""
         return self.changed(survey={k: value for k, value in keys.items() if value is not None})
 
     def with_card(self, **keys: Any) -> "Study":
-        """With keys of `[card]` replaced, but for those that are None."""
+        """Return a copy with these keys of `[card]` replaced. A value of None is ignored.
+
+        A rule for the cut-off replaces the study's own rule, whichever key that uses.
+        """
         given = {name: value for name, value in keys.items() if value is not None}
         if given.keys() & CutoffRule.model_fields.keys():
             given = dict(CutoffRule()) | given
@@ -147,31 +213,34 @@ class Study(Document):
 
     @property
     def name(self) -> str:
-        return str(self._path or "the study")
+        """Return what messages call the study, which is its path if it came from a file."""
+        return str(self._path or Note("survey.unnamed_study"))
 
     @property
     def unit(self) -> Unit:
+        """Return what rates count: the card's `unit`, or else people if sizes are known."""
         return self.card.unit or ("people" if self.survey.size else "households")
 
     @property
     def all_lines(self) -> dict[str, Line]:
-        """A ready outcome counts as the first line."""
+        """Return the poverty lines by name. A ready outcome, `poor` in `[survey]`, comes first."""
         ready = {"poor": Line(poor=self.survey.poor)} if self.survey.poor else {}
         return ready | self.lines
 
     @property
     def outcomes(self) -> set[str]:
-        """The columns or SQL that define poverty."""
+        """Return the columns or SQL that define poverty."""
         named = [name for line in self.all_lines.values() for name in (line.welfare, line.poor)]
         return set(filter(None, (self.survey.welfare, *named)))
 
     @property
     def input_paths(self) -> list[Path]:
+        """Return the paths of the study file and of the data files that it names."""
         files = map(self.locate, (*self.survey.file, *self.survey.members))
         return [each for each in (self._path, *files) if isinstance(each, Path)]
 
     def locate(self, file: Any) -> Any:
-        """A path is relative to the study file; a frame is itself."""
+        """Return a file's path, resolved from the study's folder. A frame is returned as it is."""
         file = file.path if isinstance(file, FileSheet) else file
         if not isinstance(file, str | Path):
             return file
@@ -181,56 +250,57 @@ class Study(Document):
     def _check(self) -> Self:
         for name, line in self.lines.items():
             if not (line.poor or line.welfare or self.survey.welfare):
-                raise ValueError(f"the line {name!r} needs `welfare`, in [survey] or its own.")
+                raise InputError("survey.line_needs_welfare", line=name)
         if self.survey.poor and "poor" in self.lines:
-            raise ValueError("`poor` in [survey] is the line 'poor': rename the one in [lines].")
+            raise InputError("survey.line_named_poor")
         if self.survey.welfare and not self.lines:
-            raise ValueError("`welfare` needs a poverty line: add [lines], as in national = 1790.")
+            raise InputError("survey.welfare_needs_line")
         if self.card.unit == "people" and not self.survey.size:
-            raise ValueError('unit = "people" needs `size` in [survey].')
+            raise InputError("survey.people_need_size")
         self._check_indicators()
         return self
 
     def _check_indicators(self) -> None:
         outcomes, first = self.outcomes, self.locate(self.survey.file[0])
         has_members = self.survey.members or has_sheets(first) or getattr(first, "repeats", None)
-        for name, judgement in self.indicators.items():
+        for name, spec in self.indicators.items():
             if name in outcomes:
-                raise ValueError(f"{name!r} defines poverty, so it cannot be an indicator.")
-            if judgement.only and not self.card.by:
-                raise ValueError(f"indicators.{name}: `only` needs `by` in [card].")
-            if judgement.members and not has_members:
-                raise ValueError(f"indicators.{name}: name the file of `members` in [survey].")
-        asked = [each for each in self.indicators.values() if each.cost > 0 and not each.only]
-        always = sum(each.always for each in asked)
+                raise InputError("survey.outcome_as_indicator", name=name)
+            if spec.only and not self.card.by:
+                raise InputError("survey.only_needs_by", name=name)
+            if spec.members and not has_members:
+                raise InputError("survey.members_need_file", name=name)
+        counted = [each for each in self.indicators.values() if each.cost > 0 and not each.only]
+        always = sum(each.always for each in counted)
         if always > (self.card.questions or MAX_QUESTIONS):
-            raise ValueError(f"{always} indicators are `always`: set `questions` to that or more.")
+            raise InputError("survey.too_many_always", count=always)
 
 
-def unfilled_lines(text: str) -> list[str]:
-    """Each with its number, and the comment that says what belongs there."""
-    lines = enumerate(text.split("\n"), 1)
+def unfilled_lines(text: str) -> list[Note]:
+    """Return the lines of a draft that are still to be filled in, each with its number."""
     unfilled = re.compile(rf'\s*\w+\s*=\s*"{UNFILLED}"')
-    return [f"line {number}: {line.strip()}" for number, line in lines if unfilled.match(line)]
+    return [
+        Note("survey.numbered_line", number=number, text=line.strip())
+        for number, line in enumerate(text.split("\n"), 1)
+        if unfilled.match(line)
+    ]
 
 
 def as_study(study: Study | str | Path) -> Study:
+    """Return a study as it is, or load it from a path."""
     if not isinstance(study, Study | str | PathLike):
-        raise InputError(
-            f"Expected a study's path or a povcard.Study; got {type(study).__name__}. "
-            "povcard.init drafts a study from data."
-        )
+        raise InputError("survey.not_a_study", type=type(study).__name__)
     return study if isinstance(study, Study) else Study.load(study)
 
 
 def is_study(data: object) -> bool:
-    """A study may stand where a data file is asked for."""
+    """Return whether an argument that may be a data file is a study, or a study's path."""
     if isinstance(data, str | Path):
         return Path(data).suffix.lower() == ".toml"
     return isinstance(data, Study)
 
 
 def input_paths(*inputs: Any) -> list[str | Path]:
-    """The paths among them, and those that any study names."""
+    """Return the paths among some inputs, and the paths that any study among them names."""
     named = [path for each in inputs if is_study(each) for path in as_study(each).input_paths]
     return [each for each in (*inputs, *named) if isinstance(each, str | Path)]

@@ -8,6 +8,7 @@ import polars as pl
 from povcard.card.card import Card, Origin, Unit
 from povcard.card.question import Question
 from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.io.cells import as_missing, key
 from povcard.io.options import DEFAULT_READING, ReadingOptions
 from povcard.scoring.binding import Binding
@@ -23,7 +24,8 @@ from povcard.survey.table import HouseholdTable
 
 # Welfare under this share of the line is raised to it before its logarithm is taken.
 WELFARE_FLOOR = 0.01
-MIN_EXPANDING_WEIGHT = 1.5  # a mean under this is of relative weights, which imply no population
+# Weights whose mean is under this are relative, so they say nothing of the population's size.
+MIN_EXPANDING_WEIGHT = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class Outcome:
 
     @property
     def ratio(self) -> Floats | None:
+        """Return welfare as a multiple of the line."""
         return None if self.welfare is None or self.line is None else self.welfare / self.line
 
     @property
@@ -51,17 +54,17 @@ class Outcome:
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """Households stand in an order of their own, so that the file's order changes nothing."""
+    """The households in use, sorted so that their order in the file changes no result."""
 
     study: Study
     table: HouseholdTable
-    rows: Ints  # each household's row in the table
-    design: Design  # household weights, with a mean of one over the whole survey
-    weight_scale: float  # the households that a weight of one stands for
-    size: Floats  # ones, where the study names no size
+    rows: Ints  # Each household's row in the table.
+    design: Design  # Its household weights have a mean of one over the whole survey.
+    weight_scale: float  # The households that a weight of one stands for.
+    size: Floats  # All ones if the study names no size.
     lines: dict[str, Outcome]
     indicators: dict[str, Indicator]
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     reading: ReadingOptions = DEFAULT_READING
 
     def __len__(self) -> int:
@@ -69,7 +72,7 @@ class Survey:
 
     @property
     def outcome(self) -> Outcome:
-        """Poverty by the first line, which builds the card."""
+        """Return poverty by the first line, for which the card is built."""
         return next(iter(self.lines.values()))
 
     @property
@@ -78,17 +81,17 @@ class Survey:
 
     @property
     def origin(self) -> Origin:
-        """What a card remembers of this survey."""
+        """Return what a card remembers of this survey."""
         names = {k: v for k, v in self.study.survey if k in Origin.model_fields}
         if not self.study.survey.size:
             return Origin(**names)
         sizes = np.unique(np.ceil(self.size)).tolist()
-        entry = self.study.indicators.get(self.study.survey.size)
-        most = credible_range(sizes, entry.range if entry else None).most
-        return Origin(**names, most_size=int(most or 1))
+        spec = self.study.indicators.get(self.study.survey.size)
+        limit = credible_range(sizes, spec.range if spec else None).most
+        return Origin(**names, most_size=int(limit or 1))
 
     def design_for(self, unit: Unit | None = None) -> Design:
-        """With weights that count people or households; by default, the study's unit."""
+        """Return the design, weighted to count people or households (default: the study's)."""
         if (unit or self.study.unit) == "households":
             return self.design
         return self.design.with_weight(self.design.weight * self.size)
@@ -97,7 +100,7 @@ class Survey:
         return float(np.average(self.poor, weights=self.design_for(unit).weight))
 
     def take(self, rows: Bools | Ints) -> "Survey":
-        """A subpopulation, which keeps the whole design."""
+        """Return a subpopulation, whose design keeps every cluster."""
         return replace(
             self,
             rows=self.rows[rows],
@@ -112,22 +115,22 @@ class Survey:
         return replace(self, reading=replace(self.reading, accept_labels=True))
 
     def grouping(self, name: str) -> Indicator:
-        """Any column as groups of households: its codes index its options."""
+        """Read any column as groups of households. The result's codes index its options."""
         known = self.indicators.get(name)
         if known and known.judgement.kind != "number":
             return known
         values = set(map(key, self.table.column(name).drop_nulls().unique().head(3)))
         yes_no = values in ({0, 1}, {"true", "false"})
-        judgement = IndicatorSpec(kind="yes_no" if yes_no else "choice")
-        return read_indicator(self.table, self.rows, name, judgement, is_question=False)
+        spec = IndicatorSpec(kind="yes_no" if yes_no else "choice")
+        return read_indicator(self.table, self.rows, name, spec, is_question=False)
 
     def scorer(self, card: Card) -> tuple[Scorer, pl.DataFrame]:
-        """A card's scorer, and the columns that it reads for these households."""
+        """Return a card's scorer, and the columns that it reads for these households."""
         table = self.table
         try:
             binding = Binding(card, table.columns, table.value_labels, None, self.reading, False)
         except InputError as error:
-            raise InputError(f"{table.name}: {error}") from None
+            raise error.within(table.name) from None
         frame = table.read(binding.columns, binding.numbers)[self.rows]
         for question in card.questions:
             if codes := self.undeclared_codes(question):
@@ -144,6 +147,6 @@ class Survey:
         return sorted(code for code in codes if isinstance(code, float))
 
     def score(self, card: Card) -> pl.DataFrame:
-        """The households through the real scorer, with their answers as the file has them."""
+        """Score the households with the real scorer, on their answers as the file has them."""
         scorer, frame = self.scorer(card)
         return scorer.score(frame)

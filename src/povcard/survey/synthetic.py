@@ -9,7 +9,7 @@ from scipy.special import expit
 from povcard.stats.arrays import Floats, Ints
 
 REGIONS = ("North", "Highlands", "Coast", "Plains", "Lakes", "Capital")
-HOUSEHOLDS_A_CLUSTER = 15
+CLUSTER_SIZE = 15
 DONT_KNOW = -99
 
 # For each ordered question: its label, its answers, and the wealth at which each gives way.
@@ -68,14 +68,16 @@ _LABELS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Synthetic:
+class SyntheticSurvey:
+    """Generated households, with the labels of their columns and values."""
+
     frame: pl.DataFrame
     labels: dict[str, str]
     value_labels: dict[str, dict[float, str]]
 
 
-def synthetic_survey(clusters: int = 400, seed: int = 0) -> Synthetic:
-    """One hidden wealth drives housing and assets; spending follows it, with noise of its own."""
+def synthetic_survey(clusters: int = 400, seed: int = 0) -> SyntheticSurvey:
+    """Generate a survey in which one hidden wealth drives housing, assets and spending."""
     random = np.random.default_rng(seed)
     place = _places(random, clusters)
     rows = len(place["psu"])
@@ -96,7 +98,7 @@ def synthetic_survey(clusters: int = 400, seed: int = 0) -> Synthetic:
         | _dwelling(random, wealth, place["urban"]),
         nan_to_null=True,
     )
-    return Synthetic(frame, _labels(), _value_labels())
+    return SyntheticSurvey(frame, _labels(), _value_labels())
 
 
 def _places(random: np.random.Generator, clusters: int) -> dict[str, Ints]:
@@ -104,7 +106,7 @@ def _places(random: np.random.Generator, clusters: int) -> dict[str, Ints]:
     urban = (random.random(clusters) < np.where(region == len(REGIONS), 0.8, 0.3)).astype(int)
     by_cluster = {"region": region, "urban": urban, "stratum": 10 * region + urban}
     by_cluster["psu"] = np.arange(1, clusters + 1)
-    return {name: values.repeat(HOUSEHOLDS_A_CLUSTER) for name, values in by_cluster.items()}
+    return {name: values.repeat(CLUSTER_SIZE) for name, values in by_cluster.items()}
 
 
 def _people(random: np.random.Generator, wealth: Floats) -> dict[str, Ints]:
@@ -129,7 +131,7 @@ def _dwelling(random: np.random.Generator, wealth: Floats, urban: Ints) -> dict[
     columns["rooms"] = 1 + random.poisson(np.exp(0.4 + 0.3 * wealth))
     for name, (_, odds, slope) in _ASSETS.items():
         columns[name] = random.binomial(1, expit(odds + slope * wealth))
-    # Three kinds of blank: not asked of those without land or power, and plain gaps.
+    # Blanks are of three kinds: no land to ask about, no power to ask about, and plain gaps.
     farms = random.random(rows) < np.where(urban, 0.15, 0.8)
     columns["land"] = np.where(farms, random.lognormal(0.25 * wealth, 0.8).round(1), np.nan)
     powered = random.random(rows) < expit(3.4 + 1.5 * wealth)

@@ -1,8 +1,7 @@
-"""From named variables to a fitted regression, and its table as Stata users know it."""
+"""The result of `povcard.regress`, and its table as Stata users know it."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from math import inf, isnan, nan
 from typing import Any
@@ -11,113 +10,89 @@ import numpy as np
 import polars as pl
 
 from povcard.core.errors import InputError
+from povcard.core.formatting import format_number
 from povcard.core.json_values import to_jsonable
-from povcard.core.limits import MAX_REGRESSION_CELLS, MAX_REGRESSORS
-from povcard.rendering.results import Result
-from povcard.rendering.terminal import text_table
-from povcard.stats.arrays import Floats
+from povcard.core.messages import Note, tr
+from povcard.rendering.results import Result, note_blocks
+from povcard.rendering.terminal import Block, TextTable
 from povcard.stats.inference import Coefficient, Inference, WaldTest
 from povcard.stats.regression import RegressionProblem, Solution, null_log_likelihood
 from povcard.stats.stepwise import Move
-from povcard.svy.observations import Observations
-
-INTERCEPT = "intercept"
-_FACTOR = re.compile(r"i(?:b(\d+)|b\((.+)\))?\.(.+)")
-_FIT = {"ols": "R-squared", "logit": "Pseudo R-squared", "probit": "Pseudo R-squared"}
-
-
-@dataclass(frozen=True)
-class Regressor:
-    """`x` is a number, or categories if it is text; `i.x` and `ib3.x` are categories."""
-
-    name: str
-    categorical: bool = False
-    base: str | None = None
-
-    @classmethod
-    def parse(cls, text: str) -> "Regressor":
-        factor = _FACTOR.fullmatch(text)
-        return cls(factor[3], True, factor[1] or factor[2]) if factor else cls(text)
-
-    def columns(self, rows: Observations) -> dict[str, Floats]:
-        if not (self.categorical or rows.is_text(self.name)):
-            return {self.name: rows.numbers(self.name)}
-        codes, values = rows.levels(self.name)
-        _check_size(len(codes), len(values))
-        base = 0 if self.base is None else rows.position(self.name, values, self.base)
-        return {
-            f"{self.name}={rows.label(self.name, value)}": (codes == code).astype(float)
-            for code, value in enumerate(values)
-            if code != base or len(values) == 1
-        }
-
-
-def stacked(columns: Sequence[Floats], rows: int) -> Floats:
-    """The intercept's ones, then the columns."""
-    _check_size(rows, len(columns))
-    return np.vstack([np.ones(rows), *columns]).T
-
-
-def _check_size(rows: int, columns: int) -> None:
-    if columns > MAX_REGRESSORS or rows * columns > MAX_REGRESSION_CELLS:
-        raise InputError(
-            f"{rows:,} rows by {columns:,} regressors is past the limit of {MAX_REGRESSORS:,} "
-            f"regressors or {MAX_REGRESSION_CELLS:,} cells. Use fewer, or group the categories."
-        )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Regression(Result):
-    """A fitted model. `coef` and `se` map each term to a number, which is NaN if it was omitted."""
+    """A fitted regression.
+
+    Attributes:
+        outcome: The dependent variable.
+        terms: The names of the terms, with "intercept" last. A category is named as in "roof=3".
+        messages: What was left out, and other cautions. `notes` has them as text.
+        steps: The steps of stepwise selection, each with its `action`, `term` and `p_value`.
+    """
 
     outcome: str
     terms: tuple[str, ...]
-    notes: tuple[str, ...]
+    messages: tuple[Note, ...]
     steps: tuple[Move, ...]
-    _problem: RegressionProblem = field(compare=False)
-    _solution: Solution = field(compare=False)
+    _problem: RegressionProblem
+    _solution: Solution
 
     @property
     def coef(self) -> dict[str, float]:
+        """Return each term's coefficient, which is NaN if the term was omitted."""
         found = dict(zip(self._problem.names, self._solution.coef.tolist(), strict=True))
         return {term: found.get(term, nan) for term in self.terms}
 
     @property
     def se(self) -> dict[str, float]:
+        """Return each term's standard error, which is NaN if the term was omitted."""
         return {row.term: row.se for row in self._coefficients}
 
     @property
     def table(self) -> pl.DataFrame:
+        """Return each `term` with its `coef`, `se`, `statistic`, `p_value`, `low` and `high`."""
         return pl.DataFrame(self._coefficients)
 
     @property
     def omitted(self) -> tuple[str, ...]:
+        """Return the terms that were constant or collinear, or predicted some rows perfectly."""
         return tuple(term for term in self.terms if term not in self._problem.names)
 
     @property
     def rows(self) -> int:
+        """Return the number of rows used."""
         return len(self._problem.y)
 
     @property
     def converged(self) -> bool:
+        """Return whether the fit converged."""
         return self._solution.converged
 
     @property
     def log_likelihood(self) -> float:
-        """Of a logit or probit, with the weights scaled to add to the number of rows."""
+        """Return a logit's or probit's log likelihood, with the weights scaled to a mean of one."""
         return self._solution.log_likelihood
 
     @property
     def r_squared(self) -> float:
+        """Return R-squared, or its counterpart for a logit, a probit or a quantile."""
         return self._solution.r_squared
 
     def test(self, *terms: str) -> WaldTest:
-        """Wald's test that these terms or variables, by default all the slopes, are zero."""
+        """Test by Wald's method that some coefficients are all zero.
+
+        Args:
+            *terms: Terms, or variables that stand for all their categories. By default, all slopes.
+
+        Returns:
+            The test, with its `statistic` and `p_value`.
+        """
         names, columns = self._problem.names, set[int]()
         for term in terms:
             found = [j for j, name in enumerate(names) if term in (name, name.partition("=")[0])]
             if not found:
-                raise InputError(f"The model has no term {term!r}. It has {', '.join(names)}.")
+                raise InputError("svy.no_such_term", term=term, terms=names)
             columns.update(found)
         return self._inference.wald(np.array(sorted(columns) or range(1, len(names)), dtype=int))
 
@@ -137,58 +112,75 @@ class Regression(Result):
 
     def to_dict(self) -> dict[str, Any]:
         names = ("outcome", "rows", "coef", "se", "table", "r_squared", "log_likelihood")
-        figures = {name: getattr(self, name) for name in (*names, "converged", "steps", "notes")}
+        figures = {name: getattr(self, name) for name in (*names, "converged", "steps")}
         kind = {"model": self._problem.model, "errors": self._problem.errors}
-        found: dict[str, Any] = to_jsonable(kind | figures | {"test": self.test()})
+        found: dict[str, Any] = to_jsonable(
+            kind | figures | {"notes": self.messages, "test": self.test()}
+        )
         return found
 
-    def summary(self) -> str:
-        log = [f"p = {move.p_value:.4f}  {move.action} {move.term}" for move in self.steps]
+    def blocks(self) -> Iterator[Block]:
+        yield "\n".join(map(_step_text, self.steps))
+        yield "\n".join(self._heading())
         ratio = "z" if self._inference.degrees_of_freedom == inf else "t"
-        header = [self.outcome, "Coef.", "Std. err.", ratio, f"P>|{ratio}|", "95% low", "95% high"]
-        table = text_table(header, [_cells(row) for row in self._coefficients])
-        parts = ["\n".join(log), "\n".join(self._heading()), table, "\n".join(self._remarks())]
-        return "\n\n".join(part for part in parts if part)
+        header = [self.outcome, tr("Coef."), tr("Std. err."), ratio, f"P>|{ratio}|"]
+        header += [tr("95% low"), tr("95% high")]
+        yield TextTable(header, [_cells(row) for row in self._coefficients])
+        yield from note_blocks(self.messages)
+        if len(self._problem.names) > 1 and isnan(self.test().statistic):
+            yield from note_blocks([Note("svy.no_joint_test")])
 
-    def _heading(self) -> list[str]:
-        problem = self._problem
-        model = {"ols": "Linear", "quantile": f"Quantile {problem.tau:g}"}.get(problem.model)
-        errors = f"{problem.draws:,}-draw bootstrap" if problem.model == "quantile" else None
-        lines = [
-            f"{model or problem.model.title()} regression on {self.rows:,} rows, "
-            f"with {errors or problem.errors} standard errors"
-        ]
+    def _heading(self) -> Iterator[str]:
+        problem, r_squared = self._problem, self.r_squared
+        pseudo = tr("Pseudo R-squared = {x:.4f}", x=r_squared)
+        model, fit = {
+            "ols": (tr("Linear regression"), tr("R-squared = {x:.4f}", x=r_squared)),
+            "logit": (tr("Logit regression"), pseudo),
+            "probit": (tr("Probit regression"), pseudo),
+            "quantile": (
+                tr("Quantile {tau:g} regression", tau=problem.tau),
+                tr("Pseudo R1 = {x:.4f}", x=r_squared),
+            ),
+        }[problem.model]
+        errors = {
+            "classical": tr("classical standard errors"),
+            "robust": tr("robust standard errors"),
+            "survey": tr("survey standard errors"),
+        }[problem.errors]
+        if problem.model == "quantile":
+            errors = tr("{draws:,}-draw bootstrap standard errors", draws=problem.draws)
+        yield tr("{model} on {n:,} rows, with {errors}", model=model, n=self.rows, errors=errors)
         if problem.errors == "survey":
-            strata, freedom = len(problem.design.occupied_strata), problem.design.degrees_of_freedom
-            lines.append(
-                f"Strata {strata:,}   Clusters {strata + freedom:,}   Design df {freedom:,}"
-            )
-        fit = [f"{_FIT.get(problem.model, 'Pseudo R1')} = {self.r_squared:.4f}"]
+            h, df = len(problem.design.occupied_strata), problem.design.degrees_of_freedom
+            yield tr("Strata {h:,}   Clusters {n:,}   Design df {df:,}", h=h, n=h + df, df=df)
+        figures = [*self._model_test(), fit]
         if not isnan(self.log_likelihood):
-            fit.append(f"Log likelihood = {self.log_likelihood:.6f}")
-        return [*lines, "   ".join([*self._model_test(), *fit])]
+            figures.append(tr("Log likelihood = {x:.6f}", x=self.log_likelihood))
+        yield "   ".join(figures)
 
     def _model_test(self) -> list[str]:
-        """As in Stata: the likelihood ratio where errors are classical, and else Wald's test."""
-        problem, test, prefix = self._problem, self.test(), ""
+        """Describe the test of all slopes, which is by likelihood ratio where Stata's is."""
+        problem, test = self._problem, self.test()
+        name = test.name
         if problem.errors == "classical" and not isnan(self.log_likelihood):
             gain = self.log_likelihood - null_log_likelihood(problem.y, problem.design.weight)
-            test, prefix = self._inference.test(2 * gain, test.restrictions), "LR "
+            test = self._inference.test(2 * gain, test.restrictions)
+            name = tr("LR {test}", test=test.name)
         if test.restrictions == 0 or isnan(test.statistic):
             return []
-        return [f"{prefix}{test.name} = {test.statistic:.2f}", f"p = {test.p_value:.4f}"]
+        return [tr("{name} = {x:.2f}   p = {p:.4f}", name=name, x=test.statistic, p=test.p_value)]
 
-    def _remarks(self) -> list[str]:
-        if len(self._problem.names) == 1 or not isnan(self.test().statistic):
-            return list(self.notes)
-        cause = "the clusters are too few, or a category lies in too few of them"
-        return [*self.notes, f"The slopes cannot be tested jointly: {cause}."]
+
+def _step_text(move: Move) -> str:
+    if move.action == "add":
+        return tr("p = {p:.4f}  add {term}", p=move.p_value, term=move.term)
+    return tr("p = {p:.4f}  drop {term}", p=move.p_value, term=move.term)
 
 
 def _cells(row: Coefficient) -> list[str]:
     if isnan(row.coef):
-        return [row.term, "(omitted)", *[""] * 5]
-    shapes = (".7g", ".7g", ".2f", ".3f", ".7g", ".7g")
+        return [row.term, tr("(omitted)"), *[""] * 5]
+    formats = (".7g", ".7g", ".2f", ".3f", ".7g", ".7g")
     figures = (row.coef, row.se, row.statistic, row.p_value, row.low, row.high)
-    cells = ["." if isnan(x) else format(x, spec) for x, spec in zip(figures, shapes, strict=True)]
-    return [row.term, *cells]
+    pairs = zip(figures, formats, strict=True)
+    return [row.term, *("." if isnan(x) else format_number(x, spec) for x, spec in pairs)]
