@@ -33,7 +33,7 @@ def test_a_village_of_two_is_in_no_output(tmp_path, keys):
     result = povcard.estimate(CARD, [frame] * 2, tmp_path, year=[2020, 2021], by="village", **keys)
     assert set(result.rates["group"]) == set(result.changes["group"]) == {None, "North", "South"}
     texts = [result.summary(), *(each.read_text("utf-8") for each in tmp_path.iterdir())]
-    assert not any("Hamlet" in text for text in texts)
+    assert len(texts) > 1 and not any("Hamlet" in text for text in texts)
     assert "2 households in all" in " ".join(result.notes)
     assert row(result.rates, year=2020)["households"] == 92
 
@@ -124,6 +124,7 @@ def village_study():
 
 def test_indicators_withhold_a_small_group_and_join_a_rare_answer():
     result = povcard.indicators(village_study(), by="village")
+    assert result.groupings == {"village": ("village = North", "village = South")}
     assert "Hamlet" not in result.to_json() + result.summary()
     rows = result.trade_off("roof").select("answer", "poverty_rate").rows()
     assert rows == [("Mud", approx(80 / 110)), ("Tin; Tile", approx(32 / 115))]
@@ -131,7 +132,7 @@ def test_indicators_withhold_a_small_group_and_join_a_rare_answer():
 
 def test_a_report_does_not_give_a_small_group_away_by_subtraction():
     result = povcard.build(village_study().changed(report={"groups": ["village"]}))
-    counts = {each.group: each.households for each in result.evidence.by_group["village"]}
+    counts = dict(result.groups.select("group", "households").rows())
     assert counts == {"North": 163, "South, with smaller groups": 62}
 
 

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from povcard.building.cutoff import cutoff as cutoff
     from povcard.building.demo import demo as demo
     from povcard.card.card import Card as Card
-    from povcard.comparison.compare import Comparison as Comparison
     from povcard.comparison.compare import compare as compare
+    from povcard.comparison.result import Comparison as Comparison
     from povcard.core.errors import Cancelled as Cancelled
     from povcard.core.errors import InputError as InputError
     from povcard.core.messages import Note as Note
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from povcard.exports.export import Export as Export
     from povcard.exports.export import export as export
     from povcard.indicators.indicators import indicators as indicators
-    from povcard.indicators.tables import Indicators as Indicators
+    from povcard.indicators.result import Indicators as Indicators
     from povcard.monitoring.estimate import estimate as estimate
     from povcard.monitoring.result import PovertyEstimate as PovertyEstimate
     from povcard.monitoring.sample_size import SampleSize as SampleSize
@@ -67,13 +67,13 @@ _MODULES = {
     "simulate": "simulation.simulate",
     "Cancelled": "core.errors",
     "Card": "card.card",
-    "Comparison": "comparison.compare",
+    "Comparison": "comparison.result",
     "DraftedStudy": "drafting.init",
     "Estimate": "stats.design",
     "Evaluation": "evaluation.result",
     "Explanation": "registry.explanation",
     "Export": "exports.export",
-    "Indicators": "indicators.tables",
+    "Indicators": "indicators.result",
     "InputError": "core.errors",
     "NewCutoff": "building.cutoff",
     "Note": "core.messages",

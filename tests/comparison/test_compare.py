@@ -1,3 +1,5 @@
+"""`povcard.compare`: coverage at an equal share, its bootstrap, and the verdict."""
+
 import json
 
 import numpy as np
@@ -23,9 +25,18 @@ def test_coverage_at_an_equal_share_by_hand():
     frame = from_counts(["x"], [(0, 160, 40), (1, 100, 300), (2, 40, 360)])
     cards = {"good": typed("x", 1), "twin": typed("x", 7), "backward": typed("x", -1)}
     result = povcard.compare(study_of(frame, {"x": {"kind": "number"}}), methods=[], cards=cards)
-    coverage = {each.name: each.coverage.value for each in result.lines[0].tables[0].standings}
     # 300 places: 200 households with x = 0, and a quarter of the 400 with x = 1.
-    assert coverage == pytest.approx({"good": 185 / 300, "twin": 185 / 300, "backward": 30 / 300})
+    by_hand = {"good": 185 / 300, "twin": 185 / 300, "backward": 30 / 300}
+    assert result.coverage == pytest.approx(by_hand)
+    assert dict(result.table.select("name", "coverage").rows()) == pytest.approx(by_hand)
+    assert result.differences.select("first", "second", "difference").rows() == [
+        ("good", "twin", 0),
+        ("good", "backward", pytest.approx(155 / 300)),
+        ("twin", "backward", pytest.approx(155 / 300)),
+    ]
+    # Of 300 x 700 pairs, 160 x 660 + 100 x 360 are in order, and 6,400 + 30,000 + 14,400 tied.
+    assert result.auc["good"] == pytest.approx(167_000 / 210_000)
+    assert (result.leader, result.variants.height) == ("good", 0)
     assert result.verdict == (
         "good reaches more of the poor than backward. "
         "There is no detectable difference between good and twin."
@@ -67,7 +78,8 @@ def test_all_methods_lines_units_variants_and_the_ceiling(tmp_path, page):
         10,
         6,
     )
-    assert "mine" not in people.verdict
+    assert "mine" not in result.verdict
+    assert result.variants.group_by("line", "unit").len()["len"].to_list() == [6] * 4
     assert json.loads((tmp_path / "results.json").read_text("utf-8"))["verdict"] == result.verdict
     page.goto((tmp_path / "report.html").as_uri())
     assert result.verdict in page.inner_text("#summary")
@@ -76,9 +88,11 @@ def test_all_methods_lines_units_variants_and_the_ceiling(tmp_path, page):
 def test_methods_that_need_welfare_are_named_and_left_out():
     frame = random_survey(0).with_columns(poor=random_survey(0)["welfare"] < 100)
     study = povcard.Study(survey={"file": frame, "poor": "poor"}, indicators=INDICATORS)
-    (line,) = povcard.compare(study, methods=["woe", "pmt"], validation="split").lines
-    assert list(line.cards) == ["woe"]
-    assert line.notes[0].startswith("pmt is left out")
+    result = povcard.compare(study, methods=["woe", "pmt"], validation="split")
+    assert list(result.cards) == ["woe"]
+    assert result.notes[0].startswith("pmt is left out")
+    with pytest.raises(povcard.InputError, match="pmt is left out"):
+        povcard.compare(study, methods="pmt")
 
 
 @pytest.mark.parametrize("method", ["joint", "woe"])
@@ -89,7 +103,7 @@ def test_a_method_has_the_card_and_the_coverage_that_build_gives(method):
     line = povcard.compare(study, methods=[method], draws=20).lines[0]
     assert line.cards[method].fingerprint == built.card.fingerprint
     coverage = line.tables[0].standings[0].own_coverage.value
-    assert coverage == pytest.approx(built.headline.accuracy.coverage.value)
+    assert coverage == pytest.approx(built.coverage)
 
 
 @pytest.mark.parametrize("dropped", [0, 15])

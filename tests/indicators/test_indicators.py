@@ -41,7 +41,9 @@ def test_baulch_table_3_1():
 def test_the_information_value_of_duong_s_household_size():
     counts = [(3, 164, 1586), (4, 215, 1298), (5, 201, 810), (6, 146, 524), (7, 180, 381)]
     study = study_of(from_counts(["size"], counts), {"size": {"kind": "number"}})
-    [row] = povcard.indicators(study).table.to_dicts()
+    found = povcard.indicators(study)
+    [row] = found.table.to_dicts()
+    assert found.iv == {"size": row["iv"]}
     assert (row["iv"], row["poorer"]) == (pytest.approx(0.24164, abs=5e-6), "higher")
 
 
@@ -81,15 +83,16 @@ def test_each_line_outcome_and_group_has_its_own_area_in_people():
 
 def test_unordered_answers_go_by_rate_and_a_blank_finds_its_place():
     counts = [("b", 1, 30, 10), ("a", None, 20, 20), ("c", 2, 10, 30)]
-    judged = {"roof": {"kind": "choice"}, "rooms": {"kind": "number", "blank": "own"}}
-    found = povcard.indicators(study_of(from_counts(["roof", "rooms"], counts), judged))
+    specs = {"roof": {"kind": "choice"}, "rooms": {"kind": "number", "blank": "own"}}
+    found = povcard.indicators(study_of(from_counts(["roof", "rooms"], counts), specs))
     assert found.trade_off("roof").select("answer", "poverty_rate").rows() == [
         ("b", 0.75),
         ("a", 0.5),
         ("c", 0.25),
     ]
     # Of 60 x 60 pairs: 30 x 50 + 20 x 30 in order, and 300 + 400 + 300 tied.
-    assert found.table["auc"].to_list() == pytest.approx([2600 / 3600] * 2)
+    assert found.auc == pytest.approx({"roof": 2600 / 3600, "rooms": 2600 / 3600})
+    assert found.tests.select("first", "second", "difference").rows() == [("roof", "rooms", 0)]
 
 
 def test_the_command_writes_a_page_in_which_text_stays_text(cli, tmp_path):

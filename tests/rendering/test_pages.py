@@ -13,7 +13,6 @@ from typer.testing import CliRunner
 
 import povcard
 from povcard.cli.main import app
-from povcard.evaluation.report import report_page
 
 LONG_NAME = "main_material_of_the_roof_of_the_dwelling_as_observed_by_the_enumerator"
 STUDY = f"""
@@ -69,7 +68,7 @@ def study(tmp_path_factory):
 
 
 def _run(command):
-    """The card that a command of the report saves."""
+    """Run a command of the report, and return the card that it saves."""
     program, *words = shlex.split(command)
     done = CliRunner().invoke(app, words)
     assert (program, done.exit_code) == ("povcard", 0), done.output
@@ -99,7 +98,7 @@ def test_the_command_names_the_cards_own_file_where_that_is_known(study, page, t
     path = tmp_path / "old card.json"
     povcard.build(study, method="woe", validation="none").card.save(path)
     result = povcard.evaluate(path, study)
-    page.set_content(report_page(result.card, result.headline, result.evidence, path))
+    page.set_content(result.report())
     shown, command = page.evaluate(SLIDE)[7]
     assert shown == f"{_run(command).cutoff} points"
     assert str(study.parent) not in json.dumps(result.to_dict())
@@ -136,7 +135,8 @@ def test_a_phone_shows_readable_charts_and_hides_no_column_unannounced(report):
     assert report.evaluate("document.documentElement.scrollWidth") <= 360
     texts = report.evaluate(CHART_TEXTS)
     assert texts and [each for each in texts if each[1] < 11 or not each[2]] == []
-    assert all(wider == announced for wider, announced in report.evaluate(TABLES))
+    tables = report.evaluate(TABLES)
+    assert tables and all(wider == announced for wider, announced in tables)
 
 
 def test_a_row_on_a_phone_names_its_columns(pages, page):
@@ -145,7 +145,7 @@ def test_a_row_on_a_phone_names_its_columns(pages, page):
     page.set_viewport_size({"width": 360, "height": 700})
     cells = page.locator("#cutoffs .chosen > *")
     labels = cells.evaluate_all("all => all.map(e => getComputedStyle(e, '::before').content)")
-    assert labels == [f'"{each}"' for each in headings]
+    assert headings and labels == [f'"{each}"' for each in headings]
 
 
 def test_the_print_has_every_figure_of_the_page(report):

@@ -1,4 +1,4 @@
-"""An example to start from."""
+"""`povcard.demo`: write an example to start from."""
 
 import re
 from importlib.resources import files
@@ -18,18 +18,25 @@ _TIMESTAMP = re.compile(rb"(?<=<timestamp>.)[^<]{17}(?=</timestamp>)", re.DOTALL
 def demo(output: str | Path = "demo", *, force: bool = False) -> Evaluation:
     """Write a synthetic survey.dta and its study.toml, and build a card from them.
 
-    `force` replaces files of these names that hold other work.
+    Args:
+        output: The folder for those two files, and for card.json, report.html and results.json.
+        force: Replace files of these names that hold other work.
+
+    Returns:
+        The card and its accuracy, as `build` gives them.
+
+    Examples:
+        >>> [file.name for file in povcard.demo("example").files]
+        ['card.json', 'report.html', 'results.json']
     """
     study, data = Path(output, "study.toml"), Path(output, "survey.dta")
     text = files("povcard.survey").joinpath("synthetic.toml").read_text("utf-8")
     survey = _survey_file()
     for path, content in ((study, text.encode()), (data, survey)):
         if not force and path.is_file() and _undated(path.read_bytes()) != content:
-            raise InputError(
-                f"{output} has a {path.name} of your own, which the demo would replace. "
-                "Choose another folder, or give --force (force=True in Python)."
-            )
-    OutputFolder(output, (CARD, REPORT, RESULTS), (), force)  # refuses before anything is written
+            raise InputError("building.demo_would_replace", folder=output, name=path.name)
+    # The outputs of the build are checked now, before anything is written.
+    OutputFolder(output, (CARD, REPORT, RESULTS), (), force)
     with replacing(data) as staged:
         staged.write_bytes(survey)
         write_texts({study: text})
@@ -37,7 +44,8 @@ def demo(output: str | Path = "demo", *, force: bool = False) -> Evaluation:
 
 
 def _survey_file() -> bytes:
-    import pyreadstat
+    """Return the synthetic survey as the bytes of a Stata file."""
+    import pyreadstat  # slow to import
 
     survey = synthetic_survey()
     with TemporaryDirectory() as folder:  # pyreadstat writes only to a file with a name.

@@ -1,14 +1,15 @@
-"""What takes part in a comparison: methods, their variants, saved cards and the ceiling."""
+"""Fit the models of a comparison: methods, variants of woe, saved cards and the ceiling."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from povcard.card.card import Card
-from povcard.comparison.ceiling import ceiling_verdicts
+from povcard.comparison.ceiling import predict_ceiling
 from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.core.progress import track
 from povcard.evaluation.validated_card import build_and_validate
 from povcard.evaluation.validation import (
@@ -28,7 +29,7 @@ Role = Literal["method", "variant", "saved card", "own survey's card", "ceiling"
 IN_SAMPLE: Role = "own survey's card"
 CEILING = "all indicators"
 
-# Duong's open question: his `woe`, with one of its four choices replaced.
+# Each variant replaces one of the four choices of `woe`, to show what that choice contributes.
 VARIANTS: tuple[tuple[str, Any], ...] = (
     ("binning", "crosstab"),
     ("coding", "dummies"),
@@ -40,7 +41,9 @@ VARIANTS: tuple[tuple[str, Any], ...] = (
 
 
 @dataclass(frozen=True)
-class Lineup:
+class ComparisonSpec:
+    """What the user asked to compare."""
+
     methods: Sequence[str]
     cards: Mapping[str, Card]
     ceiling: bool = False
@@ -49,6 +52,8 @@ class Lineup:
 
 @dataclass(frozen=True, eq=False)
 class ComparedModel:
+    """A method, variant, saved card or ceiling, with its predictions for the test households."""
+
     name: str
     role: Role
     predictions: Predictions
@@ -56,56 +61,56 @@ class ComparedModel:
     built: BuiltCard | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Field:
-    judged: Survey
-    entrants: list[ComparedModel]
-    notes: list[str]
-
-
-def fit_models(survey: Survey, settings: CardSettings, lineup: Lineup) -> Field:
-    """Everyone on the same folds, for the survey's first line."""
+def fit_models(
+    survey: Survey, settings: CardSettings, spec: ComparisonSpec
+) -> tuple[list[ComparedModel], Survey, list[Note]]:
+    """Fit every model on the same folds, and return them with the test households and notes."""
     folds = make_folds(survey, settings)
-    entrants, notes = _methods(survey, settings, lineup.methods)
-    # Variants are held against woe, so their folds aim at the share that its folds do.
-    aims = [e.built.choice.share for e in entrants if e.name == "woe" and e.built]
-    as_woe = (
-        settings.with_rule(CutoffRule(target=aims[0])) if aims and 0 < aims[0] < 1 else settings
-    )
-    as_woe = as_woe.model_copy(update={"method": "woe"})
-    woe_folds = make_folds(survey, as_woe) if lineup.variants else ()
-    for choice, value in track(VARIANTS if lineup.variants else (), "Varying woe"):
-        if choice != "estimator" or survey.outcome.ratio is not None:
-            fit = replace(woe.RECIPE, **{choice: value}).fit
-            predictions = validate(survey, as_woe, woe_folds, fit).predictions
-            entrants.append(ComparedModel(f"{choice}: {value}", "variant", predictions))
-    for name, card in lineup.cards.items():
-        role: Role = IN_SAMPLE if was_built_on(card, survey) else "saved card"
-        ready, _ = ensure_cutoff(card, survey, settings)
-        cards = (ready,) * len(folds)
-        judged = Validation("given survey", survey, folds, cards, ())
-        entrants.append(ComparedModel(name, role, judged.predictions, ready))
-    if lineup.ceiling:
-        predictions = ceiling_verdicts(survey, folds, settings.target or survey.poverty_rate())
-        entrants.append(ComparedModel(CEILING, "ceiling", predictions))
-    if not entrants:
-        raise InputError(" ".join(notes) or "name a method or a card to compare.")
-    return Field(survey.take(np.concatenate([fold.rows for fold in folds])), entrants, notes)
+    models, notes = _fit_methods(survey, settings, spec.methods)
+    if spec.variants:
+        built = next((each.built for each in models if each.name == "woe"), None)
+        models += _fit_variants(survey, settings, built)
+    for name, saved in spec.cards.items():
+        role: Role = IN_SAMPLE if was_built_on(saved, survey) else "saved card"
+        card, _ = ensure_cutoff(saved, survey, settings)
+        validation = Validation("given survey", survey, folds, (card,) * len(folds))
+        models.append(ComparedModel(name, role, validation.predictions, card))
+    if spec.ceiling:
+        predictions = predict_ceiling(survey, folds, settings.target or survey.poverty_rate())
+        models.append(ComparedModel(CEILING, "ceiling", predictions))
+    if notes and not models:
+        raise InputError("comparison.every_method_failed", notes=notes)
+    if not models:
+        raise InputError("comparison.nothing_to_compare")
+    return models, survey.take(np.concatenate([fold.rows for fold in folds])), notes
 
 
-def _methods(
+def _fit_methods(
     survey: Survey, settings: CardSettings, methods: Sequence[str]
-) -> tuple[list[ComparedModel], list[str]]:
-    """A method that cannot work on this survey is named, and the others go on."""
-    parts, entrants, notes = prepare_samples(survey, settings), [], []
+) -> tuple[list[ComparedModel], list[Note]]:
+    """Fit each method. One that cannot work on this survey gets a note, and the others go on."""
+    samples, models, notes = prepare_samples(survey, settings), [], []
     for method in methods:
         own = settings.model_copy(update={"method": method})
         try:
-            built, validation, _ = build_and_validate(survey, own, parts)
+            built, tested, _ = build_and_validate(survey, own, samples)
         except InputError as error:
-            notes.append(f"{method} is left out: {error}")
+            notes.append(Note("comparison.method_left_out", method=method, cause=error.message))
         else:
-            entrants.append(
-                ComparedModel(method, "method", validation.predictions, built.card, built)
-            )
-    return entrants, notes
+            models.append(ComparedModel(method, "method", tested.predictions, built.card, built))
+    return models, notes
+
+
+def _fit_variants(
+    survey: Survey, settings: CardSettings, original: BuiltCard | None
+) -> Iterator[ComparedModel]:
+    """Validate the variants of woe. Their folds aim at the same share as those of `original`."""
+    if original and 0 < original.choice.share < 1:
+        settings = settings.with_rule(CutoffRule(target=original.choice.share))
+    settings = settings.model_copy(update={"method": "woe"})
+    folds = make_folds(survey, settings)
+    for choice, value in track(VARIANTS, Note("comparison.varying_woe")):
+        if choice != "estimator" or survey.outcome.ratio is not None:  # Those need welfare.
+            fit = replace(woe.RECIPE, **{choice: value}).fit
+            predictions = validate(survey, settings, folds, fit).predictions
+            yield ComparedModel(f"{choice}: {value}", "variant", predictions)

@@ -1,4 +1,7 @@
-"""Duong's comparison: coverage at an equal share, with paired intervals and a plain verdict."""
+"""Compare coverage at an equal share, with paired intervals and a verdict, as Duong does.
+
+The names of the fields are the keys of results.json.
+"""
 
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -7,8 +10,9 @@ import numpy as np
 from scipy.special import stdtr
 
 from povcard.card.card import Card, Unit
-from povcard.comparison.models import IN_SAMPLE, ComparedModel, Lineup, Role, fit_models
-from povcard.evaluation.paired_coverage import Bootstrapped, CoverageBootstrap, bootstrap_coverage
+from povcard.comparison.models import IN_SAMPLE, ComparedModel, ComparisonSpec, Role, fit_models
+from povcard.core.messages import Note
+from povcard.evaluation.paired_coverage import Bootstrap, bootstrap_coverage
 from povcard.methods.build import BuiltCard
 from povcard.stats.arrays import Floats
 from povcard.stats.design import Estimate
@@ -17,36 +21,37 @@ from povcard.stats.roc import area
 from povcard.survey.card_settings import CardSettings
 from povcard.survey.survey import Survey
 
-NO_DIFFERENCE = "no detectable difference"
-NO_VERDICT = "no verdict: a card is judged in-sample"
+SIGNIFICANCE_LEVEL = 0.05
 _RANKED: tuple[Role, ...] = ("method", "saved card")
 
 
 @dataclass(frozen=True)
 class ModelScore:
+    """One model's figures on the test households."""
+
     name: str
     role: Role
     mean_asked: float
     roc_area: float
-    coverage: Estimate  # at the equal share: his Tables 4 and 6
-    own_coverage: Estimate  # this and the next at its own cut-off: his Tables 5 and 7
+    coverage: Estimate  # at the equal share, as in Duong's Tables 4 and 6
+    own_coverage: Estimate  # this and the next are at its own cut-off, as in Tables 5 and 7
     own_share: Estimate
 
 
 @dataclass(frozen=True)
 class Difference:
-    """The first's coverage less the second's, at the equal share."""
+    """The first model's coverage less the second's, at the equal share."""
 
     first: str
     second: str
     difference: Estimate
     p_value: float
-    verdict: str
+    verdict: Note
 
 
 @dataclass(frozen=True)
 class ComparisonTable:
-    """For one line and one unit."""
+    """The comparison for one poverty line and one unit."""
 
     unit: Unit
     share: float
@@ -54,12 +59,12 @@ class ComparisonTable:
     leader: str
     differences: list[Difference]  # every pair; the first is the one ahead
     variants: list[Difference]  # each against woe
-    verdict: str
+    verdict: Note
 
 
 @dataclass(frozen=True)
 class ScoreSpread:
-    """His Figure 1: the unrounded model among households with like scores."""
+    """The spread of the unrounded model at each score, as in Duong's Figure 1."""
 
     name: str
     scores: Floats
@@ -70,119 +75,112 @@ class ScoreSpread:
 
 @dataclass(frozen=True)
 class LineComparison:
+    """The comparison for one poverty line."""
+
     line: str
     households_judged: int
     tables: list[ComparisonTable]  # the study's unit first
     spreads: list[ScoreSpread]
     cards: dict[str, Card]
-    notes: list[str]
+    notes: list[Note]
 
 
 def compare_lines(
-    survey: Survey, settings: CardSettings, lineup: Lineup, draws: int
+    survey: Survey, settings: CardSettings, spec: ComparisonSpec, draws: int
 ) -> list[LineComparison]:
-    """The cards are built anew for each line."""
+    """Compare the models by each poverty line, building the methods' cards anew for each."""
+    units: list[Unit] = [survey.study.unit]
+    if survey.study.survey.size:
+        units.append("people" if units[0] == "households" else "households")
     comparisons: list[LineComparison] = []
     for name, line in survey.lines.items():
         # For the first line, the cards are those of `build`, with a look-up for every line.
         lines = {name: line} if comparisons else survey.lines
-        field = fit_models(replace(survey, lines=lines), settings, lineup)
-        units: list[Unit] = [survey.study.unit]
-        if survey.study.survey.size:
-            units.append("people" if units[0] == "households" else "households")
-        tables = [_table(field.judged, field.entrants, unit, settings, draws) for unit in units]
-        spreads = [
-            spread
-            for each in field.entrants
-            if each.built
-            for spread in _spread(each.name, each.built)
-        ]
-        cards = {each.name: each.card for each in field.entrants if each.card}
-        notes = field.notes if comparisons else [*survey.notes, *field.notes]
-        comparisons.append(LineComparison(name, len(field.judged), tables, spreads, cards, notes))
+        models, test, notes = fit_models(replace(survey, lines=lines), settings, spec)
+        tables = [_compare(models, test, unit, settings, draws) for unit in units]
+        spreads = [_score_spread(each.name, each.built) for each in models if each.built]
+        cards = {each.name: each.card for each in models if each.card}
+        notes = notes if comparisons else [*survey.notes, *notes]
+        comparisons.append(
+            LineComparison(name, len(test), tables, list(filter(None, spreads)), cards, notes)
+        )
     return comparisons
 
 
-def _table(
-    survey: Survey, entrants: list[ComparedModel], unit: Unit, settings: CardSettings, draws: int
+def _compare(
+    models: list[ComparedModel], test: Survey, unit: Unit, settings: CardSettings, draws: int
 ) -> ComparisonTable:
-    design, share = survey.design_for(unit), settings.target or survey.poverty_rate(unit)
-    predictions, freedom = [each.predictions for each in entrants], design.degrees_of_freedom
-    drawings = bootstrap_coverage(predictions, survey.poor, design, share, settings.seed, draws)
-    drawn = {each.name: one.equal_share for each, one in zip(entrants, drawings, strict=True)}
-    standings = [_standing(*pair, survey, unit) for pair in zip(entrants, drawings, strict=True)]
-    variants = [
-        _difference(e.name, "woe", drawn, freedom) for e in standings if e.role == "variant"
-    ]
-    standings = [each for each in standings if each.role != "variant"]
-    standings.sort(key=lambda each: -each.coverage.value)
-    seen = [each.name for each in standings if each.role == IN_SAMPLE]
-    differences = [
-        _difference(a.name, b.name, drawn, freedom) for a, b in combinations(standings, 2)
-    ]
-    differences = [
-        replace(each, verdict=NO_VERDICT) if {each.first, each.second} & set(seen) else each
-        for each in differences
-    ]
-    standings.sort(key=lambda each: each.role == IN_SAMPLE)
-    ranked = [each.name for each in standings if each.role in _RANKED]
-    verdict = ["There is no winner."]
-    if len(ranked) > 1 or (ranked and not seen):
-        verdict = [_verdict(ranked, differences)]
-    if seen:
-        verdict.append(
-            "A card that was fitted on this survey is in-sample, and is left out of the verdict."
+    design, share = test.design_for(unit), settings.target or test.poverty_rate(unit)
+    predictions, freedom = [model.predictions for model in models], design.degrees_of_freedom
+    bootstraps = bootstrap_coverage(predictions, test.poor, design, share, settings.seed, draws)
+    coverage = {m.name: each.equal_share for m, each in zip(models, bootstraps, strict=True)}
+    scores = [
+        ModelScore(
+            model.name,
+            model.role,
+            model.predictions.mean_asked(design.weight),
+            area(model.predictions.finite_risk, test.poor, design.weight),
+            bootstrap.equal_share.estimate(freedom),
+            bootstrap.coverage.estimate(freedom),
+            bootstrap.share.estimate(freedom),
         )
-    leader = ranked[0] if ranked else standings[0].name
-    return ComparisonTable(unit, share, standings, leader, differences, variants, " ".join(verdict))
-
-
-def _standing(
-    entrant: ComparedModel, drawings: CoverageBootstrap, survey: Survey, unit: Unit
-) -> ModelScore:
-    design, predictions = survey.design_for(unit), entrant.predictions
-    freedom = design.degrees_of_freedom
-    return ModelScore(
-        entrant.name,
-        entrant.role,
-        predictions.mean_asked(design.weight),
-        area(predictions.finite_risk, survey.poor, design.weight),
-        drawings.equal_share.estimate(freedom),
-        drawings.coverage.estimate(freedom),
-        drawings.share.estimate(freedom),
-    )
+        for model, bootstrap in zip(models, bootstraps, strict=True)
+        if model.role != "variant"
+    ]
+    scores.sort(key=lambda each: -each.coverage.value)
+    in_sample = {each.name for each in scores if each.role == IN_SAMPLE}
+    pairs = [_difference(a.name, b.name, coverage, freedom) for a, b in combinations(scores, 2)]
+    pairs = [
+        replace(pair, verdict=Note("comparison.pair_in_sample"))
+        if {pair.first, pair.second} & in_sample
+        else pair
+        for pair in pairs
+    ]
+    variants = [
+        _difference(m.name, "woe", coverage, freedom) for m in models if m.role == "variant"
+    ]
+    scores.sort(key=lambda each: each.role == IN_SAMPLE)
+    ranked = [each.name for each in scores if each.role in _RANKED]
+    leader, verdict = ranked[0] if ranked else scores[0].name, _verdict(ranked, pairs, in_sample)
+    return ComparisonTable(unit, share, scores, leader, pairs, variants, verdict)
 
 
 def _difference(
-    first: str, second: str, drawn: dict[str, Bootstrapped], freedom: int
+    first: str, second: str, coverage: dict[str, Bootstrap], freedom: int
 ) -> Difference:
-    gap = (drawn[first] - drawn[second]).estimate(freedom)
+    gap = (coverage[first] - coverage[second]).estimate(freedom)
     p_value = float(2 * stdtr(max(freedom, 1), -abs(gap.value) / gap.se)) if gap.se > 0 else 1.0
-    ahead, behind = (first, second) if gap.value > 0 else (second, first)
-    verdict = f"{ahead} reaches more of the poor than {behind}" if p_value < 0.05 else NO_DIFFERENCE
+    verdict = Note("comparison.pair_level")
+    if p_value < SIGNIFICANCE_LEVEL:
+        ahead, behind = (first, second) if gap.value > 0 else (second, first)
+        verdict = Note("comparison.pair_differs", ahead=ahead, behind=behind)
     return Difference(first, second, gap, p_value, verdict)
 
 
-def _verdict(ranked: list[str], differences: list[Difference]) -> str:
-    leader, *others = ranked
-    against = [each for each in differences if each.first == leader and each.second in others]
-    level = [each.second for each in against if each.verdict == NO_DIFFERENCE]
-    behind = [name for name in others if name not in level]
-    sentences = [f"{leader} reaches more of the poor than {_listed(behind)}."] if behind else []
-    if level:
-        sentences.append(f"There is {NO_DIFFERENCE} between {leader} and {_listed(level, 'or')}.")
-    return " ".join(sentences) or f"{leader} has nothing to be compared with."
+def _verdict(ranked: list[str], pairs: list[Difference], in_sample: set[str]) -> Note:
+    """Say whom the first of the ranked models beats, and from whom it cannot be told apart."""
+    sentences = []
+    if len(ranked) > 1:
+        leader, *others = ranked
+        beaten = {e.second for e in pairs if e.first == leader and e.p_value < SIGNIFICANCE_LEVEL}
+        if behind := [name for name in others if name in beaten]:
+            sentences.append(Note("comparison.leader_ahead", leader=leader, others=behind))
+        if level := [name for name in others if name not in beaten]:
+            sentences.append(Note("comparison.leader_level", leader=leader, others=level))
+    elif ranked and not in_sample:
+        sentences.append(Note("comparison.leader_alone", leader=ranked[0]))
+    else:
+        sentences.append(Note("comparison.no_winner"))
+    if in_sample:
+        sentences.append(Note("comparison.in_sample_left_out"))
+    return Note("comparison.verdict", sentences=sentences)
 
 
-def _listed(names: list[str], joiner: str = "and") -> str:
-    return f"{', '.join(names[:-1])} {joiner} {names[-1]}" if len(names) > 1 else names[0]
-
-
-def _spread(name: str, built: BuiltCard) -> list[ScoreSpread]:
-    """Of the first group's card; scores that few households have are left out."""
+def _score_spread(name: str, built: BuiltCard) -> ScoreSpread | None:
+    """Return the spread for the first group's card, without scores that few households have."""
     predicted, group = built.drafts[0].predicted, built.parts[0].group
     if predicted is None:
-        return []
+        return None
     rows = group.rows if group else slice(None)
     scored = built.totals.scored[rows]
     scores, predicted = built.totals.score[rows][scored], predicted[scored]
@@ -193,4 +191,4 @@ def _spread(name: str, built: BuiltCard) -> list[ScoreSpread]:
         for score, theirs in zip(values, np.split(predicted[order], starts[1:]), strict=True)
         if len(theirs) >= MIN_HOUSEHOLDS
     ]
-    return [ScoreSpread(name, *np.array(found).T)] if found else []
+    return ScoreSpread(name, *np.array(found).T) if found else None

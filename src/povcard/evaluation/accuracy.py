@@ -1,4 +1,4 @@
-"""How well a card's decisions and likelihoods fit the truth, with design-based intervals."""
+"""How well a card's decisions and likelihoods match who is poor, with design-based intervals."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -6,44 +6,55 @@ from itertools import pairwise
 import numpy as np
 
 from povcard.card.card import Unit
+from povcard.core.messages import Note
 from povcard.evaluation.validation import Validation
 from povcard.methods.steps.groups import groups_of
 from povcard.methods.steps.quantiles import bpac
 from povcard.stats.arrays import Bools, Floats
 from povcard.stats.design import Design, Estimate, proportion
-from povcard.stats.disclosure import MIN_HOUSEHOLDS as MIN_HOUSEHOLDS
-from povcard.stats.disclosure import is_self_weighting, is_too_small, pool_small_groups
+from povcard.stats.disclosure import (
+    MIN_HOUSEHOLDS,
+    is_self_weighting,
+    is_too_small,
+    pool_small_groups,
+)
 from povcard.stats.roc import area_estimate, curve
 
 CURVE_POINTS = 200
-DEPTHS = (-np.inf, 0.5, 0.75, 1, 1.25, 1.5, 2, np.inf)
-SIZES = (0, 3, 5, 7, np.inf)
+MAX_BINS = 10
+WELFARE_EDGES = (-np.inf, 0.5, 0.75, 1, 1.25, 1.5, 2, np.inf)  # as shares of the poverty line
+
+# These names identify tables and rows in results.json, so they are never translated.
+SIZE_TABLE, POOLED_GROUP = "household size", "Smaller groups and blanks"
+SIZE_GROUPS = {"1 or 2": (0, 3), "3 or 4": (3, 5), "5 or 6": (5, 7), "7 or more": (7, np.inf)}
 
 
 @dataclass(frozen=True)
 class Accuracy:
-    """Each share has its own denominator, since "leakage" is used of all four."""
+    """The measures of targeting at one cut-off, each a share of the group named beside it."""
 
-    poverty_rate: Estimate
+    poverty_rate: Estimate  # of everyone
     share_eligible: Estimate  # of everyone
     coverage: Estimate  # of the poor
     exclusion: Estimate  # of the non-poor
     poor_among_eligible: Estimate
     correct: Estimate  # of everyone
     unscored: Estimate  # of everyone
-    bpac: float
+    bpac: float  # the balanced poverty accuracy criterion, which is at most 100
 
 
 @dataclass(frozen=True)
 class RocSummary:
+    """The area under the ROC curve, and enough points to draw the curve."""
+
     area: Estimate
     non_poor_included: Floats
     coverage: Floats
 
 
 @dataclass(frozen=True)
-class Band:
-    """Households with like likelihoods."""
+class CalibrationBin:
+    """The predicted and observed poverty rates of households with similar likelihoods."""
 
     predicted: float
     observed: Estimate
@@ -51,8 +62,10 @@ class Band:
 
 
 @dataclass(frozen=True)
-class Depth:
-    welfare: str  # as a share of the line
+class WelfareBand:
+    """The share eligible among those whose welfare lies in one range."""
+
+    welfare: Note  # the range, as shares of the poverty line
     poor: bool
     share: float  # of everyone
     eligible: Estimate
@@ -60,6 +73,8 @@ class Depth:
 
 @dataclass(frozen=True)
 class GroupAccuracy:
+    """The accuracy in one group. A figure that rests on too few households is None."""
+
     group: str
     households: int
     poverty_rate: Estimate | None
@@ -68,15 +83,17 @@ class GroupAccuracy:
 
 
 def share_among(flags: Bools, rows: Bools, design: Design) -> Estimate:
+    """Estimate the share that is flagged, among the given rows."""
     return proportion(flags[rows], design.take(rows))
 
 
-def shown_share(flags: Bools, rows: Bools, design: Design) -> Estimate | None:
+def _publishable_share(flags: Bools, rows: Bools, design: Design) -> Estimate | None:
     return None if is_too_small(rows) else share_among(flags, rows, design)
 
 
-def accuracy(validation: Validation, unit: Unit | None = None) -> Accuracy:
-    design, poor = validation.survey.design_for(unit), validation.survey.poor
+def measure_accuracy(validation: Validation, unit: Unit) -> Accuracy:
+    """Measure the accuracy at the card's cut-off, counting people or households."""
+    design, poor = validation.test.design_for(unit), validation.test.poor
     eligible = validation.predictions.eligible
     return Accuracy(
         proportion(poor, design),
@@ -90,102 +107,99 @@ def accuracy(validation: Validation, unit: Unit | None = None) -> Accuracy:
     )
 
 
-def roc_of(validation: Validation) -> RocSummary:
-    design, poor = validation.survey.design_for(), validation.survey.poor
-    risk = validation.predictions.finite_risk
-    line = curve(risk, poor, design.weight)
-    kept = np.searchsorted(line.share_targeted, np.linspace(0, 1 - 1e-9, CURVE_POINTS))
-    kept = np.unique(kept.clip(max=len(line.thresholds) - 1))
+def summarise_roc(validation: Validation) -> RocSummary:
+    """Estimate the ROC area, and thin the curve to points at even steps of the share targeted."""
+    design, poor, risk = validation.design, validation.test.poor, validation.predictions.finite_risk
+    roc = curve(risk, poor, design.weight)
+    kept = np.searchsorted(roc.share_targeted, np.linspace(0, 1 - 1e-9, CURVE_POINTS))
+    kept = np.unique(kept.clip(max=len(roc.thresholds) - 1))
     return RocSummary(
         area_estimate(risk, poor, design),
-        line.false_positive_rate[kept].round(4),
-        line.sensitivity[kept].round(4),
+        roc.false_positive_rate[kept].round(4),
+        roc.sensitivity[kept].round(4),
     )
 
 
-def calibration(validation: Validation) -> dict[str, list[Band]]:
-    """For each line that both the card and the survey have: up to ten bands of equal weight."""
-    survey, predictions = validation.survey, validation.predictions
-    design = survey.design_for().take(predictions.scored)
+def calibration_bins(validation: Validation) -> dict[str, list[CalibrationBin]]:
+    """Return bins of equal weight, for each poverty line that both card and survey have."""
+    lines, scored = validation.test.lines, validation.predictions.scored
     return {
-        line: _bands(
-            chances[predictions.scored], survey.lines[line].poor[predictions.scored], design
-        )
-        for line, chances in predictions.likelihoods.items()
-        if line in survey.lines and predictions.scored.any()
+        line: _bins(likelihood[scored], lines[line].poor[scored], validation.design.take(scored))
+        for line, likelihood in validation.predictions.likelihoods.items()
+        if line in lines and scored.any()
     }
 
 
-def _bands(chances: Floats, poor: Bools, design: Design) -> list[Band]:
-    count = int(np.clip(len(chances) // (2 * MIN_HOUSEHOLDS), 1, 10))
+def _bins(likelihood: Floats, poor: Bools, design: Design) -> list[CalibrationBin]:
+    count, weight = int(np.clip(len(poor) // (2 * MIN_HOUSEHOLDS), 1, MAX_BINS)), design.weight
     levels = np.arange(1, count) / count
-    edges = np.quantile(chances, levels, weights=design.weight, method="inverted_cdf")
-    band = np.searchsorted(edges, chances)
+    edges = np.quantile(likelihood, levels, weights=weight, method="inverted_cdf")
+    bin_of = np.searchsorted(edges, likelihood)
     return [
-        Band(float(np.average(chances[rows], weights=design.weight[rows])), seen, int(rows.sum()))
-        for rows in (band == index for index in range(count))
-        if (seen := shown_share(poor, rows, design))
+        CalibrationBin(
+            float(np.average(likelihood[rows], weights=weight[rows])), observed, int(rows.sum())
+        )
+        for rows in (bin_of == index for index in range(count))
+        if (observed := _publishable_share(poor, rows, design))
     ]
 
 
-def by_depth(validation: Validation) -> list[Depth]:
-    """Empty for a ready 0/1 outcome."""
-    ratio, design = validation.survey.outcome.ratio, validation.survey.design_for()
+def by_depth(validation: Validation) -> list[WelfareBand]:
+    """Return the share eligible in each band of welfare, or nothing if welfare is not known."""
+    ratio, design = validation.test.outcome.ratio, validation.design
     if ratio is None:
         return []
-    depths = []
-    for low, high in pairwise(DEPTHS):
+    bands = []
+    for low, high in pairwise(WELFARE_EDGES):
         rows = (ratio >= low) & (ratio < high)
-        if eligible := shown_share(validation.predictions.eligible, rows, design):
+        if eligible := _publishable_share(validation.predictions.eligible, rows, design):
             share = float(np.average(rows, weights=design.weight))
-            depths.append(Depth(_depth_label(low, high), high <= 1, share, eligible))
-    return depths
+            bands.append(WelfareBand(_band_name(low, high), high <= 1, share, eligible))
+    return bands
 
 
-def _depth_label(low: float, high: float) -> str:
+def _band_name(low: float, high: float) -> Note:
     if low == -np.inf:
-        return f"Under {high:.0%}"
-    return f"{low:.0%} or more" if high == np.inf else f"{low:.0%} to {high:.0%}"
+        return Note("evaluation.welfare_under", high=high)
+    if high == np.inf:
+        return Note("evaluation.welfare_from", low=low)
+    return Note("evaluation.welfare_between", low=low, high=high)
 
 
-def by_groups(validation: Validation, columns: list[str]) -> dict[str, list[GroupAccuracy]]:
-    """By the named columns, and by household size where the study has it."""
-    survey = validation.survey
-    tables = {
-        column: [(group.name, group.rows) for group in groups_of(survey, column)]
-        for column in columns
-    }
-    if survey.study.survey.size and survey.study.survey.size not in tables:
-        tables["household size"] = [
-            (label, (survey.size >= low) & (survey.size < high))
-            for label, (low, high) in zip(
-                ("1 or 2", "3 or 4", "5 or 6", "7 or more"), pairwise(SIZES), strict=True
-            )
+def by_group(validation: Validation, columns: list[str]) -> dict[str, list[GroupAccuracy]]:
+    """Return the accuracy by each column's groups, and by household size if the study has it.
+
+    Small groups are pooled, so that not even their names point to a household.
+    """
+    test, size_column = validation.test, validation.test.study.survey.size
+    tables = {name: [(each.name, each.rows) for each in groups_of(test, name)] for name in columns}
+    if size_column and size_column not in tables:
+        tables[SIZE_TABLE] = [
+            (name, (test.size >= low) & (test.size < high))
+            for name, (low, high) in SIZE_GROUPS.items()
         ]
-    return {column: _group_rows(validation, groups) for column, groups in tables.items()}
+    everyone, subtractable = np.ones(len(test), bool), is_self_weighting(validation.design.weight)
+    return {
+        column: [
+            _group_accuracy(validation, name, rows, test.poor)
+            for name, rows in pool_small_groups(groups, everyone, POOLED_GROUP, subtractable)
+        ]
+        for column, groups in tables.items()
+    }
 
 
-def by_lines(validation: Validation) -> list[GroupAccuracy]:
-    """The one decision, held against each of the survey's lines."""
-    everyone = np.ones(len(validation.survey), bool)
-    lines = validation.survey.lines.items()
-    return [_group(validation, name, everyone, line.poor) for name, line in lines]
+def by_line(validation: Validation) -> list[GroupAccuracy]:
+    """Return the accuracy of the same decisions by each of the survey's poverty lines."""
+    everyone, lines = np.ones(len(validation.test), bool), validation.test.lines
+    return [_group_accuracy(validation, name, everyone, line.poor) for name, line in lines.items()]
 
 
-def _group_rows(validation: Validation, groups: list[tuple[str, Bools]]) -> list[GroupAccuracy]:
-    """Small groups are pooled, so that not even their names point to a household."""
-    survey = validation.survey
-    everyone, even = np.ones(len(survey), bool), is_self_weighting(survey.design_for().weight)
-    shown = pool_small_groups(groups, everyone, "Smaller groups and blanks", even)
-    return [_group(validation, name, rows, survey.poor) for name, rows in shown]
-
-
-def _group(validation: Validation, name: str, rows: Bools, poor: Bools) -> GroupAccuracy:
-    design, eligible = validation.survey.design_for(), validation.predictions.eligible
+def _group_accuracy(validation: Validation, name: str, rows: Bools, poor: Bools) -> GroupAccuracy:
+    design, eligible = validation.design, validation.predictions.eligible
     return GroupAccuracy(
         name,
         int(rows.sum()),
-        shown_share(poor, rows, design),
-        shown_share(eligible, rows & poor, design),
-        shown_share(~eligible, rows & ~poor, design),
+        _publishable_share(poor, rows, design),
+        _publishable_share(eligible, rows & poor, design),
+        _publishable_share(~eligible, rows & ~poor, design),
     )

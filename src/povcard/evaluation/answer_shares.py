@@ -15,9 +15,9 @@ from povcard.stats.arrays import Floats, Ints, sums_by
 
 @dataclass(frozen=True, eq=False)
 class CommonQuestion:
-    """A question that a whole sheet's households answer, with each step per unit as an answer."""
+    """A question that every household of a group is asked. Each step per unit is an answer."""
 
-    sheet: int | None  # None for the column that picks the sheet
+    sheet: int | None  # the index of the group's card; None for the question that picks it
     question: Question
     answers: tuple[Answer, ...]
 
@@ -26,28 +26,30 @@ class CommonQuestion:
         return [answer_label(self.question, answer) for answer in self.answers]
 
     def codes(self, answers: pl.DataFrame) -> Ints:
-        """Each household's answer, by index; one past the last where it has none."""
+        """Return the index of each household's answer, or one past the last if it has none."""
         plain = self.question.model_copy(update={"answers": self.answers, "per_unit": None})
         return answers_given(plain, answers)
 
     def shares(self, codes: Ints, weight: Floats) -> Floats:
+        """Return the weighted share of households that gave each answer."""
         count = len(self.answers)
         shares: Floats = sums_by(codes, weight, count + 1)[:count] / weight.sum()
         return shares
 
 
 def common_questions(card: Card) -> Iterator[CommonQuestion]:
-    """After a stop rule, who is asked depends on the earlier answers, so shares do not compare."""
+    """Yield the questions up to the first stop rule, after which not everyone is asked."""
     if groups := card.group_question:
         yield CommonQuestion(None, groups, groups.answers)
     for index, sheet in enumerate(card.sheets):
         for question in sheet.questions:
-            yield CommonQuestion(index, question, (*question.answers, *_steps(question)))
+            yield CommonQuestion(index, question, (*question.answers, *_step_answers(question)))
             if question.stop:
                 break
 
 
-def _steps(question: Question) -> list[Answer]:
+def _step_answers(question: Question) -> list[Answer]:
+    """Return an answer for each step of a question with points per unit."""
     ladder = question.per_unit.ladder() if question.per_unit else []
     starts = [start for start, _ in ladder[1:]]
     return [
@@ -59,5 +61,5 @@ def _steps(question: Question) -> list[Answer]:
 
 
 def round_shares(shares: Floats) -> tuple[float, ...]:
-    """As a card stores them."""
+    """Round shares to the digits that a card stores."""
     return tuple(np.round(shares, 4).tolist())

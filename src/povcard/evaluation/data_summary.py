@@ -1,8 +1,9 @@
-"""The data's account: what was read, and all that was left out, filled or set aside."""
+"""A summary of the data: what was read, and all that was left out, filled or set aside."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
+from povcard.core.messages import Note
 from povcard.methods.build import BuiltCard
 from povcard.methods.steps.candidates import MissingSummary
 from povcard.stats.design import Estimate, proportion
@@ -12,25 +13,29 @@ from povcard.survey.table import Join
 
 @dataclass(frozen=True)
 class LineSummary:
+    """The poverty rates by one line."""
+
     line: str
     people: Estimate | None
     households: Estimate
     poor_in_sample: int
-    welfare_floored: int
+    welfare_floored: int  # households whose welfare is raised before its logarithm is taken
 
 
 @dataclass(frozen=True)
 class IndicatorSummary:
-    """For one group, or for everyone."""
+    """What became of the indicators offered for one group's card, or for the only card."""
 
     group: str | None
     offered: int
-    set_aside: dict[str, str]
+    set_aside: dict[str, Note]
     gaps: tuple[MissingSummary, ...]
 
 
 @dataclass(frozen=True)
 class DataSummary:
+    """A survey's size and design, and the population that its weights stand for."""
+
     files: tuple[str, ...]
     year: int | None
     rows: int
@@ -43,10 +48,11 @@ class DataSummary:
     lone_strata: tuple[str, ...]
     lines: tuple[LineSummary, ...]
     joins: tuple[Join, ...]
-    indicators: tuple[IndicatorSummary, ...]
+    indicators: tuple[IndicatorSummary, ...] = ()
 
 
-def summarise_data(survey: Survey, built: BuiltCard | None = None) -> DataSummary:
+def summarise_data(survey: Survey) -> DataSummary:
+    """Describe a survey, apart from its indicators."""
     settings, design = survey.study.survey, survey.design
     people = survey.design_for("people").weight.sum() * survey.weight_scale
     return DataSummary(
@@ -60,21 +66,25 @@ def summarise_data(survey: Survey, built: BuiltCard | None = None) -> DataSummar
         len(design.occupied_strata),
         len(set(design.cluster.tolist())),
         design.lone_strata,
-        tuple(_line(survey, name, line) for name, line in survey.lines.items()),
+        tuple(_summarise_line(survey, name, line) for name, line in survey.lines.items()),
         tuple(survey.table.joins),
-        tuple(
-            IndicatorSummary(
-                part.group.name if part.group else None,
-                len(part.prepared.layouts) + len(part.prepared.set_aside),
-                part.prepared.set_aside,
-                part.prepared.gaps,
-            )
-            for part in (built.parts if built else ())
-        ),
     )
 
 
-def _line(survey: Survey, name: str, line: Outcome) -> LineSummary:
+def summarise_indicators(built: BuiltCard) -> tuple[IndicatorSummary, ...]:
+    """Describe the indicators that were offered for each group's card."""
+    return tuple(
+        IndicatorSummary(
+            part.group.name if part.group else None,
+            len(part.prepared.layouts) + len(part.prepared.set_aside),
+            part.prepared.set_aside,
+            part.prepared.gaps,
+        )
+        for part in built.parts
+    )
+
+
+def _summarise_line(survey: Survey, name: str, line: Outcome) -> LineSummary:
     people = (
         proportion(line.poor, survey.design_for("people")) if survey.study.survey.size else None
     )

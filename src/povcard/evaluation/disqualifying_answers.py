@@ -7,60 +7,60 @@ import numpy as np
 from povcard.card.card import Card, GroupCard
 from povcard.card.labels import answer_label, number_label, question_label
 from povcard.card.question import Question
+from povcard.core.messages import Note
 from povcard.methods.steps.totals import full_totals, points_by_question
 from povcard.survey.survey import Survey
 
 
 @dataclass(frozen=True)
 class DisqualifyingAnswer:
+    """The answers to one question that rule a household out, and the share who give them."""
+
     group: str | None
     column: str
     question: str
-    answers: tuple[str, ...]
+    answers: tuple[str | Note, ...]
     share_of_everyone: float
     share_of_poor: float
 
 
-def never_eligible(card: Card, survey: Survey) -> list[DisqualifyingAnswer]:
-    totals, weight = full_totals(card, survey), survey.design_for().weight
+def disqualifying_answers(card: Card, survey: Survey) -> list[DisqualifyingAnswer]:
+    """Return a row for each question that has an answer with which nobody can be eligible."""
+    totals, weight, poor = full_totals(card, survey), survey.design_for().weight, survey.poor
     groups, found = card.group_question, []
     for index, sheet in enumerate(card.sheets):
         group = answer_label(groups, groups.answers[index]) if groups else None
         points, rows = points_by_question(card, totals, index), totals.sheet == index
         for position, question in enumerate(sheet.questions):
-            choices = _choices(question)
-            barring = {each for _, each in choices if not _can_qualify(sheet, position, each)}
-            if barring:
-                theirs = weight[rows] * np.isin(points[:, position], list(barring))
-                shares = (
-                    theirs.sum() / weight.sum(),
-                    theirs @ survey.poor[rows] / (weight @ survey.poor),
-                )
-                labels = _joined(question, [label for label, each in choices if each in barring])
-                label = question_label(question)
+            steps = question.per_unit.ladder() if question.per_unit else []
+            possible = {each for _, each in steps} | {each.points for each in question.answers}
+            if too_high := [each for each in possible if not _can_qualify(sheet, position, each)]:
+                ruled_out = weight[rows] * np.isin(points[:, position], too_high)
                 found.append(
-                    DisqualifyingAnswer(group, question.column, label, labels, *map(float, shares))
+                    DisqualifyingAnswer(
+                        group,
+                        question.column,
+                        question_label(question),
+                        _labels(question, too_high),
+                        float(ruled_out.sum() / weight.sum()),
+                        float(ruled_out @ poor[rows] / (weight @ poor)),
+                    )
                 )
     return found
 
 
-def _choices(question: Question) -> list[tuple[str, int]]:
-    steps = question.per_unit.ladder() if question.per_unit else []
-    listed = [(answer_label(question, answer), answer.points) for answer in question.answers]
-    return [(number_label(start), points) for start, points in steps] + listed
-
-
-def _joined(question: Question, labels: list[str]) -> tuple[str, ...]:
-    """Many steps of a number as one range."""
-    blank = {answer_label(question, answer) for answer in question.answers}
-    steps = [label for label in labels if label not in blank]
+def _labels(question: Question, points: list[int]) -> tuple[str | Note, ...]:
+    """Name the answers that earn these points. Three or more steps of a number become a range."""
+    ladder = question.per_unit.ladder() if question.per_unit else []
+    steps = [number_label(start) for start, each in ladder if each in points]
+    listed = [answer_label(question, each) for each in question.answers if each.points in points]
     if len(steps) < 3:
-        return tuple(labels)
-    return (f"{steps[0]} to {steps[-1]}", *labels[len(steps) :])
+        return (*steps, *listed)
+    return (Note("evaluation.answer_range", first=steps[0], last=steps[-1]), *listed)
 
 
 def _can_qualify(sheet: GroupCard, position: int, points: int) -> bool:
-    """Whether a household with the fewest points on every other question ends as eligible."""
+    """Tell whether these points, with the fewest on every other question, end as eligible."""
     total = 0
     for at, question in enumerate(sheet.questions):
         total += points if at == position else question.points_range[0]

@@ -1,4 +1,4 @@
-"""Measure a card's errors on its own survey, for the card to keep."""
+"""Measure the errors of a card's poverty rates. The card stores them for `povcard.estimate`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -24,26 +24,23 @@ from povcard.stats.arrays import Floats, Ints, sums_by
 from povcard.stats.design import Design
 from povcard.survey.survey import Survey
 
-MIN_PLACES = 8  # to learn from them how much a card errs by place
+MIN_PLACES = 8  # Fewer places cannot show how much a card errs from place to place.
 MAX_COLUMNS = 20
 MAX_OPTIMISM = 4.0
 
 
-def with_errors(
-    card: Card,
-    survey: Survey,
-    totals: Totals,
-    validation: Validation | None = None,
+def with_error_components(
+    card: Card, survey: Survey, totals: Totals, validation: Validation | None = None
 ) -> Card:
-    """Out of fold, where folds held out every household; else in sample, with a correction."""
+    """Store the card's errors: out of fold if there are folds, or else in sample and corrected."""
     if validation and validation.basis == "folds":
-        order = np.argsort(validation.rows)
-        likelihoods = {k: v[order] for k, v in validation.predictions.likelihoods.items()}
-        fitted = 0
+        order, pooled = np.argsort(validation.rows), validation.predictions.likelihoods
+        likelihoods = {line: each[order] for line, each in pooled.items()}
+        parameters = 0
     else:
         likelihoods = _likelihoods(card, survey, totals)
-        fitted = sum(max(len(question.answers) - 1, 1) for question in card.questions)
-    monitoring = _monitoring(card, survey, likelihoods, fitted)
+        parameters = sum(max(len(question.answers) - 1, 1) for question in card.questions)
+    monitoring = _monitoring(card, survey, likelihoods, parameters)
     if monitoring is not None:
         weight = survey.design_for().weight
         monitoring = with_shares(monitoring, card, totals.answers, totals.sheet, weight)
@@ -51,34 +48,34 @@ def with_errors(
 
 
 def with_renewed_errors(card: Card, had_stops: bool, survey: Survey, totals: Totals) -> Card:
-    """After a new cut-off: errors stay, unless there are none or stop rules have changed them."""
+    """Measure the errors after a new cut-off, if the card has none or stop rules changed them."""
     stale = (had_stops or card.has_stops) and card.survey.fingerprint == totals.fingerprint
     same_year = card.survey.year in (None, survey.study.survey.year)
     if same_year and (stale or card.monitoring is None):
-        return with_errors(card, survey, totals)
+        return with_error_components(card, survey, totals)
     return card
 
 
 def with_shares(
     monitoring: Monitoring, card: Card, answers: pl.DataFrame, sheet: Ints, weight: Floats
 ) -> Monitoring:
-    """The shares that no answer of the card holds: those of its groups, and of steps per unit."""
+    """Store the shares that no answer of the card holds: of its groups, and of steps per unit."""
     groups: tuple[float, ...] = ()
     steps = []
-    for asked in common_questions(card):
-        rows = sheet >= 0 if asked.sheet is None else sheet == asked.sheet
-        if rows.any() and (asked.sheet is None or asked.question.per_unit):
-            shares = round_shares(asked.shares(asked.codes(answers)[rows], weight[rows]))
-            if asked.sheet is None:
+    for common in common_questions(card):
+        rows = sheet >= 0 if common.sheet is None else sheet == common.sheet
+        if rows.any() and (common.sheet is None or common.question.per_unit):
+            shares = round_shares(common.shares(common.codes(answers)[rows], weight[rows]))
+            if common.sheet is None:
                 groups = shares
             else:
-                steps.append(
-                    StepShares(group=asked.sheet, column=asked.question.column, shares=shares)
-                )
+                column = common.question.column
+                steps.append(StepShares(group=common.sheet, column=column, shares=shares))
     return monitoring.model_copy(update={"group_shares": groups, "steps": tuple(steps)})
 
 
 def _likelihoods(card: Card, survey: Survey, totals: Totals) -> dict[str, Floats]:
+    """Look up each household's likelihoods. Only stop rules make it necessary to score again."""
     if card.has_stops:
         return predict(card, survey).likelihoods
     found: dict[str, Floats] = {line: np.full(len(survey), np.nan) for line in card.lines}
@@ -90,8 +87,9 @@ def _likelihoods(card: Card, survey: Survey, totals: Totals) -> dict[str, Floats
 
 
 def _monitoring(
-    card: Card, survey: Survey, likelihoods: Mapping[str, Floats], fitted: int
+    card: Card, survey: Survey, likelihoods: Mapping[str, Floats], parameters: int
 ) -> Monitoring | None:
+    """Return the errors for each line and unit, or None if the survey cannot show them."""
     lines = [line for line in likelihoods if line in survey.lines]
     if not lines:
         return None
@@ -105,15 +103,12 @@ def _monitoring(
         for name, codes in _groupings(survey).items()
     }
     places = _places(design)
-    units: tuple[Unit, ...] = ("people", "households")
+    units: list[Unit] = ["people", "households"] if survey.study.survey.size else ["households"]
     errors = [
-        _errors(
-            line, unit, survey.lines[line].poor * 1.0, likelihoods[line], survey.design_for(unit),
-            fitted, places, columns,
-        )
+        _error_components(survey, line, unit, likelihoods[line], parameters, places, columns)
         for line in lines
-        for unit in units[0 if survey.study.survey.size else 1 :]
-    ]  # fmt: skip
+        for unit in units
+    ]
     return Monitoring(
         clusters=design.clusters_in(),
         households=int(scored.sum()),
@@ -124,7 +119,7 @@ def _monitoring(
 
 @dataclass(frozen=True, eq=False)
 class GroupedClusters:
-    """Households in groups, and in the independent draws within them: clusters, as a rule."""
+    """Households in groups, and in the independent cells within each, usually clusters."""
 
     cell: Ints  # by household
     group: Ints  # by cell
@@ -137,13 +132,13 @@ class GroupedClusters:
         return cls(cell, pairs // design.clusters, asked)
 
     def error(self, residual: Floats, weight: Floats) -> float:
-        """The card's mean squared error for these groups."""
+        """Return the card's mean squared error for these groups."""
         square, sampling = self.squares(residual, weight)
         # A card that asks the group has learnt its sampling error, which residuals then hide.
         return square + sampling if self.asked else max(square, sampling)
 
     def squares(self, residual: Floats, weight: Floats) -> tuple[float, float]:
-        """The mean over groups of the squared mean residual, and of its sampling variance."""
+        """Return the groups' mean squared bias, and the mean sampling variance of that bias."""
         totals, mass = sums_by(self.cell, weight * residual), sums_by(self.cell, weight)
         draws = np.bincount(self.group)
         size = np.where(draws > 0, sums_by(self.group, mass), 1)
@@ -157,7 +152,7 @@ class GroupedClusters:
 
 
 def _places(design: Design) -> GroupedClusters | None:
-    """Strata stand for places; where they are few, clusters do, which errs on the wide side."""
+    """Take strata as places, or clusters if strata are few, which overstates the error."""
     stratum = design.cluster_stratum[design.cluster]
     if (design.stratum_sizes[design.occupied_strata] > 1).sum() >= MIN_PLACES:
         return GroupedClusters.of(stratum, design)
@@ -167,7 +162,7 @@ def _places(design: Design) -> GroupedClusters | None:
 
 
 def _groupings(survey: Survey) -> dict[str, Ints]:
-    """The groups that the study names, and the indicators that describe a place."""
+    """Return the codes of the study's groups, and of the indicators that describe a place."""
     study = survey.study
     named = [name for name in (study.card.by, *study.report.groups) if name]
     found = {name: survey.grouping(name).meant for name in named}
@@ -178,33 +173,35 @@ def _groupings(survey: Survey) -> dict[str, Ints]:
 
 
 def _is_place(codes: Ints, options: int, survey: Survey) -> bool:
+    """Tell whether an indicator varies only between clusters, or has many answers if none."""
     if not survey.study.survey.cluster:
         return options >= MIN_PLACES
     return survey.design.never_differs_in_a_cluster(codes) and bool(codes.min() < codes.max())
 
 
-def _errors(
+def _error_components(
+    survey: Survey,
     line: str,
     unit: Unit,
-    poor: Floats,
     likelihood: Floats,
-    whole: Design,
-    fitted: int,
+    parameters: int,
     places: GroupedClusters | None,
     columns: Mapping[str, GroupedClusters],
 ) -> ErrorComponents:
+    """Split the error into the card's own, that between places, and sampling noise."""
+    poor, whole = survey.lines[line].poor * 1.0, survey.design_for(unit)
     scored = np.isfinite(likelihood)
     design, residual = whole.take(scored), (poor - likelihood)[scored]
     weight, clusters = design.weight, design.clusters_in()
-    # Akaike's factor, from the error in the sample that a model was fitted to, to that outside it.
+    # Akaike's factor turns a model's error in its own sample into its error outside it.
     size = weight.sum() ** 2 / (weight @ weight)
-    optimism = (size + fitted) / max(size - fitted, (size + fitted) / MAX_OPTIMISM)
+    optimism = (size + parameters) / max(size - parameters, (size + parameters) / MAX_OPTIMISM)
     bias = float(np.average(residual, weights=weight))
     residual = (residual - bias) * sqrt(optimism)
     noise = SamplingVariances(
-        poor=_noise(poor, whole, clusters),
-        likelihood=_noise(likelihood[scored], design, clusters),
-        residual=_noise(residual, design, clusters),
+        poor=_sampling_variance(poor, whole, clusters),
+        likelihood=_sampling_variance(likelihood[scored], design, clusters),
+        residual=_sampling_variance(residual, design, clusters),
     )
     groups = {name: cells.error(residual, weight) for name, cells in columns.items()}
     between = list(groups.values())
@@ -215,15 +212,16 @@ def _errors(
         line=line,
         unit=unit,
         rate=round(float(np.average(poor, weights=whole.weight)), 4),
-        rate_se=_root(noise.poor.sd**2 / clusters),
-        own=_root(noise.residual.sd**2 / clusters + bias**2),
-        place=_root(max(between)) if between else None,
-        groups={name: _root(square) for name, square in groups.items() if square},
+        rate_se=_rounded_root(noise.poor.sd**2 / clusters),
+        own=_rounded_root(noise.residual.sd**2 / clusters + bias**2),
+        place=_rounded_root(max(between)) if between else None,
+        groups={name: _rounded_root(square) for name, square in groups.items() if square},
         noise=noise,
     )
 
 
-def _noise(values: Floats, design: Design, clusters: int) -> SamplingVariance:
+def _sampling_variance(values: Floats, design: Design, clusters: int) -> SamplingVariance:
+    """Return a mean's standard deviation for one cluster, and its share within clusters."""
     weight, cluster = design.weight, design.cluster
     scores = weight * (values - np.average(values, weights=weight)) / weight.sum()
     variance, counts = float(design.covariance(scores)), np.bincount(cluster)
@@ -234,5 +232,5 @@ def _noise(values: Floats, design: Design, clusters: int) -> SamplingVariance:
     )
 
 
-def _root(square: float) -> float:
+def _rounded_root(square: float) -> float:
     return round(min(sqrt(square), 1), 4)

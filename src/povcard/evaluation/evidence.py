@@ -1,15 +1,16 @@
-"""All the figures of a card's report."""
+"""Gather the figures of a card's report. The names of the fields are the keys of results.json."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from povcard.card.card import Card, Unit
-from povcard.evaluation import accuracy as measure
-from povcard.evaluation import sensitivity as prices
-from povcard.evaluation.data_summary import DataSummary, summarise_data
-from povcard.evaluation.disqualifying_answers import DisqualifyingAnswer, never_eligible
-from povcard.evaluation.tradeoff import Tradeoff, tradeoff
+from povcard.core.messages import Note
+from povcard.evaluation import accuracy, sensitivity
+from povcard.evaluation.accuracy import Accuracy, GroupAccuracy
+from povcard.evaluation.data_summary import DataSummary, summarise_data, summarise_indicators
+from povcard.evaluation.disqualifying_answers import DisqualifyingAnswer, disqualifying_answers
+from povcard.evaluation.tradeoff import TradeoffRow, tradeoff_table
 from povcard.evaluation.validation import Basis, Validation
 from povcard.methods.build import BuiltCard
 from povcard.methods.steps.cutoffs import CutoffChoice
@@ -20,7 +21,7 @@ from povcard.survey.card_settings import CardSettings
 
 @dataclass(frozen=True)
 class Headline:
-    """At the delivered cut-off."""
+    """A card's main figures, at its own cut-off."""
 
     fingerprint: str
     method: str | None
@@ -31,102 +32,110 @@ class Headline:
     households_judged: int
     questions: int  # the most that one household is asked
     mean_asked: float
-    cutoff: CutoffChoice | None  # None where the card came with its cut-off
-    people: measure.Accuracy | None
-    households: measure.Accuracy
-    roc: measure.RocSummary
-    notes: tuple[str, ...]
+    cutoff: CutoffChoice | None  # None if the card came with its cut-off
+    people: Accuracy | None  # None if the study names no household size
+    households: Accuracy
+    roc: accuracy.RocSummary
+    messages: tuple[Note, ...]
 
     @property
-    def accuracy(self) -> measure.Accuracy:
+    def accuracy(self) -> Accuracy:
+        """The figures in the study's unit."""
         return self.people if self.unit == "people" and self.people else self.households
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The messages as sentences."""
+        return tuple(map(str, self.messages))
 
 
 @dataclass(frozen=True)
 class SelectionSummary:
+    """How a method chose the questions of one group's card, or of the only card."""
+
     group: str | None
-    criterion: str
+    criterion: Note
     steps: tuple[SelectionStep, ...]
     details: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Evidence:
-    tradeoff: list[Tradeoff]
-    calibration: dict[str, list[measure.Band]]
-    by_depth: list[measure.Depth]
-    by_group: dict[str, list[measure.GroupAccuracy]]
-    by_line: list[measure.GroupAccuracy]
+    """The tables of a report. Those with a default are filled only for a card built here."""
+
+    tradeoff: list[TradeoffRow]
+    calibration: dict[str, list[accuracy.CalibrationBin]]
+    by_depth: list[accuracy.WelfareBand]
+    by_group: dict[str, list[GroupAccuracy]]
+    by_line: list[GroupAccuracy]
     never_eligible: list[DisqualifyingAnswer]
     unscored: dict[str, int]
-    if_hidden: list[prices.Hiding]
+    if_hidden: list[sensitivity.ConcealmentEffect]
     account: DataSummary
     selection: list[SelectionSummary] = field(default_factory=list)
-    times_chosen: list[prices.Chosen] = field(default_factory=list)
-    by_length: list[prices.Length] = field(default_factory=list)
+    times_chosen: list[sensitivity.SelectionFrequency] = field(default_factory=list)
+    by_length: list[sensitivity.CoverageAtLength] = field(default_factory=list)
     gain_from_split: Estimate | None = None
 
 
-def headline_of(
-    card: Card, validation: Validation, choice: CutoffChoice | None, notes: list[str]
+def make_headline(
+    card: Card, validation: Validation, choice: CutoffChoice | None, notes: tuple[Note, ...]
 ) -> Headline:
-    survey = validation.survey
+    """Compute a card's main figures on the test households."""
+    test = validation.test
     return Headline(
         card.fingerprint,
         card.method,
-        survey.study.unit,
-        next(iter(survey.lines)),
+        test.study.unit,
+        next(iter(test.lines)),
         validation.basis,
         len(validation.folds),
-        len(survey),
+        len(test),
         max(sheet.length for sheet in card.sheets),
-        validation.predictions.mean_asked(survey.design_for().weight),
+        validation.predictions.mean_asked(validation.design.weight),
         choice,
-        measure.accuracy(validation, "people") if survey.study.survey.size else None,
-        measure.accuracy(validation, "households"),
-        measure.roc_of(validation),
-        (*survey.notes, *notes),
+        accuracy.measure_accuracy(validation, "people") if test.study.survey.size else None,
+        accuracy.measure_accuracy(validation, "households"),
+        accuracy.summarise_roc(validation),
+        notes,
     )
 
 
-def evidence_of(card: Card, validation: Validation, share: float) -> Evidence:
-    """What can be said of any card. `share` is that which it makes eligible."""
-    study = validation.whole.study
-    by = [card.by.column] if card.by and validation.whole.table.find(card.by.column) else []
+def card_evidence(card: Card, validation: Validation, share: float) -> Evidence:
+    """Compute the tables that apply to any card. `share` is the share that it makes eligible."""
+    survey = validation.survey
+    by = [card.by.column] if card.by and survey.table.find(card.by.column) else []
     return Evidence(
-        tradeoff(card, validation) if card.lines or not card.by else [],
-        measure.calibration(validation),
-        measure.by_depth(validation),
-        measure.by_groups(validation, list(dict.fromkeys([*by, *study.report.groups]))),
-        measure.by_lines(validation),
-        never_eligible(card, validation.whole),
+        tradeoff_table(card, validation) if card.lines or not card.by else [],
+        accuracy.calibration_bins(validation),
+        accuracy.by_depth(validation),
+        accuracy.by_group(validation, list(dict.fromkeys([*by, *survey.study.report.groups]))),
+        accuracy.by_line(validation),
+        disqualifying_answers(card, survey),
         dict(Counter(validation.predictions.problem).most_common()),
-        prices.if_hidden(card, validation, share),
-        summarise_data(validation.whole),
+        sensitivity.concealment_effects(card, validation, share),
+        summarise_data(survey),
     )
 
 
-def evidence_of_build(
-    built: BuiltCard, validation: Validation, fold_settings: CardSettings
-) -> Evidence:
-    """With how the card was chosen, and what other choices would have given."""
-    card, share, survey = built.card, built.choice.share, validation.whole
+def build_evidence(built: BuiltCard, validation: Validation, settings: CardSettings) -> Evidence:
+    """Add how a card was chosen, and what other choices give. `settings` are the folds'."""
+    card, share = built.card, built.choice.share
     selection = [
         SelectionSummary(
             part.group.name if part.group else None, draft.criterion, draft.steps, draft.details
         )
         for part, draft in zip(built.parts, built.drafts, strict=True)
     ]
-    evidence = evidence_of(card, validation, share)
-    evidence = replace(evidence, account=summarise_data(survey, built), selection=selection)
+    evidence = card_evidence(card, validation, share)
+    account = replace(evidence.account, indicators=summarise_indicators(built))
+    evidence = replace(evidence, account=account, selection=selection)
     if not validation.held_out:
         return evidence
-    lengths = survey.study.report.lengths
+    lengths = validation.survey.study.report.lengths
     return replace(
         evidence,
-        times_chosen=prices.times_chosen(card, validation),
-        by_length=prices.coverage_by_length(validation, fold_settings, share) if lengths else [],
-        gain_from_split=prices.gain_from_split(validation, fold_settings, share)
-        if card.by
-        else None,
+        times_chosen=sensitivity.selection_frequencies(card, validation),
+        by_length=sensitivity.coverage_by_length(validation, settings, share) if lengths else [],
+        gain_from_split=sensitivity.split_gain(validation, settings, share) if card.by else None,
     )

@@ -11,20 +11,21 @@ from povcard.stats.resampling import bootstrap_blocks
 from povcard.stats.roc import coverage_at
 
 DRAWS = 1_000
-BANDS = 100  # of equal weight, inside which a draw's coverage is interpolated
+BANDS = 100  # bands of risk, of equal weight, inside which a draw's coverage is interpolated
 
 
 @dataclass(frozen=True, eq=False)
-class Bootstrapped:
-    """A figure, and its value in each draw. Differences of these are paired."""
+class Bootstrap:
+    """A figure, and its value in each bootstrap draw. Subtracting two pairs their draws."""
 
     value: float
     draws: Floats
 
-    def __sub__(self, other: "Bootstrapped") -> "Bootstrapped":
-        return Bootstrapped(self.value - other.value, self.draws - other.draws)
+    def __sub__(self, other: "Bootstrap") -> "Bootstrap":
+        return Bootstrap(self.value - other.value, self.draws - other.draws)
 
     def estimate(self, degrees_of_freedom: float) -> Estimate:
+        """Return the figure with the draws' standard deviation as its standard error."""
         usable = self.draws[np.isfinite(self.draws)]
         se = float(usable.std(ddof=1)) if len(usable) > 1 else np.nan
         return Estimate.around(self.value, se, degrees_of_freedom)
@@ -32,9 +33,11 @@ class Bootstrapped:
 
 @dataclass(frozen=True, eq=False)
 class CoverageBootstrap:
-    equal_share: Bootstrapped  # coverage, when the common share is targeted
-    coverage: Bootstrapped  # at the card's own cut-off
-    share: Bootstrapped  # at the card's own cut-off
+    """One card's coverage and share eligible, with their bootstrap draws."""
+
+    equal_share: Bootstrap  # coverage, when the common share is targeted
+    coverage: Bootstrap  # at the card's own cut-off
+    share: Bootstrap  # at the card's own cut-off
 
 
 def bootstrap_coverage(
@@ -45,8 +48,8 @@ def bootstrap_coverage(
     seed: int,
     draws: int = DRAWS,
 ) -> list[CoverageBootstrap]:
-    """Each draw resamples whole clusters, and finds its own cut-off for the share."""
-    tables = [_by_cluster(each, poor, design) for each in predictions]
+    """Resample whole clusters. Each draw finds its own cut-off for the share targeted."""
+    tables = [_cluster_totals(each, poor, design) for each in predictions]
     blocks = [
         [block.astype(np.float32) @ table for table in tables]
         for block in bootstrap_blocks(design, draws, seed)
@@ -55,18 +58,20 @@ def bootstrap_coverage(
     weight = design.weight
     return [
         CoverageBootstrap(
-            Bootstrapped(coverage_at(each.risk, poor, weight, share), _interpolated(total, share)),
-            Bootstrapped(
-                float(weight @ (each.eligible & poor) / (weight @ poor)), _ratio(total, 1)
+            Bootstrap(
+                coverage_at(each.risk, poor, weight, share), _coverage_at_share(total, share)
             ),
-            Bootstrapped(float(weight @ each.eligible / weight.sum()), _ratio(total, 0)),
+            Bootstrap(
+                float(weight @ (each.eligible & poor) / (weight @ poor)), _share_eligible(total, 1)
+            ),
+            Bootstrap(float(weight @ each.eligible / weight.sum()), _share_eligible(total, 0)),
         )
         for each, total in zip(predictions, sums, strict=True)
     ]
 
 
-def _by_cluster(predictions: Predictions, poor: Bools, design: Design) -> Floats:
-    """For each cluster, everyone and then the poor: by band of risk, unscored, and eligible."""
+def _cluster_totals(predictions: Predictions, poor: Bools, design: Design) -> Floats:
+    """Sum each cluster's weight in each band of risk, unscored and eligible: all, then poor."""
     risk, weight, scored = predictions.risk, design.weight, predictions.scored
     band = np.full(len(risk), BANDS)
     if scored.any():
@@ -81,14 +86,16 @@ def _by_cluster(predictions: Predictions, poor: Bools, design: Design) -> Floats
     return table.reshape(design.clusters, -1)
 
 
-def _ratio(sums: Floats, side: int) -> Floats:
+def _share_eligible(sums: Floats, side: int) -> Floats:
+    """Return each draw's share eligible, of everyone (side 0) or of the poor (side 1)."""
     mass = sums.reshape(len(sums), 2, -1)[:, side]
     total = mass[:, :-1].sum(axis=1)
     ratio: Floats = mass[:, -1] / np.where(total > 0, total, np.nan)
     return ratio
 
 
-def _interpolated(sums: Floats, share: float) -> Floats:
+def _coverage_at_share(sums: Floats, share: float) -> Floats:
+    """Return each draw's coverage when this share is targeted."""
     running = np.pad(sums.reshape(len(sums), 2, -1)[:, :, :-1], [(0, 0), (0, 0), (1, 0)]).cumsum(2)
     return np.array(
         [

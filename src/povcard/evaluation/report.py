@@ -1,8 +1,5 @@
 """A card's report: one page that an official can read, print and sign."""
 
-import os
-import shlex
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -12,130 +9,118 @@ from matplotlib.axes import Axes
 from povcard.card.card import Card
 from povcard.card.labels import group_labels
 from povcard.card.model import in_language
-from povcard.evaluation.accuracy import MIN_HOUSEHOLDS, Band, Depth
+from povcard.core.messages import tr
+from povcard.evaluation.accuracy import CalibrationBin, WelfareBand
+from povcard.evaluation.cutoff_commands import cutoff_command, saved_study
 from povcard.evaluation.evidence import Evidence, Headline
-from povcard.evaluation.sensitivity import Length
-from povcard.evaluation.text import cutoff_sentence, opening
-from povcard.evaluation.tradeoff import Tradeoff, TradeoffTable
+from povcard.evaluation.sensitivity import CoverageAtLength
+from povcard.evaluation.text import cutoff_paragraph, opening_paragraphs
+from povcard.evaluation.tradeoff import TradeoffRow
 from povcard.rendering.charts import COLOURS, GREY, as_percent, chart, unit_square
 from povcard.rendering.pages import render
 from povcard.stats.arrays import Floats
 from povcard.stats.design import Estimate
+from povcard.stats.disclosure import MIN_HOUSEHOLDS
+from povcard.survey.survey import Survey
 
 PRINTED_SHARES = np.arange(1, 20) / 20
-MAX_CUTOFFS_IN_NAME = 20
 
 
 def report_page(
-    card: Card, headline: Headline, evidence: Evidence, card_path: str | Path | None = None
+    card: Card, headline: Headline, evidence: Evidence, survey: Survey, card_path: Path | None
 ) -> str:
     """Render the report. `card_path` is the card's file, for the commands that the page gives."""
-    table = evidence.tradeoff if isinstance(evidence.tradeoff, TradeoffTable) else TradeoffTable()
-    file = Path(card_path).absolute() if card_path else Path("card.json")
-    chosen = next((at for at, row in enumerate(evidence.tradeoff) if row.chosen), 0)
+    rows, study_path = evidence.tradeoff, saved_study(survey.study)
+    chosen = next((at for at, row in enumerate(rows) if row.chosen), 0)
     return render(
         __package__,
-        title=in_language(card.name or "Poverty scorecard"),
+        title=in_language(card.name or tr("Poverty scorecard")),
         card=card,
         headline=headline,
         evidence=evidence,
-        sentences=opening(headline, card.has_stops),
-        cutoff_sentence=cutoff_sentence(headline.cutoff, headline.unit),
+        paragraphs=opening_paragraphs(headline, card.has_stops),
+        cutoff_paragraph=cutoff_paragraph(headline.cutoff, headline.unit),
         chosen_row=chosen,
         groups=group_labels(card),
-        commands=[_cutoff_command(card, file, table, row) for row in table],
+        commands=[cutoff_command(card, row, card_path, study_path, survey.reading) for row in rows],
         card_known=bool(card_path),
-        study_known=bool(table.study),
-        printed_rows=_printed_rows(evidence.tradeoff, chosen),
-        fewest_households=MIN_HOUSEHOLDS,
+        study_known=bool(study_path),
+        printed_rows=_printed_rows(rows, chosen),
+        min_households=MIN_HOUSEHOLDS,
         charts=_charts(headline, evidence),
     )
 
 
-def _cutoff_command(card: Card, file: Path, table: TradeoffTable, row: Tradeoff) -> str:
-    """Return the command that gives a row's cut-offs, quoted for this system's shell."""
-    if row.target is None:
-        return ""
-    words = ["povcard", "cutoff", str(file), str(table.study or "study.toml")]
-    words += ["--share", np.format_float_positional(row.target)]
-    # Stops for a mean length would change who is eligible, and so move the cut-off.
-    words += ["--stops", "exact"] if card.average_questions else []
-    words += ["--accept-labels"] if table.reading.accept_labels else []
-    scores = "_".join(map(str, row.cutoffs[:MAX_CUTOFFS_IN_NAME]))
-    words += ["-o", str(file.with_name(f"{file.stem}_cutoff_{scores}.json"))]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-
-
-def _printed_rows(rows: list[Tradeoff], chosen: int) -> set[int]:
-    """The slider reaches every row; the table shows each twentieth of the population."""
+def _printed_rows(rows: list[TradeoffRow], chosen: int) -> set[int]:
+    """Choose a row for each twentieth of the population. Only the slider reaches the others."""
     shares = np.array([row.share_in_survey for row in rows] or [0])
     spaced = np.abs(shares - PRINTED_SHARES[:, None]).argmin(axis=1).tolist()
     return {*spaced, chosen - 1, chosen, chosen + 1}
 
 
 def _charts(headline: Headline, evidence: Evidence) -> dict[str, Markup]:
+    bins, bands, lengths = evidence.calibration, evidence.by_depth, evidence.by_length
     charts = dict.fromkeys(("calibration", "depth", "lengths"), Markup())
-    charts["roc"] = chart(lambda axes: _roc(axes, headline), "ROC curve")
-    if any(evidence.calibration.values()):
-        charts["calibration"] = chart(
-            lambda axes: _calibration(axes, evidence.calibration), "Poverty rate by likelihood"
-        )
-    if evidence.by_depth:
-        charts["depth"] = chart(
-            lambda axes: _depth(axes, evidence.by_depth), "Share eligible by welfare", (4.2, 2.6)
-        )
-    if evidence.by_length:
+    charts["roc"] = chart(lambda axes: _draw_roc(axes, headline), tr("ROC curve"))
+    if any(bins.values()):
+        description = tr("Poverty rate by likelihood")
+        charts["calibration"] = chart(lambda axes: _draw_calibration(axes, bins), description)
+    if bands:
+        description = tr("Share eligible by welfare")
+        charts["depth"] = chart(lambda axes: _draw_depth(axes, bands), description, (4.2, 2.6))
+    if lengths:
+        description = tr("Coverage by length")
         charts["lengths"] = chart(
-            lambda axes: _lengths(axes, evidence.by_length), "Coverage by length", (4.2, 2.8)
+            lambda axes: _draw_lengths(axes, lengths), description, (4.2, 2.8)
         )
     return charts
 
 
-def _roc(axes: Axes, headline: Headline) -> None:
-    unit_square(axes, "Included, of the non-poor", "Reached, of the poor")
+def _draw_roc(axes: Axes, headline: Headline) -> None:
+    unit_square(axes, tr("Included, of the non-poor"), tr("Reached, of the poor"))
     axes.plot(headline.roc.non_poor_included, headline.roc.coverage)
     point = (1 - headline.accuracy.exclusion.value, headline.accuracy.coverage.value)
     axes.plot(*point, "o", color=COLOURS[1])
-    axes.annotate("the cut-off", point, (8, -10), textcoords="offset points", color=COLOURS[1])
+    axes.annotate(tr("the cut-off"), point, (8, -10), textcoords="offset points", color=COLOURS[1])
 
 
-def _calibration(axes: Axes, by_line: dict[str, list[Band]]) -> None:
-    unit_square(axes, "Likelihood on the card", "Found to be poor")
+def _draw_calibration(axes: Axes, by_line: dict[str, list[CalibrationBin]]) -> None:
+    unit_square(axes, tr("Likelihood on the card"), tr("Found to be poor"))
     drawn = []
-    for bands in by_line.values():
-        observed = [band.observed for band in bands]
-        x, y = [band.predicted for band in bands], [each.value for each in observed]
-        drawn.append(axes.errorbar(x, y, _whiskers(observed), fmt="o", markersize=4, linewidth=1))
+    for bins in by_line.values():
+        observed = [each.observed for each in bins]
+        x, y = [each.predicted for each in bins], [each.value for each in observed]
+        drawn.append(axes.errorbar(x, y, _error_bars(observed), fmt="o", markersize=4, linewidth=1))
     if len(by_line) > 1:
         axes.legend(drawn, list(by_line), loc="upper left")
 
 
-def _depth(axes: Axes, depths: list[Depth]) -> None:
-    eligible = [depth.eligible for depth in depths]
-    colours = [COLOURS[0] if depth.poor else GREY for depth in depths]
-    labels = [f"{depth.welfare}{' (poor)' * depth.poor}" for depth in depths]
-    axes.barh(labels, [each.value for each in eligible], xerr=_whiskers(eligible), color=colours)
-    axes.set(xlim=(0, 1), xlabel="Eligible")
+def _draw_depth(axes: Axes, bands: list[WelfareBand]) -> None:
+    eligible = [band.eligible for band in bands]
+    colours = [COLOURS[0] if band.poor else GREY for band in bands]
+    labels = [tr("{band} (poor)", band=b.welfare) if b.poor else str(b.welfare) for b in bands]
+    axes.barh(labels, [each.value for each in eligible], xerr=_error_bars(eligible), color=colours)
+    axes.set(xlim=(0, 1), xlabel=tr("Eligible"))
     axes.invert_yaxis()
     axes.yaxis.grid(False)
     as_percent(axes, y=False)
 
 
-def _lengths(axes: Axes, lengths: list[Length]) -> None:
-    for short, label in ((False, "Full interview"), (True, "Short interview")):
+def _draw_lengths(axes: Axes, lengths: list[CoverageAtLength]) -> None:
+    for short, label in ((False, tr("Full interview")), (True, tr("Short interview"))):
         if rows := [each for each in lengths if each.short == short]:
             x, y = [each.mean_asked for each in rows], [each.coverage for each in rows]
             axes.plot(x, y, "s-" if short else "o-", markersize=4, label=label)
-    own = next(each for each in lengths if each.delivered)
-    axes.plot(
-        own.mean_asked, own.coverage, "ko", markersize=10, fillstyle="none", label="This card"
-    )
-    axes.set(xlabel="Questions asked, on average", ylabel="Reached, of the poor", xlim=(0, None))
+    own = next((each.mean_asked, each.coverage) for each in lengths if each.delivered)
+    axes.plot(*own, "ko", markersize=10, fillstyle="none", label=tr("This card"))
+    axes.set(xlabel=tr("Questions asked, on average"), ylabel=tr("Reached, of the poor"))
+    axes.set_xlim(0, None)
     axes.locator_params("x", integer=True)
     axes.legend(loc="lower right")
     as_percent(axes, x=False)
 
 
-def _whiskers(estimates: list[Estimate]) -> Floats:
+def _error_bars(estimates: list[Estimate]) -> Floats:
+    """Return the intervals' lengths below and above the values, as Matplotlib takes them."""
     spans = [(each.value - each.low, each.high - each.value) for each in estimates]
     return np.asarray(np.nan_to_num(np.reshape(spans, (-1, 2)).T).clip(0))

@@ -4,58 +4,159 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from textwrap import fill
 from typing import Any
+
+import polars as pl
 
 from povcard.card.card import Card
 from povcard.core.json_values import to_jsonable
-from povcard.evaluation.evidence import Evidence, Headline, headline_of
-from povcard.evaluation.text import cutoff_sentence, opening
+from povcard.core.messages import Note, tr
+from povcard.evaluation.accuracy import CalibrationBin, GroupAccuracy, WelfareBand
+from povcard.evaluation.evidence import Evidence, Headline, make_headline
+from povcard.evaluation.frames import stack_tables, to_frame
+from povcard.evaluation.sensitivity import ConcealmentEffect, CoverageAtLength
+from povcard.evaluation.text import cutoff_paragraph, opening_paragraphs, poverty_sentence
+from povcard.evaluation.tradeoff import TradeoffRow
 from povcard.evaluation.validation import Validation
 from povcard.methods.steps.cutoffs import CutoffChoice
-from povcard.rendering.results import Result
+from povcard.rendering.results import Result, files_block, note_blocks
+from povcard.rendering.terminal import Block
+from povcard.stats.design import Estimate
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation(Result):
-    """A card and the evidence on it. Figures are worked out when first asked for."""
+    """A card, and how well it finds the poor. Each figure is computed when it is first used.
+
+    Shares run from 0 to 1. They count people or households, as `headline.unit` says, and come from
+    held-out households if the card was validated. In the tables, x_se, x_low and x_high are the
+    standard error and the 95% interval of x.
+
+    Attributes:
+        card: The card that was built or evaluated.
+        choice: How its cut-off was chosen, or None if the card came with one.
+        notes: What a user should know about the survey and the card.
+        files: The files written.
+    """
 
     card: Card
     validation: Validation
     choice: CutoffChoice | None
-    notes: list[str]
-    gather: Callable[[], Evidence]
+    messages: tuple[Note, ...]
+    _compute_evidence: Callable[[], Evidence]
     files: tuple[Path, ...] = ()
     card_path: Path | None = None
 
     @cached_property
     def headline(self) -> Headline:
-        return headline_of(self.card, self.validation, self.choice, self.notes)
+        """The figures at the cut-off, with intervals, for `.people` and for `.households`."""
+        return make_headline(self.card, self.validation, self.choice, self.messages)
 
     @cached_property
     def evidence(self) -> Evidence:
-        return self.gather()
+        """Every other figure of the report, under the names that results.json gives them."""
+        return self._compute_evidence()
+
+    @property
+    def coverage(self) -> float:
+        """The share of the poor who are eligible."""
+        return self.headline.accuracy.coverage.value
+
+    @property
+    def exclusion(self) -> float:
+        """The share of the non-poor who are not eligible."""
+        return self.headline.accuracy.exclusion.value
+
+    @property
+    def share_eligible(self) -> float:
+        """The share of everyone who is eligible."""
+        return self.headline.accuracy.share_eligible.value
+
+    @property
+    def poverty_rate(self) -> float:
+        """The share of everyone who is poor, by the first line."""
+        return self.headline.accuracy.poverty_rate.value
+
+    @property
+    def auc(self) -> float:
+        """The area under the ROC curve."""
+        return self.headline.roc.area.value
+
+    @property
+    def mean_asked(self) -> float:
+        """The mean number of questions asked."""
+        return self.headline.mean_asked
+
+    @property
+    def cutoff(self) -> int | None:
+        """The highest eligible score. It is None if each of `card.groups` has its own."""
+        return self.card.cutoff
+
+    @property
+    def accuracy(self) -> pl.DataFrame:
+        """A row for each `unit` and `measure` at the cut-off, with its `value`, se and interval."""
+        units = {"people": self.headline.people, "households": self.headline.households}
+        return pl.DataFrame(
+            {"unit": unit, "measure": measure, **to_jsonable(estimate)}
+            for unit, figures in units.items()
+            for measure, estimate in (vars(figures) if figures else {}).items()
+            if isinstance(estimate, Estimate)
+        )
+
+    @property
+    def trade_off(self) -> pl.DataFrame:
+        """A row for each cut-off, with the share eligible, the coverage and the exclusion."""
+        return to_frame(TradeoffRow, self.evidence.tradeoff)
+
+    @property
+    def calibration(self) -> pl.DataFrame:
+        """The `predicted` and `observed` poverty rates, by `line` and bin of likelihood."""
+        return stack_tables(CalibrationBin, self.evidence.calibration, "line")
+
+    @property
+    def groups(self) -> pl.DataFrame:
+        """Coverage and exclusion in each `group` of each `column` of the study's `[report]`."""
+        return stack_tables(GroupAccuracy, self.evidence.by_group, "column")
+
+    @property
+    def lines(self) -> pl.DataFrame:
+        """Coverage and exclusion at the card's cut-off, by each poverty `line` of the study."""
+        return to_frame(GroupAccuracy, self.evidence.by_line).rename({"group": "line"})
+
+    @property
+    def depths(self) -> pl.DataFrame:
+        """The share `eligible` in each band of `welfare`, relative to the poverty line."""
+        return to_frame(WelfareBand, self.evidence.by_depth)
+
+    @property
+    def lengths(self) -> pl.DataFrame:
+        """The coverage of shorter and longer cards. Only a validated build has rows."""
+        return to_frame(CoverageAtLength, self.evidence.by_length)
+
+    @property
+    def concealment(self) -> pl.DataFrame:
+        """The card's accuracy if every household hides the assets in `hidden`."""
+        return to_frame(ConcealmentEffect, self.evidence.if_hidden)
 
     def report(self) -> str:
-        """The text of report.html."""
-        from povcard.evaluation.report import report_page
+        """Return the text of report.html."""
+        from povcard.evaluation.report import report_page  # Matplotlib is slow to import
 
-        return report_page(self.card, self.headline, self.evidence, self.card_path)
+        survey = self.validation.survey
+        return report_page(self.card, self.headline, self.evidence, survey, self.card_path)
 
     def to_dict(self) -> dict[str, Any]:
-        return {**to_jsonable(self.headline), **to_jsonable(self.evidence)}
+        headline = to_jsonable(self.headline)
+        headline["notes"] = headline.pop("messages")
+        return {**headline, **to_jsonable(self.evidence)}
 
-    def summary(self) -> str:
-        headline, survey = self.headline, self.validation.whole
-        rates = [f"{survey.poverty_rate('households'):.1%} of households"]
-        if survey.study.survey.size:
-            rates.insert(0, f"{survey.poverty_rate('people'):.1%} of people")
-        paragraphs = [
-            f"In the survey's {len(survey):,} households, {' and '.join(rates)} are poor.",
-            *opening(headline, self.card.has_stops),
-            f"{cutoff_sentence(self.choice, headline.unit)} The ROC area is "
-            f"{headline.roc.area.value:.3f}.",
-            *(f"Note: {note}" for note in headline.notes),
+    def blocks(self) -> list[Block]:
+        area = tr("The ROC area is {auc:.3f}.", auc=self.auc)
+        return [
+            self.card,
+            poverty_sentence(self.validation.survey),
+            *opening_paragraphs(self.headline, self.card.has_stops),
+            " ".join([cutoff_paragraph(self.choice, self.headline.unit), area]),
+            *note_blocks(self.messages),
+            files_block(self.files),
         ]
-        written = [f"Wrote {', '.join(map(str, self.files))}."] if self.files else []
-        return "\n\n".join([str(self.card), *(fill(each, 96) for each in paragraphs), *written])

@@ -1,4 +1,4 @@
-"""The price of each choice: of length, of a split by group, and of assets that can be hidden."""
+"""How accuracy changes with a card's length, with a card for each group, and with hidden assets."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -7,6 +7,8 @@ import numpy as np
 
 from povcard.card.card import Card
 from povcard.card.question import Question
+from povcard.core.messages import Note
+from povcard.core.progress import track
 from povcard.evaluation.paired_coverage import bootstrap_coverage
 from povcard.evaluation.validation import Validation, validate
 from povcard.methods.build import apply_cutoff
@@ -18,24 +20,28 @@ LENGTHS = (5, 10, 20)
 
 
 @dataclass(frozen=True)
-class Length:
-    short: bool
+class CoverageAtLength:
+    """The held-out coverage of cards of one length."""
+
+    short: bool  # whether the cards have stop rules
     questions: float  # on the card
     mean_asked: float
-    coverage: float  # at the delivered card's share
+    coverage: float  # at the share that the delivered card makes eligible
     delivered: bool
 
 
 @dataclass(frozen=True)
-class Chosen:
+class SelectionFrequency:
+    """The number of folds whose cards ask a question."""
+
     column: str
     folds: int
-    on_card: bool
+    on_card: bool  # whether the delivered card asks it
 
 
 @dataclass(frozen=True)
-class Hiding:
-    """If every household gave the answer with the fewest points."""
+class ConcealmentEffect:
+    """The accuracy if every household gave the answer with the fewest points to some questions."""
 
     hidden: tuple[str, ...]
     share_eligible: float
@@ -45,31 +51,30 @@ class Hiding:
 
 def coverage_by_length(
     validation: Validation, settings: CardSettings, share: float
-) -> list[Length]:
-    """Real cards, rebuilt in every fold: each in full, and with stops that halve its length."""
-    judgements = [each.judgement for each in validation.whole.indicators.values()]
-    least = max(sum(each.always for each in judgements if each.cost > 0), 1)
-    most = sum(each.cost > 0 for each in judgements)
-    own = _length(validation, share, delivered=True)
-    lengths = [own]
-    for count in sorted({min(each, most) for each in LENGTHS if min(each, most) >= least}):
-        changes = {"questions": count, "average_questions": None, "stops": None}
-        plain = settings.model_copy(update=changes)
-        if count == own.questions and not own.short:
-            full = validation
-        else:
-            full = validate(validation.whole, plain, validation.folds)
-            lengths.append(_length(full, share, delivered=False))
-        if count / 2 >= least and count / 2 != settings.average_questions:
-            halved = plain.model_copy(update={"average_questions": count / 2})
-            lengths.append(_length(_with_stops(full, halved), share, delivered=False))
+) -> list[CoverageAtLength]:
+    """Build cards of several lengths in each fold, in full and with stops that halve the length."""
+    asked = [each.judgement for each in validation.survey.indicators.values()]
+    asked = [spec for spec in asked if spec.cost > 0]
+    min_length = max(sum(spec.always for spec in asked), 1)
+    lengths = {min(length, len(asked)) for length in LENGTHS}
+    own = _coverage_at_length(validation, share)
+    rows = [own]
+    for length in sorted(each for each in lengths if each >= min_length):
+        changes = {"questions": length, "average_questions": None, "stops": None}
+        plain, full = settings.model_copy(update=changes), validation
+        if length != own.questions or own.short:
+            full = validate(validation.survey, plain, validation.folds)
+            rows.append(_coverage_at_length(full, share))
+        if length / 2 >= min_length and length / 2 != settings.average_questions:
+            halved = plain.model_copy(update={"average_questions": length / 2})
+            rows.append(_coverage_at_length(_with_stops(full, halved), share))
     # A survey with few useful indicators gives the same card for several lengths.
-    distinct = {replace(each, delivered=False): each for each in reversed(lengths)}
-    return sorted(distinct.values(), key=lambda each: (each.short, each.mean_asked))
+    distinct = [replace(row, delivered=row == own) for row in dict.fromkeys(reversed(rows))]
+    return sorted(distinct, key=lambda row: (row.short, row.mean_asked))
 
 
 def _with_stops(full: Validation, settings: CardSettings) -> Validation:
-    """The folds' questions and points stay, so nothing is fitted again."""
+    """Give each fold's card stop rules. Its questions and points stay, so nothing is refitted."""
     cards = tuple(
         apply_cutoff(built.full, fold.train, built.totals, settings)[0]
         for built, fold in zip(full.built, full.folds, strict=True)
@@ -77,76 +82,74 @@ def _with_stops(full: Validation, settings: CardSettings) -> Validation:
     return replace(full, cards=cards, built=())
 
 
-def _length(validation: Validation, share: float, delivered: bool) -> Length:
-    counts = [sheet.length for card in validation.cards for sheet in card.sheets]
-    short = any(card.has_stops for card in validation.cards)
-    asked = validation.predictions.mean_asked(validation.survey.design_for().weight)
-    return Length(short, float(np.mean(counts)), asked, _coverage(validation, share), delivered)
+def _coverage_at_length(validation: Validation, share: float) -> CoverageAtLength:
+    return CoverageAtLength(
+        short=any(card.has_stops for card in validation.cards),
+        questions=float(np.mean([s.length for card in validation.cards for s in card.sheets])),
+        mean_asked=validation.predictions.mean_asked(validation.design.weight),
+        coverage=_coverage(validation, share),
+        delivered=False,
+    )
 
 
 def _coverage(validation: Validation, share: float) -> float:
-    survey = validation.survey
-    return coverage_at(validation.predictions.risk, survey.poor, survey.design_for().weight, share)
+    risk = validation.predictions.risk
+    return coverage_at(risk, validation.test.poor, validation.design.weight, share)
 
 
-def times_chosen(card: Card, validation: Validation) -> list[Chosen]:
+def selection_frequencies(card: Card, validation: Validation) -> list[SelectionFrequency]:
+    """Count the folds that chose each question, and put the most often chosen first."""
+    own = _columns(card)
     counts = Counter(name for each in validation.cards for name in _columns(each))
-    names = dict.fromkeys([*_columns(card), *counts])
-    found = [Chosen(name, counts[name], name in _columns(card)) for name in names]
-    return sorted(found, key=lambda each: -each.folds)
+    names = sorted(dict.fromkeys([*own, *counts]), key=lambda name: -counts[name])
+    return [SelectionFrequency(name, counts[name], name in own) for name in names]
 
 
 def _columns(card: Card) -> list[str]:
     return list(dict.fromkeys(question.column for question in card.questions))
 
 
-def if_hidden(card: Card, validation: Validation, share: float) -> list[Hiding]:
-    """Nothing hidden, each of the card's concealable assets, and all of them."""
-    own = list(dict.fromkeys(each.column for each in card.questions if each.concealable))
+def concealment_effects(
+    card: Card, validation: Validation, share: float
+) -> list[ConcealmentEffect]:
+    """Measure the accuracy with nothing hidden, with each concealable asset, and with them all."""
+    own = tuple(dict.fromkeys(each.column for each in card.questions if each.concealable))
     if not own:
         return []
     # A fold's card may ask for other assets in their place, and those can be hidden too.
     every = {each.column for one in validation.cards for each in one.questions if each.concealable}
     cases = [((), set[str]()), *(((name,), {name}) for name in own)]
-    cases += [(tuple(own), every)] if len(own) > 1 else []
-    return [_hiding(validation, names, hidden, share) for names, hidden in cases]
+    cases += [(own, every)] if len(own) > 1 else []
+    poor, weight, effects = validation.test.poor, validation.design.weight, []
+    for names, hidden in track(cases, Note("evaluation.hiding_assets")):
+        cards = tuple(_with_hidden(each, hidden) for each in validation.cards)
+        concealed = replace(validation, cards=cards)
+        eligible = concealed.predictions.eligible
+        exclusion = float(weight @ (~eligible & ~poor)) / (float(weight @ ~poor) or np.nan)
+        targeted = float(np.average(eligible, weights=weight))
+        effects.append(ConcealmentEffect(names, targeted, exclusion, _coverage(concealed, share)))
+    return effects
 
 
-def _hiding(
-    validation: Validation, names: tuple[str, ...], hidden: set[str], share: float
-) -> Hiding:
-    cheated = replace(validation, cards=tuple(_cheated(card, hidden) for card in validation.cards))
-    eligible, poor = cheated.predictions.eligible, validation.survey.poor
-    weight = validation.survey.design_for().weight
-    exclusion = float(weight @ (~eligible & ~poor)) / (float(weight @ ~poor) or np.nan)
-    targeted = float(np.average(eligible, weights=weight))
-    return Hiding(names, targeted, exclusion, _coverage(cheated, share))
+def _with_hidden(card: Card, hidden: set[str]) -> Card:
+    """Return the card as it works when every answer to these questions earns the fewest points."""
+    sheets = []
+    for sheet in card.sheets:
+        questions = tuple(_at_min_points(q) if q.column in hidden else q for q in sheet.questions)
+        sheets.append(sheet.model_copy(update={"questions": questions}))
+    return card.with_sheets(tuple(sheets))
 
 
-def _cheated(card: Card, hidden: set[str]) -> Card:
-    """The card as it works when every answer to these questions earns the fewest points."""
-    sheets = tuple(
-        sheet.model_copy(
-            update={
-                "questions": tuple(_flat(q) if q.column in hidden else q for q in sheet.questions)
-            }
-        )
-        for sheet in card.sheets
-    )
-    return card.with_sheets(sheets)
-
-
-def _flat(question: Question) -> Question:
-    fewest, rule = question.points_range[0], question.per_unit
-    answers = tuple(each.model_copy(update={"points": fewest}) for each in question.answers)
-    rule = rule.model_copy(update={"points": 0, "base": fewest}) if rule else None
+def _at_min_points(question: Question) -> Question:
+    points, rule = question.points_range[0], question.per_unit
+    answers = tuple(each.model_copy(update={"points": points}) for each in question.answers)
+    rule = rule.model_copy(update={"points": 0, "base": points}) if rule else None
     return question.model_copy(update={"answers": answers, "per_unit": rule})
 
 
-def gain_from_split(validation: Validation, settings: CardSettings, share: float) -> Estimate:
-    """In coverage at an equal share, over one card for everyone on the same folds."""
-    pooled = validate(validation.whole, settings.model_copy(update={"by": None}))
-    survey, design = validation.survey, validation.survey.design_for()
-    both = [validation.predictions, pooled.predictions]
-    split, one = bootstrap_coverage(both, survey.poor, design, share, settings.seed)
-    return (split.equal_share - one.equal_share).estimate(design.degrees_of_freedom)
+def split_gain(validation: Validation, settings: CardSettings, share: float) -> Estimate:
+    """Estimate the coverage gained by a card for each group over one card, on the same folds."""
+    single = validate(validation.survey, settings.model_copy(update={"by": None}))
+    both, design = [validation.predictions, single.predictions], validation.design
+    split, pooled = bootstrap_coverage(both, validation.test.poor, design, share, settings.seed)
+    return (split.equal_share - pooled.equal_share).estimate(design.degrees_of_freedom)

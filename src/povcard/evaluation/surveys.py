@@ -1,26 +1,37 @@
 """Load and check the survey on which a card is built or evaluated."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from povcard.card.card import Card
 from povcard.core.errors import InputError
+from povcard.core.messages import Note
 from povcard.io.options import DEFAULT_READING, ReadingOptions
+from povcard.methods.table import check_method
 from povcard.scoring.binding import expected_headers
 from povcard.scoring.code_check import check_codes
+from povcard.survey.card_settings import CardSettings
 from povcard.survey.disagreements import disagreements
 from povcard.survey.loading import load_survey
-from povcard.survey.study import Study
+from povcard.survey.study import Study, as_study
 from povcard.survey.survey import Survey
+
+
+def study_from_arguments(arguments: Mapping[str, Any]) -> Study:
+    """Return a public function's `study`, with its keywords in place of the keys of `[card]`."""
+    keys = {key: arguments[key] for key in CardSettings.model_fields}
+    study = as_study(arguments["study"]).with_card(**keys)
+    check_method(study)
+    return study
 
 
 def survey_with_poverty(
     study: Study, *cards: Card, reading: ReadingOptions = DEFAULT_READING
 ) -> Survey:
+    """Load a survey that says who is poor, and note where it and the cards read it differently."""
     if not study.all_lines:
-        raise InputError(
-            f"{study.name}: say who is poor: `welfare` in [survey] with a line in [lines], or a "
-            "ready 0/1 column as `poor` in [survey]."
-        )
+        raise InputError("evaluation.no_poverty").within(study.name)
     survey = load_survey(study, [name for card in cards for name in expected_headers(card)])
     notes = dict.fromkeys(note for card in cards for note in disagreements(card, survey))
     return replace(survey, notes=(*survey.notes, *notes), reading=reading)
@@ -33,18 +44,9 @@ def check_survey_codes(card: Card, survey: Survey) -> None:
         check_codes(card, *survey.scorer(card), table.value_labels, table.name)
 
 
-def line_notes(card: Card, survey: Survey) -> list[str]:
+def line_notes(card: Card, survey: Survey) -> list[Note]:
+    """Return a note if the card was made for another poverty line than the survey's first."""
     first = next(iter(survey.lines))
     if not card.lines or card.lines[0] == first:
         return []
-    return [
-        f"The card was made for the line {card.lines[0]!r}, and is held here against {first!r}."
-    ]
-
-
-def refuse_unscored(problems: list[str], survey: Survey) -> None:
-    if len(problems) == len(survey):
-        raise InputError(
-            f"{survey.table.name}: the card can score none of its {len(survey):,} households "
-            f"({problems[0]}). Run povcard score to see each reason."
-        )
+    return [Note("evaluation.other_line", card_line=card.lines[0], survey_line=first)]

@@ -1,137 +1,114 @@
-"""Baulch's table: what each cut-off gains in coverage and loses in exclusion."""
+"""The trade-off table (Baulch's): what each cut-off gains in coverage and loses in exclusion."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
 
 import numpy as np
 
 from povcard.card.card import Card
-from povcard.core.errors import InputError
+from povcard.core.messages import Note
+from povcard.core.progress import track
+from povcard.evaluation.accuracy import share_among
 from povcard.evaluation.validation import Validation
-from povcard.io.options import DEFAULT_READING
 from povcard.methods.steps.cutoffs import Cutoffs, all_cutoffs, choose_cutoff
 from povcard.methods.steps.lookup import look_up
 from povcard.methods.steps.totals import full_totals
-from povcard.stats.arrays import Bools, Floats, Ints
-from povcard.stats.design import Estimate, proportion
+from povcard.stats.arrays import Floats, Ints
+from povcard.stats.design import Estimate
 from povcard.stats.disclosure import is_too_small
 from povcard.survey.card_settings import CutoffRule
-from povcard.survey.study import Study
 from povcard.survey.survey import Survey
 
 MAX_ROWS = 120
 
 
 @dataclass(frozen=True)
-class Tradeoff:
+class TradeoffRow:
+    """The accuracy at one cut-off."""
+
     cutoffs: tuple[int, ...]  # one for each group
-    likelihood: float | None  # the least among the eligible
-    share_in_survey: float  # that the delivered card makes eligible
-    share_eligible: float  # this and the rest are of the households judged
+    likelihood: float | None  # the lowest among the eligible
+    share_in_survey: float  # that the delivered card makes eligible in the whole survey
+    share_eligible: float  # this and the next three are of the test households
     coverage: Estimate
     exclusion: float
     correct: float
-    chosen: bool
-    target: float | None = None  # the --share that gives these cut-offs; None if none does
+    chosen: bool  # whether this is the card's own cut-off
+    target: float | None  # the `share` for which `povcard.cutoff` gives this row, if any does
 
 
-class TradeoffTable(list[Tradeoff]):
-    """The rows, and what povcard cutoff needs to repeat them. Only the rows are saved as JSON."""
+def tradeoff_table(card: Card, validation: Validation) -> list[TradeoffRow]:
+    """Return a row for each cut-off, or for evenly spaced ones if there are too many.
 
-    study: Path | None = None
-    reading = DEFAULT_READING
-
-
-def tradeoff(card: Card, validation: Validation) -> TradeoffTable:
-    """Folds' points have other scales, so each fold uses its own cut-off for the same share.
-
-    Stop rules belong to one cut-off, so all other rows are for the full interview.
+    Each fold's points have their own scale, so each fold uses its own cut-off for the same share.
+    Stop rules belong to the card's own cut-off, so all other rows are for the full interview.
     """
-    options = _options(card, validation.whole)
-    entry = _entry_shares(validation)
-    cutoffs = np.array([sheet.cutoff for sheet in card.sheets])
-    chosen = int((options.scores <= cutoffs).all(axis=1).sum()) - 1
-    survey, rows = validation.survey, TradeoffTable()
-    rows.study, rows.reading = _file_of(validation.whole.study), validation.whole.reading
-    for row in _rows_shown(options, chosen).tolist():
-        own = row == chosen
-        eligible = validation.predictions.eligible if own else entry < options.share[row]
-        scores = cutoffs if own else options.scores[row]
-        figures = _row(card, scores, float(options.share[row]), eligible, survey, own)
-        target = _target_for(options, row) if (scores == options.scores[row]).all() else None
-        # A cut-off that admits a handful of a survey would show how many of those are poor.
-        hidden = eligible.any() and is_too_small(eligible) and len(survey) > MAX_ROWS
-        if own or (target and not hidden):
-            rows.append(replace(figures, target=target))
+    options, entry_shares = _cutoffs(card, validation.survey), _entry_shares(validation)
+    own_cutoffs = np.array([sheet.cutoff for sheet in card.sheets])
+    own_row = int((options.scores <= own_cutoffs).all(axis=1).sum()) - 1
+    design, poor = validation.design, validation.test.poor
+    weight, rows = design.weight / design.weight.sum(), []
+    for row in track(_spaced_rows(options, own_row).tolist(), Note("evaluation.trying_cutoffs")):
+        is_own = row == own_row
+        eligible = validation.predictions.eligible if is_own else entry_shares < options.share[row]
+        cutoffs = own_cutoffs if is_own else options.scores[row]
+        target = _target_for(options, row) if (cutoffs == options.scores[row]).all() else None
+        # A cut-off that admits a handful of households would show how many of those are poor.
+        discloses = eligible.any() and is_too_small(eligible) and len(poor) > MAX_ROWS
+        if is_own or (target and not discloses):
+            rows.append(
+                TradeoffRow(
+                    tuple(cutoffs.tolist()),
+                    _lowest_likelihood(card, cutoffs),
+                    float(options.share[row]),
+                    float(weight @ eligible),
+                    share_among(eligible, poor, design),
+                    1 - float(weight[eligible & ~poor].sum()) / (float(weight @ ~poor) or np.nan),
+                    float(weight @ (eligible == poor)),
+                    is_own,
+                    target,
+                )
+            )
     return rows
 
 
 def _target_for(options: Cutoffs, row: int) -> float | None:
-    """The share, in as few digits as will do, for which povcard cutoff chooses this row."""
+    """Return the share, in as few digits as will do, for which this row's cut-off is chosen."""
     wanted = tuple(options.scores[row].tolist())
     for digits in range(3, 11):
-        least = 10.0**-digits
-        target = round(min(max(float(options.share[row]), least), 1 - least), digits)
+        step = 10.0**-digits
+        target = round(min(max(float(options.share[row]), step), 1 - step), digits)
         if choose_cutoff(options, CutoffRule(target=target)).cutoffs == wanted:
             return target
     return None
 
 
-def _file_of(study: Study) -> Path | None:
-    """The study's file, unless the study was changed in Python so that its shares may differ."""
-    try:
-        saved = Study.load(study.name)
-    except (InputError, OSError):
-        return None
-    paths = all(
-        isinstance(each, str | Path) for each in (*study.survey.file, *study.survey.members)
-    )
-    same = paths and all(
-        getattr(saved, part) == getattr(study, part) for part in ("survey", "lines", "unit")
-    )
-    return Path(study.name).absolute() if same else None
-
-
-def _options(card: Card, survey: Survey) -> Cutoffs:
-    totals = full_totals(card, survey)
-    return all_cutoffs(card, totals, survey.poor, survey.design_for().weight)
+def _cutoffs(card: Card, survey: Survey) -> Cutoffs:
+    return all_cutoffs(card, full_totals(card, survey), survey.poor, survey.design_for().weight)
 
 
 def _entry_shares(validation: Validation) -> Floats:
+    """Return the least share targeted at which each test household is eligible in its fold."""
     return np.concatenate(
         [
-            _options(card, fold.train).entry_share(full_totals(card, fold.test))
+            _cutoffs(card, fold.train).entry_share(full_totals(card, fold.test))
             for card, fold in zip(validation.cards, validation.folds, strict=True)
         ]
     )
 
 
-def _rows_shown(options: Cutoffs, chosen: int) -> Ints:
+def _spaced_rows(options: Cutoffs, own_row: int) -> Ints:
+    """Return about MAX_ROWS rows at most, among them the card's own and its neighbours."""
     rows = np.arange(1, len(options.share))
     if len(rows) > MAX_ROWS:
         spaced = np.searchsorted(options.share, np.linspace(0, options.share[-1], MAX_ROWS)[1:])
-        rows = np.append(spaced, [chosen - 1, chosen + 1]).clip(1, len(rows))
-    return np.unique(np.append(rows, max(chosen, 0)))
+        rows = np.append(spaced, [own_row - 1, own_row + 1]).clip(1, len(rows))
+    return np.unique(np.append(rows, max(own_row, 0)))
 
 
-def _row(
-    card: Card, cutoffs: Ints, share: float, eligible: Bools, survey: Survey, chosen: bool
-) -> Tradeoff:
-    design, poor = survey.design_for(), survey.poor
-    chances = [
+def _lowest_likelihood(card: Card, cutoffs: Ints) -> float | None:
+    likelihoods = [
         float(look_up(sheet.lookup[0], cutoff))
         for sheet, cutoff in zip(card.sheets, cutoffs, strict=True)
         if sheet.lookup and cutoff >= sheet.score_range[0]
     ]
-    weight = design.weight / design.weight.sum()
-    leaked = float(weight[eligible & ~poor].sum())
-    return Tradeoff(
-        tuple(cutoffs.tolist()),
-        min(chances, default=None),
-        share,
-        float(weight @ eligible),
-        proportion(eligible[poor], design.take(poor)),
-        1 - leaked / (float(weight @ ~poor) or np.nan),
-        float(weight @ (eligible == poor)),
-        chosen,
-    )
+    return min(likelihoods, default=None)

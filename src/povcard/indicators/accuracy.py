@@ -1,4 +1,4 @@
-"""How well each indicator, on its own, tells the poor: Baulch's ROC areas and Duong's IV."""
+"""How well one indicator finds the poor: its ROC area, information value and trade-off table."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -21,8 +21,8 @@ Poorer = Literal["higher", "lower", "by rate"]
 
 
 @dataclass(frozen=True)
-class Accuracy:
-    """One indicator against one outcome, in one group or (None) in the whole survey."""
+class IndicatorAccuracy:
+    """One indicator's accuracy for one outcome. The group is None for the whole survey."""
 
     indicator: str
     outcome: str
@@ -34,35 +34,38 @@ class Accuracy:
 
 
 @dataclass(frozen=True)
-class Cut:
-    """Targeting one more answer, with all those before it: a row of Baulch's Table 3.1."""
+class TradeoffStep:
+    """The result of targeting an answer and all those before it, as in Baulch's Table 3.1."""
 
     answer: str
-    poverty_rate: float | None  # of this row alone; hidden if it has few households
+    poverty_rate: float | None  # of this answer alone; None if few households gave it
     targeted: float
     coverage: float  # of the poor
     inclusion: float  # of the non-poor
     correct: float
 
 
-def accuracies(sample: Sample, outcome: str, group: str | None) -> Iterator[Accuracy]:
+def measure_indicators(
+    sample: Sample, outcome: str, group: str | None
+) -> Iterator[IndicatorAccuracy]:
+    """Yield each indicator's accuracy. `outcome` and `group` name what the sample holds."""
     for candidate in sample.candidates:
-        risk, poorer = risk_of(candidate, sample)
+        risk, poorer = rank_households(candidate, sample)
         auc = roc.area_estimate(risk, sample.poor, sample.design)
         iv = information_value(candidate, sample)
-        yield Accuracy(candidate.column, outcome, group, len(risk), auc, iv, poorer)
+        yield IndicatorAccuracy(candidate.column, outcome, group, len(risk), auc, iv, poorer)
 
 
 def information_value(candidate: Candidate, sample: Sample) -> float:
-    """On the answers that the `woe` method would print if it had to ask the question."""
+    """Return the information value of the answers that `woe` would print for this question."""
     by_level = ClassWeights.of(candidate, sample)
     answers = by_level.merged(answers_for(replace(candidate, always=True), by_level, "iv"))
     poor, others = answers.poor, answers.others
     return float(information(poor, others, poor.sum(), others.sum()).sum())
 
 
-def risk_of(candidate: Candidate, sample: Sample) -> tuple[Floats, Poorer]:
-    """By household. A number keeps all its values, unless the study cuts it."""
+def rank_households(candidate: Candidate, sample: Sample) -> tuple[Floats, Poorer]:
+    """Return each household's risk. A number keeps all its values, unless the study cuts it."""
     if candidate.numbers is not None and not candidate.fixed:
         answered = candidate.codes < candidate.levels
         values, codes = np.unique(
@@ -76,45 +79,48 @@ def risk_of(candidate: Candidate, sample: Sample) -> tuple[Floats, Poorer]:
 
 
 def _poorest_first(
-    candidate: Candidate, tally: ClassWeights, direction: int
+    candidate: Candidate, weights: ClassWeights, direction: int
 ) -> tuple[Ints, Poorer]:
-    """The codes in the order of targeting. A blank goes where it makes the area greatest."""
+    """Return the codes in the order of targeting, with a blank where the area is greatest."""
     if not candidate.ordered:
-        return np.argsort(-tally.rate.round(12), kind="stable"), "by rate"
+        return np.argsort(-weights.rate.round(12), kind="stable"), "by rate"
     order = np.arange(candidate.levels)
-    poor, others = tally.poor[order], tally.others[order]
+    poor, others = weights.poor[order], weights.others[order]
     low_are_poor = others @ poor.cumsum() >= poor @ others.cumsum()
     rising = direction > 0 if direction else low_are_poor
     order = order if rising else order[::-1]
     if candidate.has_blank:
-        gains = tally.poor[order] * tally.others[-1] - tally.others[order] * tally.poor[-1]
+        gains = weights.poor[order] * weights.others[-1] - weights.others[order] * weights.poor[-1]
         order = np.insert(order, np.append(0, gains.cumsum()).argmax(), candidate.levels)
     return order, "lower" if rising else "higher"
 
 
-def trade_off(candidate: Candidate, prepared: PreparedSample, poorer: Poorer) -> tuple[Cut, ...]:
-    """A number with many values is shown in some thirty ranges."""
+def tradeoff_steps(
+    candidate: Candidate, prepared: PreparedSample, poorer: Poorer
+) -> tuple[TradeoffStep, ...]:
+    """Return an indicator's trade-off table. A number with many values is shown in ranges."""
     sample = prepared.sample
-    tally = ClassWeights.of(candidate, sample)
-    order, _ = _poorest_first(candidate, tally, 1 if poorer == "lower" else -1)
+    weights = ClassWeights.of(candidate, sample)
+    order, _ = _poorest_first(candidate, weights, 1 if poorer == "lower" else -1)
     curve = roc.curve(-np.argsort(order)[candidate.codes], sample.poor, sample.weight)
     labels = _labels(candidate, prepared)
     shares = (curve.share_targeted, curve.sensitivity, curve.false_positive_rate)
     figures = np.array([*shares, curve.share_correct]).T[1:].tolist()
-    counts, cuts = np.bincount(candidate.codes)[order], []
-    for start, end in _runs(counts):
+    counts, steps = np.bincount(candidate.codes)[order], []
+    for start, end in _row_spans(counts):
         codes = order[start:end]
-        poor, others = tally.poor[codes].sum(), tally.others[codes].sum()
+        poor, others = weights.poor[codes].sum(), weights.others[codes].sum()
         rate = poor / (poor + others) if counts[start:end].sum() >= MIN_HOUSEHOLDS else None
         label = "; ".join(labels[code] for code in codes)
-        cuts.append(Cut(label, None if rate is None else float(rate), *figures[end - 1]))
-    return tuple(cuts)
+        steps.append(TradeoffStep(label, None if rate is None else float(rate), *figures[end - 1]))
+    return tuple(steps)
 
 
-def _runs(counts: Ints) -> list[tuple[int, int]]:
-    """Join rare answers to their neighbours, as the step between two rows gives their poverty.
+def _row_spans(counts: Ints) -> list[tuple[int, int]]:
+    """Return the start and end of each row, with rare answers joined to their neighbours.
 
-    A table of a few weighted rows, such as one typed from a paper, stays as it is.
+    Otherwise the step between two rows would give away the poverty of a few households. A table
+    of a few weighted rows, such as one typed from a paper, stays as it is.
     """
     if counts.sum() < MIN_HOUSEHOLDS:
         return list(pairwise(range(len(counts) + 1)))
@@ -126,7 +132,7 @@ def _runs(counts: Ints) -> list[tuple[int, int]]:
 
 
 def _labels(candidate: Candidate, prepared: PreparedSample) -> list[str]:
-    """By code, in the card's own words."""
+    """Return the label of each code, as a card would print it."""
     layout, levels = prepared.layouts[candidate.column], np.arange(candidate.width)
     question = make_question(Term(candidate, levels, levels), layout)
     by_level: list[list[str]] = [[] for _ in levels]

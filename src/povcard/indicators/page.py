@@ -1,10 +1,11 @@
-"""The page of indicators. Its many small curves are drawn by the template, which is far quicker."""
+"""The page of indicators. The template draws its many curves, far faster than Matplotlib would."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from povcard.indicators.accuracy import Cut
-from povcard.indicators.tables import LEADERS, Indicators
+from povcard.core.messages import tr
+from povcard.indicators.accuracy import TradeoffStep
+from povcard.indicators.result import LEADERS, Indicators
 from povcard.rendering.pages import render
 
 LABEL_HEIGHT = 0.05  # of the chart's side
@@ -12,7 +13,7 @@ MAX_COLUMNS = 6  # of one table of areas
 
 
 @dataclass(frozen=True)
-class Grid:
+class AreaTable:
     """A table of areas: each column is a group, or None for everyone, and an outcome."""
 
     title: str
@@ -20,38 +21,42 @@ class Grid:
 
 
 def indicators_page(result: Indicators) -> str:
+    """Render the report."""
     return render(
         __package__,
         result=result,
-        leaders=[profile.accuracy.indicator for profile in result.ranking[:LEADERS]],
+        leaders=list(result.auc)[:LEADERS],
         tests={(pair.first, pair.second): pair.test for pair in result.pairs},
         cells={(each.indicator, each.group, each.outcome): each for each in result.areas},
-        grids=_grids(result),
-        labelled=_labelled,
+        grids=_area_tables(result),
+        labelled=_labelled_steps,
         label_height=LABEL_HEIGHT,
     )
 
 
-def _grids(result: Indicators) -> list[Grid]:
+def _area_tables(result: Indicators) -> list[AreaTable]:
+    """Split the areas by group, line and outcome into tables that are narrow enough to print."""
     groups = [None, *(name for names in result.groupings.values() for name in names)]
     grids = []
     for title, outcomes in (
-        ("By group and line", result.lines),
-        ("Other outcomes", result.outcomes),
+        (tr("By group and line"), result.lines),
+        (tr("Other outcomes"), result.outcomes),
     ):
         columns = [(group, outcome) for group in groups for outcome in outcomes]
         if columns != [(None, result.lines[0])]:
             starts = range(0, len(columns), MAX_COLUMNS)
-            grids += [Grid("" if at else title, columns[at : at + MAX_COLUMNS]) for at in starts]
+            grids += [
+                AreaTable("" if at else title, columns[at : at + MAX_COLUMNS]) for at in starts
+            ]
     return grids
 
 
-def _labelled(cuts: Sequence[Cut]) -> list[Cut]:
-    """The points whose labels do not run into each other."""
-    shown, taken = list[Cut](), -1.0
-    for cut in cuts:
-        if cut.coverage > taken:
-            shown.append(cut)
+def _labelled_steps(steps: Sequence[TradeoffStep]) -> list[TradeoffStep]:
+    """Return the points of a curve whose labels do not run into each other."""
+    shown, top = list[TradeoffStep](), -1.0
+    for step in steps:
+        if step.coverage > top:
+            shown.append(step)
             # A label near the axis stands above its point, and any other below.
-            taken = cut.coverage + LABEL_HEIGHT * (1 if cut.coverage > LABEL_HEIGHT else 2)
+            top = step.coverage + LABEL_HEIGHT * (1 if step.coverage > LABEL_HEIGHT else 2)
     return shown
