@@ -10,7 +10,7 @@ from povcard.card.card import Card
 from povcard.card.labels import answer_label, question_label
 from povcard.card.question import Lookup
 from povcard.evaluation.answer_shares import CommonQuestion, common_questions
-from povcard.monitoring.rounds import Round
+from povcard.monitoring.rounds import SurveyRound
 from povcard.stats.arrays import Floats, Ints
 from povcard.stats.design import Design, critical_value
 from povcard.stats.disclosure import MIN_HOUSEHOLDS
@@ -42,7 +42,7 @@ class AnswerShift:
         return int(np.argmax(np.abs(change) + 1e-3 * (change > 0)))
 
 
-def compare_answers(card: Card, sample: Round) -> list[AnswerShift]:
+def compare_answers(card: Card, sample: SurveyRound) -> list[AnswerShift]:
     """Return a shift for each question that everyone is asked and whose shares the card stores."""
     if card.unit not in sample.units:  # Shares of people cannot be had without household sizes.
         return []
@@ -87,7 +87,7 @@ def _stored_shares(card: Card, common: CommonQuestion) -> Floats | None:
 
 
 def _compare_question(
-    card: Card, sample: Round, common: CommonQuestion, before: Floats, tests: int
+    card: Card, sample: SurveyRound, common: CommonQuestion, before: Floats, tests: int
 ) -> AnswerShift | None:
     """Test each answer's share, with Bonferroni's correction for the number of `tests`."""
     rows = sample.scored if common.sheet is None else sample.sheet == common.sheet
@@ -132,7 +132,7 @@ def _effective_size(codes: Ints, shares: Floats, design: Design) -> float:
 
 
 def _effects_on_rate(
-    card: Card, sample: Round, common: CommonQuestion, change: Floats
+    card: Card, sample: SurveyRound, common: CommonQuestion, change: Floats
 ) -> dict[str, float]:
     """Return, for each line, the change in mean points times the mean slope of the look-up."""
     if common.sheet is None:

@@ -19,7 +19,7 @@ from povcard.monitoring.rates import (
     margin_of_error,
     unscored_variance,
 )
-from povcard.monitoring.rounds import Round
+from povcard.monitoring.rounds import SurveyRound
 from povcard.stats.disclosure import MIN_HOUSEHOLDS
 
 ChangeKind = Literal["since the card", "independent", "panel"]
@@ -93,7 +93,7 @@ def _is_pool(key: RateKey, *rounds: RoundEstimate) -> bool:
     return any(key.by and each.sample.partitions[key.by].pool == key.group for each in rounds)
 
 
-def _match_households(first: Round, second: Round) -> tuple[Round, Round]:
+def _match_households(first: SurveyRound, second: SurveyRound) -> tuple[SurveyRound, SurveyRound]:
     """Keep the households scored in both rounds, with the first's weights, clusters and groups."""
     if first.ids is None or second.ids is None:
         raise InputError("monitoring.panel_without_id")
@@ -118,7 +118,7 @@ def _match_households(first: Round, second: Round) -> tuple[Round, Round]:
     return one, replace(two, design=one.design, partitions=one.partitions, check_weight=weight)
 
 
-def _paired_errors(first: Round, second: Round) -> dict[RateKey, float]:
+def _paired_errors(first: SurveyRound, second: SurveyRound) -> dict[RateKey, float]:
     """Return the standard error of each change, from the differences within households."""
     early = {key: estimator for key, estimator, _ in domains(first)}
     return {

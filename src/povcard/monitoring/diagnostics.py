@@ -8,7 +8,7 @@ from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.monitoring.estimator import RateEstimator
 from povcard.monitoring.rates import RoundEstimate
-from povcard.monitoring.rounds import Round
+from povcard.monitoring.rounds import SurveyRound
 from povcard.stats import disclosure
 from povcard.stats.design import critical_value
 
@@ -45,7 +45,7 @@ def refuse_faulty_check(rounds: list[RoundEstimate]) -> None:
                 raise InputError("monitoring.faulty_check", name=each.sample.name, warning=warning)
 
 
-def refuse_disclosure(samples: list[Round], is_subpopulation: bool, is_written: bool) -> None:
+def refuse_disclosure(samples: list[SurveyRound], is_subpopulation: bool, is_written: bool) -> None:
     """Refuse a figure on few households, unless it is only shown to the holder of a tiny file."""
     for sample in samples:
         values = {"name": sample.name, "least": disclosure.MIN_HOUSEHOLDS}

@@ -17,13 +17,13 @@ from povcard.io.writers.folders import REPORT, RESULTS, OutputFolder
 from povcard.io.writers.overwriting import check_output, write_outputs
 from povcard.io.writers.tables import csv_text
 from povcard.monitoring.changes import estimate_changes
-from povcard.monitoring.check import Check
+from povcard.monitoring.check_sample import CheckSampleSpec
 from povcard.monitoring.diagnostics import refuse_disclosure, refuse_faulty_check
 from povcard.monitoring.notes import collect_notes
 from povcard.monitoring.rates import estimate_rounds
-from povcard.monitoring.reading import Reading, read_round, read_years
+from povcard.monitoring.reading import RoundOptions, read_round, read_years
 from povcard.monitoring.result import PovertyEstimate
-from povcard.monitoring.rounds import Round, validate_year
+from povcard.monitoring.rounds import SurveyRound, validate_year
 from povcard.survey.study import Line, as_study, input_paths, is_study
 
 LineValue = str | float
@@ -124,10 +124,10 @@ def estimate(
         check_output(Path(refresh), inputs, force)
         if Path(refresh).resolve() in map(Path.resolve, paths):
             raise InputError("monitoring.refresh_is_output", path=refresh)
-    check = Check(_parse_lines(dated, welfare, line, poor), check_weight, accept_check)
+    check = CheckSampleSpec(_parse_lines(dated, welfare, line, poor), check_weight, accept_check)
     if check_weight and not check.lines:
         raise InputError("monitoring.check_weight_alone")
-    reading = Reading(
+    reading = RoundOptions(
         {"id": id, "size": size, "weight": weight, "strata": strata, "cluster": cluster},
         ReadingOptions(sheet, encoding, decimal, accept_labels, accept_codes),
         where,
@@ -191,9 +191,9 @@ def _read_rounds(
     files: list[Data],
     year: int | Sequence[int] | None,
     year_column: str | None,
-    reading: Reading,
+    reading: RoundOptions,
     needs_year: bool,
-) -> list[Round]:
+) -> list[SurveyRound]:
     """Read and score the rounds, and return them from the earliest to the latest."""
     years: list[object] = [] if year is None else [year]
     if isinstance(year, Iterable) and not isinstance(year, str):

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from povcard.card.monitoring import Unit
-from povcard.monitoring.rounds import Round
+from povcard.monitoring.rounds import SurveyRound
 from povcard.stats.arrays import Bools, Floats, sums_by
 from povcard.stats.design import Design
 
@@ -32,7 +32,7 @@ class LinearizedMean:
 class RateEstimator:
     """The estimators of the poverty rate of any households of a round, for one line and unit."""
 
-    sample: Round
+    sample: SurveyRound
     line: str
     unit: Unit
 

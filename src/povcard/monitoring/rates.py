@@ -15,7 +15,7 @@ from povcard.monitoring.answer_shifts import (
 )
 from povcard.monitoring.drift import place_drift_variance, shared_drift_variance, taper
 from povcard.monitoring.estimator import RateBasis, RateEstimator
-from povcard.monitoring.rounds import Round
+from povcard.monitoring.rounds import SurveyRound
 from povcard.stats.arrays import Bools
 from povcard.stats.design import critical_value
 from povcard.stats.disclosure import MIN_HOUSEHOLDS
@@ -62,7 +62,7 @@ class RoundEstimate:
     """The rates that a card gives for one round, and how that round's answers have shifted."""
 
     card: Card
-    sample: Round
+    sample: SurveyRound
     shifts: list[AnswerShift]
     local: bool  # The round covers only a part of the card's population.
 
@@ -146,7 +146,9 @@ class RoundEstimate:
         )
 
 
-def estimate_rounds(card: Card, samples: list[Round], local: bool | None) -> list[RoundEstimate]:
+def estimate_rounds(
+    card: Card, samples: list[SurveyRound], local: bool | None
+) -> list[RoundEstimate]:
     """Estimate each round. They follow one population, so if one looks local, all are taken so."""
     compared = [(each.with_small_groups_pooled(), compare_answers(card, each)) for each in samples]
     if local is None:
@@ -154,7 +156,7 @@ def estimate_rounds(card: Card, samples: list[Round], local: bool | None) -> lis
     return [RoundEstimate(card, each, shifts, local) for each, shifts in compared]
 
 
-def domains(sample: Round) -> Iterator[tuple[RateKey, RateEstimator, Bools]]:
+def domains(sample: SurveyRound) -> Iterator[tuple[RateKey, RateEstimator, Bools]]:
     """Yield the key, estimator and rows of everyone and of each group, for each line and unit."""
     known = sample.known
     for line in sample.likelihoods:
@@ -189,6 +191,6 @@ def _interval(rate: float, margin: float) -> tuple[float, float]:
     return sin(max(angle - step, 0)) ** 2, sin(min(angle + step, pi / 2)) ** 2
 
 
-def _card_age(card: Card, sample: Round) -> int | None:
+def _card_age(card: Card, sample: SurveyRound) -> int | None:
     then, now = card.survey.year, sample.year
     return None if then is None or now is None else abs(now - then)

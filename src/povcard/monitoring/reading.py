@@ -20,8 +20,8 @@ from povcard.io.ids import code_text, id_text
 from povcard.io.options import ReadingOptions
 from povcard.io.sources import Data, Source, has_sheets, open_source
 from povcard.methods.steps.groups import groups_of
-from povcard.monitoring.check import Check, read_check
-from povcard.monitoring.rounds import Partition, Round
+from povcard.monitoring.check_sample import CheckSampleSpec, read_check_sample
+from povcard.monitoring.rounds import Partition, SurveyRound
 from povcard.scoring.binding import expected_headers, labels_of
 from povcard.scoring.code_check import check_codes
 from povcard.scoring.headers import find_column
@@ -43,42 +43,42 @@ _ABSENT_COLUMN_ERRORS = {
 
 
 @dataclass(frozen=True)
-class Reading:
+class RoundOptions:
     """The options of `estimate` that say how each round is read."""
 
     design: Mapping[str, Any]  # The id, size, weight, strata and cluster. None means the card's.
     file: ReadingOptions
     where: str | None
-    check: Check
+    check: CheckSampleSpec
     by: tuple[str, ...]
     even_weights: bool
     several_files: bool
 
 
-def read_round(card: Card, data: Data, year: int | None, reading: Reading) -> Round:
+def read_round(card: Card, data: Data, year: int | None, reading: RoundOptions) -> SurveyRound:
     """Load a file or a study as one round, and score its households."""
     data, reading = _join_files(card, data, reading)
-    expect = [*expected_headers(card), *reading.check.numbers]
+    expect = [*expected_headers(card), *reading.check.numeric_columns]
     source = open_source(data, expect, reading.file)
     columns, notes = _design_columns(card, source, reading)
-    check = reading.check.held_by(source.columns) if reading.several_files else reading.check
+    check = reading.check.restrict_to(source.columns) if reading.several_files else reading.check
     study = Study(
         survey={"file": data, "where": reading.where, **columns, **reading.file.file_settings}
     )
     survey = load_survey(study, expect, given_as="options", max_size=card.survey.size_limit)
     survey = replace(survey, reading=reading.file)
     scorer, frame = survey.scorer(card)
-    survey.table.read(check.numbers, check.numbers)
+    survey.table.read(check.numeric_columns, check.numeric_columns)
     if not reading.file.accept_codes:
         check_codes(card, scorer, frame, survey.table.value_labels, survey.table.name)
     scores, group = scorer.results(frame)
     scored = scores["likelihood"].is_not_null().to_numpy()
     sheet = np.where(scored, 0 if group is None else group.fill_null(-1).to_numpy(), -1)
     notes += _unscored_notes(survey, scores["problem"].drop_nulls())
-    poor, check_weight, check_notes = read_check(survey, check)
+    poor, check_weight, check_notes = read_check_sample(survey, check)
     partitions = {name: _partition(card, survey, name, group, notes) for name in reading.by}
     named = zip(card.lines, likelihood_columns(card.lines), strict=True)
-    return Round(
+    return SurveyRound(
         survey.table.name,
         year,
         survey.design,
@@ -95,7 +95,7 @@ def read_round(card: Card, data: Data, year: int | None, reading: Reading) -> Ro
     )
 
 
-def read_years(card: Card, data: Data, column: str, reading: Reading) -> list[Round]:
+def read_years(card: Card, data: Data, column: str, reading: RoundOptions) -> list[SurveyRound]:
     """Return the rounds in one file, whose `column` holds each household's year."""
     data, reading = _join_files(card, data, reading)
     source = open_source(data, [*expected_headers(card), column], reading.file)
@@ -117,7 +117,7 @@ def read_years(card: Card, data: Data, column: str, reading: Reading) -> list[Ro
     return rounds
 
 
-def _join_files(card: Card, data: Data, reading: Reading) -> tuple[Data, Reading]:
+def _join_files(card: Card, data: Data, reading: RoundOptions) -> tuple[Data, RoundOptions]:
     """Join a study's files. Its design overrides the card's, and an option overrides both."""
     if not (is_study(data) or (has_sheets(data) and card.reads_members)):
         return data, reading
@@ -139,7 +139,7 @@ def _own_clusters(design: Design) -> Design:
 
 
 def _design_columns(
-    card: Card, source: Source, reading: Reading
+    card: Card, source: Source, reading: RoundOptions
 ) -> tuple[dict[str, Any], list[Note]]:
     """Choose the design's columns: those that options name, or else those the card remembers."""
     columns: dict[str, Any] = {}

@@ -17,7 +17,7 @@ from povcard.methods.steps.lookup import MIN_LIKELIHOOD
 from povcard.monitoring.drift import place_drift_variance, taper
 from povcard.monitoring.estimator import MIN_CHECKED_CLUSTERS, RateEstimator
 from povcard.monitoring.rates import RateKey, RoundEstimate
-from povcard.monitoring.rounds import Round
+from povcard.monitoring.rounds import SurveyRound
 from povcard.stats.arrays import Floats
 from povcard.stats.disclosure import is_too_small
 from povcard.stats.fits import fit_binary
@@ -51,7 +51,7 @@ def refresh_card(estimate: RoundEstimate) -> Card:
     return card.with_sheets(tuple(groups)).model_copy(update=changes)
 
 
-def _require_check_sample(card: Card, sample: Round) -> None:
+def _require_check_sample(card: Card, sample: SurveyRound) -> None:
     if lines := [line for line in card.lines if line not in sample.poor]:
         raise InputError(
             "monitoring.refresh_needs_lines", name=sample.name, lines=examples(lines), line=lines[0]
@@ -90,7 +90,7 @@ def _recalibrate(likelihoods: Floats, fit: Calibration) -> Floats:
     return new.clip(MIN_LIKELIHOOD, 1 - MIN_LIKELIHOOD)
 
 
-def _answer_shares(card: Card, sample: Round, weight: Floats) -> dict[int, dict[str, Floats]]:
+def _answer_shares(card: Card, sample: SurveyRound, weight: Floats) -> dict[int, dict[str, Floats]]:
     """Return the round's shares of answers, by the index of the card's group and by column."""
     shares: dict[int, dict[str, Floats]] = {}
     for common in common_questions(card):

@@ -49,7 +49,7 @@ class Partition:
 
 
 @dataclass(frozen=True, eq=False)
-class Round:
+class SurveyRound:
     """One round of a light survey, with an entry in each array for each household."""
 
     name: str
@@ -84,7 +84,7 @@ class Round:
         lines = self.measured if len(self.poor) == len(self.likelihoods) else []
         return self.scored | np.all(lines, axis=0) if lines else self.scored
 
-    def with_small_groups_pooled(self) -> "Round":
+    def with_small_groups_pooled(self) -> "SurveyRound":
         """Return the round with its small groups pooled, so that no rate exposes a household.
 
         A tiny file with no measured poverty is a worked example, and keeps its groups.
@@ -109,7 +109,7 @@ class Round:
     def design_for(self, unit: Unit) -> Design:
         return self.design.with_weight(self.design.weight * self.counts(unit))
 
-    def take(self, rows: Bools | Ints) -> "Round":
+    def take(self, rows: Bools | Ints) -> "SurveyRound":
         """Return a subpopulation, which keeps the whole design for its variances."""
         at = np.arange(len(self))[rows]
         return replace(

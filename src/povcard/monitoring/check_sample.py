@@ -24,27 +24,29 @@ MISSING_CODES = r"^(-(9+|9+[78]|88+|77+)|9{5,}[78]?)$"  # Such as -99, -98 and 9
 
 
 @dataclass(frozen=True)
-class Check:
+class CheckSampleSpec:
     """The columns that hold the check sample's poverty by each line, and its weight."""
 
     lines: Mapping[str, Line] = field(default_factory=dict)
     weight: str | None = None
     accepted: bool = False  # The user vouches for a check sample that looks faulty.
 
-    def held_by(self, headers: Sequence[str]) -> "Check":
+    def restrict_to(self, headers: Sequence[str]) -> "CheckSampleSpec":
         """Keep the lines whose columns a file has, since not every round needs a check sample."""
         lines = self.lines.items()
         kept = {k: v for k, v in lines if find_column(v.poor or v.welfare or "", headers)}
-        return Check(kept, self.weight if kept else None, self.accepted)
+        return CheckSampleSpec(kept, self.weight if kept else None, self.accepted)
 
     @property
-    def numbers(self) -> list[str]:
+    def numeric_columns(self) -> list[str]:
         """Return the names of the columns that must be read as numbers."""
         names = [each for line in self.lines.values() for each in (line.welfare, line.value)]
         return [each for each in (*names, self.weight) if isinstance(each, str)]
 
 
-def read_check(survey: Survey, check: Check) -> tuple[dict[str, Floats], Floats, list[Note]]:
+def read_check_sample(
+    survey: Survey, check: CheckSampleSpec
+) -> tuple[dict[str, Floats], Floats, list[Note]]:
     """Return poverty by line (NaN where not measured), the check sample's weights, and notes."""
     notes: list[Note] = []
     poor = {k: _read_poverty(survey, v, check.accepted, notes) for k, v in check.lines.items()}
@@ -54,8 +56,8 @@ def read_check(survey: Survey, check: Check) -> tuple[dict[str, Floats], Floats,
         raise InputError("monitoring.check_in_one_cluster", name=survey.table.name)
     weight = survey.design.weight
     if check.weight and poor:
-        problem = Note("monitoring.check_weight_not_positive")
-        weight = _read_positive(survey, check.weight, np.logical_or.reduce(measured), problem)
+        rows = np.logical_or.reduce(measured)
+        weight = _read_positive(survey, check.weight, rows, "monitoring.check_weight_not_positive")
     return poor, weight, list(dict.fromkeys(notes))
 
 
@@ -72,18 +74,18 @@ def _read_poverty(survey: Survey, line: Line, accepted: bool, notes: list[Note])
         return welfare
     nonpositive = int((welfare <= 0).sum())
     if nonpositive > MAX_NONPOSITIVE * measured.sum():
-        problem, remedy = Note("monitoring.not_positive"), Note("monitoring.leave_blank")
-        raise _cell_error(survey, column, welfare <= 0, problem, remedy)
+        remedy = Note("monitoring.leave_blank")
+        raise _cell_error(survey, column, welfare <= 0, "monitoring.not_positive", remedy)
     suspect = code_text(pl.Series(welfare)).str.contains(MISSING_CODES).fill_null(False).to_numpy()
     if nonpositive > max(SUSPECT_NONPOSITIVE * measured.sum(), 1):
         suspect = suspect | (welfare <= 0)
     if suspect.any() and not accepted:
-        problem, remedy = Note("monitoring.missing_code"), Note("monitoring.leave_blank_or_accept")
-        raise _cell_error(survey, column, suspect, problem, remedy)
+        remedy = Note("monitoring.leave_blank_or_accept")
+        raise _cell_error(survey, column, suspect, "monitoring.missing_code", remedy)
     if nonpositive:
         notes.append(Note("monitoring.nonpositive_welfare", column=column, n=nonpositive))
     if isinstance(line.value, str):
-        value = _read_positive(survey, line.value, measured, Note("monitoring.line_not_positive"))
+        value = _read_positive(survey, line.value, measured, "monitoring.line_not_positive")
     else:
         value = np.asarray(line.value)
     return np.where(measured, welfare < value, np.nan)
@@ -97,19 +99,20 @@ def _read_numbers(survey: Survey, name: str) -> Floats:
     blank = pl.select(is_blank(cell, dtype) | as_text(cell, dtype).is_in(NOT_MEASURED)).to_series()
     marked = column.cast(pl.Float64, strict=False).eq_missing(MISSING)
     if (unreadable := np.isnan(values) & ~(blank | marked).to_numpy()).any():
-        problem, remedy = Note("monitoring.not_a_number"), Note("monitoring.correct_or_leave_blank")
-        raise _cell_error(survey, name, unreadable, problem, remedy)
+        remedy = Note("monitoring.correct_or_leave_blank")
+        raise _cell_error(survey, name, unreadable, "monitoring.not_a_number", remedy)
     return values
 
 
-def _read_positive(survey: Survey, name: str, measured: Bools, problem: Note) -> Floats:
+def _read_positive(survey: Survey, name: str, measured: Bools, code: str) -> Floats:
     values = _read_numbers(survey, name)
     if (bad := measured & ~(values > 0)).any():
-        raise _cell_error(survey, name, bad, problem, Note("monitoring.needed_with_welfare"))
+        raise _cell_error(survey, name, bad, code, Note("monitoring.needed_with_welfare"))
     return np.nan_to_num(values)
 
 
-def _cell_error(survey: Survey, name: str, bad: Bools, problem: Note, remedy: Note) -> InputError:
+def _cell_error(survey: Survey, name: str, bad: Bools, code: str, remedy: Note) -> InputError:
+    """Return the error for the bad cells of a column. `code` names the message of the problem."""
     column = survey.table.column(name)
     in_file = np.isin(np.arange(len(column)), survey.rows[bad])
-    return survey.table.fault(column, in_file, problem, remedy)
+    return survey.table.cell_error(column, in_file, Note(code, column=column.name), remedy)
