@@ -6,14 +6,13 @@ import pytest
 
 from povcard.io.cells import edge
 from povcard.methods.steps.binning import (
+    BinLimits,
     ClassWeights,
-    Limits,
     cross_tabulate,
-    evidence,
-    greatest_information,
+    maximise_information,
+    weight_of_evidence,
 )
-from povcard.methods.steps.cuts import round_cuts, roundest
-from povcard.stats.monotone import isotonic_fit
+from povcard.methods.steps.cuts import round_cuts, roundest_between
 
 # Duong's Table 3: poor and non-poor households of sizes 1 to 7 or more.
 TABLE_3 = ClassWeights(
@@ -21,8 +20,8 @@ TABLE_3 = ClassWeights(
 )
 
 
-def limits_for(tally, most=7, share=0.05):
-    return Limits(most, share * tally.mass.sum(), tally.poor.sum(), tally.others.sum())
+def limits_for(tally, max_answers=7, share=0.05):
+    return BinLimits(max_answers, share * tally.mass.sum(), tally.poor.sum(), tally.others.sum())
 
 
 def information_value(poor, others):
@@ -34,20 +33,20 @@ def information_value(poor, others):
     return total
 
 
-@pytest.mark.parametrize("merge", [cross_tabulate, greatest_information])
+@pytest.mark.parametrize("merge", [cross_tabulate, maximise_information])
 def test_duongs_table_3(merge):
     answer_of = merge(TABLE_3, limits_for(TABLE_3))
     assert answer_of.tolist() == [0, 0, 0, 1, 2, 3, 4]
     answers = TABLE_3.merged(answer_of)
     assert (100 * answers.rate).round(1).tolist() == [9.4, 14.2, 19.9, 21.8, 32.1]
-    woe = evidence(answers.poor, answers.others, answers.poor.sum(), answers.others.sum())
+    woe = weight_of_evidence(answers.poor, answers.others, answers.poor.sum(), answers.others.sum())
     assert woe.round(4).tolist() == [0.6445, 0.1734, -0.2308, -0.3467, -0.8747]
     assert round(information_value(answers.poor, answers.others), 5) == 0.24164
 
 
 def brute_force(tally, limits, direction):
     count, best = len(tally.poor), 0
-    for cuts in (c for k in range(1, limits.most) for c in combinations(range(1, count), k)):
+    for cuts in (c for k in range(1, limits.max_answers) for c in combinations(range(1, count), k)):
         spans = list(pairwise((0, *cuts, count)))
         poor, others = ([each[a:b].sum() for a, b in spans] for each in (tally.poor, tally.others))
         mass = np.add(poor, others)
@@ -55,7 +54,7 @@ def brute_force(tally, limits, direction):
         monotone = any(
             (-sign * steps > 1e-12).all() for sign in ([direction] if direction else [1, -1])
         )
-        if monotone and mass.min() >= limits.least_mass:
+        if monotone and mass.min() >= limits.min_mass:
             best = max(best, information_value(poor, others))
     return best
 
@@ -68,7 +67,7 @@ def test_greatest_information_equals_brute_force(seed):
     tally.poor[0] += 1
     limits = limits_for(tally, random.integers(2, 8), random.choice([0.001, 0.05, 0.15]))
     direction = random.choice([-1, 0, 1])
-    answers = tally.merged(greatest_information(tally, limits, direction))
+    answers = tally.merged(maximise_information(tally, limits, direction))
     found = information_value(answers.poor, answers.others)
     assert found == pytest.approx(brute_force(tally, limits, direction), abs=1e-12)
 
@@ -84,7 +83,7 @@ def test_cross_tabulation_keeps_duongs_rules(seed):
 
 
 def test_an_answer_with_no_poor_has_a_finite_woe():
-    woe = evidence(np.array([0.0, 10]), np.array([10.0, 10]), 10, 20)
+    woe = weight_of_evidence(np.array([0.0, 10]), np.array([10.0, 10]), 10, 20)
     assert woe == pytest.approx([log((10.5 / 20) / (0.5 / 10)), log((10 / 20) / (10 / 10))])
 
 
@@ -101,7 +100,7 @@ def test_an_answer_with_no_poor_has_a_finite_woe():
     ],
 )
 def test_cuts_are_round(low, high, cut):
-    assert roundest(low, high) == cut
+    assert roundest_between(low, high) == cut
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -109,13 +108,5 @@ def test_each_cut_has_values_on_both_sides(seed):
     random = np.random.default_rng(seed)
     values = np.unique(random.normal(size=500) * 10.0 ** random.integers(-6, 12))
     below = np.searchsorted(values, [edge(cut) for cut in round_cuts(values, np.ones(500))])
+    assert len(below) >= 31  # a cut in each 32nd
     assert (np.diff([0, *below, 500]) > 0).all()
-
-
-def test_isotonic_regression_by_hand():
-    assert isotonic_fit(np.array([1.0, 4, 2, 5]), np.array([1.0, 1, 3, 1])).tolist() == [
-        1,
-        2.5,
-        2.5,
-        5,
-    ]

@@ -1,9 +1,12 @@
+import json
+
 import polars as pl
 import pytest
 from studies import from_counts, study_of
 
 import povcard
 from povcard import Card, InputError
+from povcard.core.messages import Note
 
 # Scores 0 to 4. Running totals: 142, 165, 400, 700, 1000 households; 120, 140, 250, 330, 350 poor.
 FRAME = from_counts(["x"], [(0, 120, 22), (1, 20, 3), (2, 110, 125), (3, 80, 220), (4, 20, 280)])
@@ -29,6 +32,12 @@ def test_each_rule_by_hand(rule, cutoff):
     assert povcard.cutoff(CARD, STUDY, **rule).card.cutoff == cutoff
 
 
+def test_the_rule_is_a_note_that_reaches_json_as_its_sentence():
+    result = povcard.cutoff(CARD, STUDY, coverage=0.4)
+    assert result.choice.rule == Note("methods.rule_coverage", share=0.4)
+    assert json.loads(result.to_json())["rule"] == "at least 40.0% of the poor are reached"
+
+
 def test_both_neighbours_of_a_target_are_shown():
     result = povcard.cutoff(CARD, STUDY, share=0.15)
     assert (result.card.cutoff, result.choice.share) == (0, pytest.approx(0.142))
@@ -51,7 +60,10 @@ def test_the_unscored_count_as_not_reached():
         povcard.cutoff(CARD, study_of(frame, {}), coverage=0.99)
 
 
-@pytest.mark.parametrize("rule", [{"share": 15}, {"share": 0.1, "coverage": 0.5}])
-def test_a_bad_rule_is_refused(rule):
-    with pytest.raises(InputError, match="the cut-off"):
+@pytest.mark.parametrize(
+    ("rule", "cause"),
+    [({"share": 15}, "less than 1"), ({"share": 0.1, "coverage": 0.5}, "each set the cut-off")],
+)
+def test_a_bad_rule_is_refused(rule, cause):
+    with pytest.raises(InputError, match=cause):
         povcard.cutoff(CARD, STUDY, **rule)

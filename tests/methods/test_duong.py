@@ -1,5 +1,6 @@
 """Selection, fit and scaling, against sums done another way."""
 
+from itertools import takewhile
 from math import log
 
 import numpy as np
@@ -11,7 +12,7 @@ from studies import DESIGN, INDICATORS, card_of, from_counts, question, random_s
 import povcard
 from povcard.methods.build import prepare_samples
 from povcard.methods.steps import scaling
-from povcard.methods.steps.coding import coded_candidates
+from povcard.methods.steps.coding import code_candidates
 from povcard.methods.steps.quantiles import bpac
 from povcard.survey.loading import load_survey
 
@@ -90,17 +91,18 @@ def merit(columns, sample, method):
 def test_each_step_adds_what_refitting_every_candidate_would(seed, method, binning, coding):
     study = study_of(random_survey(seed), INDICATORS, DESIGN, method=method, questions=3)
     sample = prepare_samples(load_survey(study), study.card)[0].prepared.sample
-    pool = {each.candidate.column: each for each in coded_candidates(sample, binning, coding)}
+    pool = {each.candidate.column: each for each in code_candidates(sample, binning, coding)}
     chosen = []
-    for step in povcard.build(study).evidence.selection[0].steps:
-        if step.action == "regroup":
-            break
+    steps = povcard.build(study).evidence.selection[0].steps
+    added = list(takewhile(lambda step: step.action == "add", steps))
+    assert len(added) >= 2
+    for step in added:
         merits = {
             name: merit([*chosen, *each.columns], sample, method) for name, each in pool.items()
         }
         assert merits[step.column] == pytest.approx(max(merits.values()), abs=2e-3)
         assert step.value == pytest.approx(merits[step.column], abs=2e-3)
-        assert all(value <= step.value for _, value in step.runners_up)
+        assert max(value for _, value in step.runners_up) <= step.value
         chosen += list(pool.pop(step.column).columns)
 
 

@@ -36,7 +36,7 @@ def test_separation_is_named_and_points_are_finite(method):
     result = povcard.build(study_of(frame, {"x": YES_NO | {"always": True}}, method=method))
     poorer, richer = scores(result.card, x=[0, 1])
     assert 0 < richer - poorer <= 200
-    assert "Separation in x" in " ".join(result.headline.notes)
+    assert "Separation in x" in " ".join(result.notes)
     assert all(0 < each < 1 for each in result.card.lookup[0].likelihoods)
 
 
@@ -70,7 +70,7 @@ def test_the_analysts_cuts_stand(method):
         study_of(frame, {"x": NUMBER | {"cuts": [2, 4], "always": True}}, method=method)
     )
     assert labels(result.card, "x") == ["0 or 1", "2 or 3", "4 or more"]
-    assert "(60%, 20%, 40%) are not monotone" in " ".join(result.headline.notes)
+    assert "(60%, 20%, 40%) are not monotone" in " ".join(result.notes)
 
 
 @every_method
@@ -116,9 +116,9 @@ def test_useless_columns_are_set_aside_with_reasons():
     assert [each.column for each in result.card.questions] == ["flag"]
     assert labels(result.card, "flag") == ["No", "Yes"]
     reasons = result.evidence.account.indicators[0].set_aside
-    assert "same answer" in reasons["same"]
-    assert "blank for every" in reasons["empty"]
-    assert "over the limit of 10%" in reasons["sparse"]
+    assert "same answer" in str(reasons["same"])
+    assert "blank for every" in str(reasons["empty"])
+    assert "over the limit of 10%" in str(reasons["sparse"])
 
 
 def test_a_declared_blank_scores_as_its_value_but_a_missing_code_does_not():
@@ -160,8 +160,9 @@ def test_groups_share_one_likelihood_threshold():
 def test_a_regression_on_welfare_refuses_a_ready_outcome():
     study = povcard.Study(survey={"file": SIMPSON, "poor": "poor"}, indicators={"urban": YES_NO})
     assert povcard.build(study).card.lines == ("poor",)
-    with pytest.raises(InputError, match="only a 0/1 outcome"):
-        povcard.build(study, method="pmt")
+    for method in ("pmt", "pat"):
+        with pytest.raises(InputError, match=r"only a 0/1 outcome.*use joint, woe"):
+            povcard.build(study, method=method)
 
 
 def test_pca_needs_no_welfare():

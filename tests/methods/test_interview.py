@@ -33,7 +33,7 @@ def share_of(flags, frame):
     return np.average(flags.fill_null(False), weights=people(frame))
 
 
-def judged(**changes):
+def indicators_with(**changes):
     return {name: each | changes.get(name, {}) for name, each in INDICATORS.items()}
 
 
@@ -148,13 +148,16 @@ def test_likelihoods_are_calibrated_and_agree_with_each_other_and_the_decision(k
     assert first.filter(eligible).min() >= first.filter(~eligible).max()
     assert (scored["likelihood_food"] <= first).all()
     assert (first <= scored["likelihood_upper"]).all()
-    for lookup in (each for q in card.questions if q.stop for each in q.stop.lookup):
+    lookups = [each for q in card.questions if q.stop for each in q.stop.lookup]
+    assert lookups
+    for lookup in lookups:
         assert list(lookup.likelihoods) == sorted(lookup.likelihoods, reverse=True)
         assert lookup.likelihoods[-1] > 0
         assert lookup.likelihoods[0] < 1
     new = random_survey(4, 24_000)
     stopped = card.score(new).filter(pl.col("score").is_null(), pl.col("problem").is_null())
     stopped = stopped.join(new, on="id")
+    assert stopped["eligible"].n_unique() == 2
     for side in stopped.partition_by("eligible"):
         for column, line in (("likelihood", 100), ("likelihood_food", 60)):
             found = share_of(side["welfare"] < line, side)
@@ -173,7 +176,7 @@ def test_answers_past_the_stop_may_be_blank():
 
 
 def test_free_questions_lead_and_those_always_asked_follow_before_any_stop():
-    indicators = judged(urban={"cost": 0}, tv={"always": True}, job={"always": True})
+    indicators = indicators_with(urban={"cost": 0}, tv={"always": True}, job={"always": True})
     card = built(COMPLETE, indicators, average_questions=3).card
     columns, scored = [each.column for each in card.questions], card.score(COMPLETE)
     assert (columns[0], set(columns[1:3])) == ("urban", {"tv", "job"})
@@ -185,7 +188,9 @@ def test_free_questions_lead_and_those_always_asked_follow_before_any_stop():
 
 def test_a_dear_question_is_asked_later():
     first = built(average_questions=3).card.questions[0].column
-    card = built(FRAME, judged(**{first: {"cost": 20}}), average_questions=3, questions=8).card
+    card = built(
+        FRAME, indicators_with(**{first: {"cost": 20}}), average_questions=3, questions=8
+    ).card
     assert [each.column for each in card.questions].index(first) > 3
     assert mean_asked(card, FRAME) <= 3
 
@@ -248,11 +253,12 @@ def test_a_typed_card_with_huge_points_and_a_crude_look_up():
 def test_the_scale_of_the_weights_and_the_order_of_rows_change_nothing(keys):
     other = FRAME.sample(fraction=1, shuffle=True, seed=1).with_columns(pl.col("weight") / 7.3)
     one, two = (card_of(f, INDICATORS, DESIGN, average_questions=3, **keys) for f in (FRAME, other))
+    assert one.has_stops
     assert one.fingerprint == two.fingerprint
 
 
 def test_each_price_in_the_report_is_that_of_the_card_that_it_names():
-    study = study_of(COMPLETE, judged(), DESIGN, validation="split", questions=5)
+    study = study_of(COMPLETE, indicators_with(), DESIGN, validation="split", questions=5)
     result = povcard.build(study.changed(report={"lengths": True}))
     rows = result.evidence.by_length
     assert [(row.short, row.delivered) for row in rows] == [

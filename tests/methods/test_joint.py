@@ -127,8 +127,8 @@ def test_a_free_indicator_counts_toward_no_limit(kind):
 def test_a_direction_binds_where_welfare_rises_and_falls(cuts, direction, sign):
     age = np.arange(4000) % 8
     frame, indicators = additive(8, 4000, [0.5], age=-0.2 * np.abs(age - 3.5))
-    judgement = NUMBER | cuts | {"direction": direction}
-    card = card_of(frame.with_columns(age=age), indicators | {"age": judgement})
+    spec = NUMBER | cuts | {"direction": direction}
+    card = card_of(frame.with_columns(age=age), indicators | {"age": spec})
     steps = sign * np.diff(points(card, "age"))
     assert steps.min() >= 0 < steps.max()
 
@@ -140,7 +140,7 @@ def test_a_wide_survey_is_screened_and_keeps_what_matters():
     indicators["x1"] = YES_NO | {"always": True}
     result = povcard.build(study_of(frame, indicators, questions=4))
     assert columns(result.card) == {"x1", "x13", "x350", "x699"}
-    assert "Of 700 indicators, a first screening kept" in " ".join(result.headline.notes)
+    assert "Of 700 indicators, a first screening kept" in " ".join(result.notes)
 
 
 def test_it_reaches_more_of_the_poor_than_pmt_in_a_real_survey(shared):

@@ -7,12 +7,12 @@ import pytest
 from scipy.optimize import minimize, nnls
 from scipy.special import expit
 
-from povcard.methods.joint.columns import Columns, blocks_of
-from povcard.methods.joint.cutting import OrderedBlocks, signed_solution
+from povcard.methods.joint.columns import BinaryMatrix, make_blocks
+from povcard.methods.joint.cutting import StepRegression, solve_with_signs
 from povcard.methods.joint.method import fit
-from povcard.methods.joint.newton import Logit
-from povcard.methods.joint.points import whole_points
-from povcard.methods.joint.search import Search
+from povcard.methods.joint.newton import SoftLogit
+from povcard.methods.joint.points import round_to_points
+from povcard.methods.joint.search import QuestionSearch
 from povcard.methods.steps.draft import Candidate, Sample
 from povcard.stats.design import Design
 from povcard.stats.roc import area
@@ -31,9 +31,9 @@ def correlated(random, levels, kind="number", rows=ROWS):
 
 
 def steps_of(candidates, weight, y):
-    blocks = blocks_of(candidates, weight)
-    moments = Columns.of(blocks).moments(weight, y)
-    return OrderedBlocks(blocks, moments, moments.cross / moments.means, 0.0)
+    blocks = make_blocks(candidates, weight)
+    moments = BinaryMatrix.of(blocks).moments(weight, y)
+    return StepRegression(blocks, moments, moments.cross / moments.means, 0.0)
 
 
 def explained(columns, weight, y):
@@ -49,10 +49,10 @@ def test_the_questions_are_the_best_of_all_sets(seed):
     candidates, weight = correlated(random, [2] * 9, "yes_no"), random.uniform(0.5, 2, ROWS)
     codes = [each.codes for each in candidates]
     y = random.normal(size=9) @ codes + random.normal(size=ROWS)
-    search = Search(steps_of(candidates, weight, y), 4)
-    card = search.swapped(search.forward())
+    search = QuestionSearch(steps_of(candidates, weight, y), 4)
+    card = search.swap_pass(search.forward())
     best = max(explained(each, weight, y) for each in combinations(codes, 4))
-    assert search.steps.value(card) == pytest.approx(best, rel=1e-4)
+    assert search.regression.penalised_fit(card) == pytest.approx(best, rel=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -61,16 +61,16 @@ def test_the_cuts_are_within_a_hundredth_of_the_best_of_all(seed):
     (other, number), weight = correlated(random, [2, 11]), random.uniform(0.5, 2, ROWS)
     y = -random.exponential(size=11).cumsum()[number.codes] + 4 * other.codes
     steps = steps_of([other, number], weight, y)
-    card = {0: steps.offers({}).cuts(0)}
-    offers, before = steps.offers(card), explained([other.codes], weight, y)
-    chosen = steps.tables(1, offers.cuts(1))[:, number.codes]
+    card = {0: steps.additions({}).cuts(0)}
+    additions, before = steps.additions(card), explained([other.codes], weight, y)
+    chosen = steps.tables(1, additions.cuts(1))[:, number.codes]
     best = max(
         explained([other.codes, *(number.codes >= cut for cut in cuts)], weight, y)
         for cuts in combinations(range(1, 11), 6)
     )
     gain = explained([other.codes, *chosen], weight, y) - before
-    assert (len(chosen), set(offers.cuts(1).signs)) == (6, {-1})
-    assert offers.gains[1] == pytest.approx(gain, rel=1e-3)
+    assert (len(chosen), set(additions.cuts(1).signs)) == (6, {-1})
+    assert additions.gains[1] == pytest.approx(gain, rel=1e-3)
     assert gain >= 0.99 * (best - before)
 
 
@@ -78,7 +78,7 @@ def test_unordered_answers_with_one_effect_are_grouped():
     random = np.random.default_rng(0)
     (area,), effects = correlated(random, [12], "choice"), np.tile([2.0, 0.0, 1.0], 4)
     steps = steps_of([area], np.ones(ROWS), effects[area.codes])
-    assert steps.offers({}).gains[0] == pytest.approx(ROWS * 2 / 3, rel=1e-4)
+    assert steps.additions({}).gains[0] == pytest.approx(ROWS * 2 / 3, rel=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -86,7 +86,7 @@ def test_signs_are_held_as_by_a_general_solver(seed):
     random = np.random.default_rng(seed)
     x, y, signs = random.normal(size=(80, 6)), random.normal(size=80), random.choice([1, -1], 6)
     expected = signs * nnls(x * signs, y)[0]
-    assert signed_solution(x.T @ x, x.T @ y, signs) == pytest.approx(expected, abs=1e-9)
+    assert solve_with_signs(x.T @ x, x.T @ y, signs) == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize("start", [0.0, 9.0])
@@ -96,11 +96,11 @@ def test_newton_reaches_the_logit_even_from_far_away(start):
     x = np.column_stack([np.ones(ROWS), *(each.codes for each in candidates)])
     label = expit(x @ [-3, 1, 2, -1] + random.normal(size=ROWS))
     best = minimize(lambda b: weight @ (np.logaddexp(0, x @ b) - label * (x @ b)), np.zeros(4))
-    columns = Columns.of(blocks_of(candidates, weight))
-    model = Logit(label, weight, np.zeros(3), np.full(ROWS, start))
+    columns = BinaryMatrix.of(make_blocks(candidates, weight))
+    model = SoftLogit(label, weight, np.zeros(3), np.full(ROWS, start))
     for _ in range(12):
-        moments = columns.linearised(label, weight, model.index)
-        model = model.toward(np.linalg.solve(moments.gram, moments.cross), columns, moments)
+        moments = columns.newton_moments(label, weight, model.index)
+        model = model.step_toward(np.linalg.solve(moments.gram, moments.cross), columns, moments)
     assert model.coef == pytest.approx(best.x[1:], abs=1e-3)
     assert model.loss == pytest.approx(best.fun)
 
@@ -125,7 +125,7 @@ def test_whole_points_keep_the_order_and_total_100(seed):
     random = np.random.default_rng(seed)
     sizes = random.integers(2, 8, random.integers(1, 40))
     effects = [random.normal(size=size) * random.lognormal() for size in sizes]
-    rounded = whole_points(effects, [random.uniform(0.01, 1, size) for size in sizes])
+    rounded = round_to_points(effects, [random.uniform(0.01, 1, size) for size in sizes])
     scale = 100 / sum(map(np.ptp, effects))
     assert sum(each.max() for each in rounded) == 100
     for exact, whole in zip(effects, rounded, strict=True):

@@ -13,8 +13,8 @@ from povcard.methods.probit import search
 
 FOLDER = Path(__file__).parents[1] / "stats" / "reference"
 NUMBER, YES_NO = {"kind": "number"}, {"kind": "yes_no"}
-JUDGED = {"a": NUMBER, "b": NUMBER, "c": NUMBER, "tv": YES_NO, "cat": YES_NO}
-JUDGED |= {"wall": {"kind": "choice"}, "roof": {"kind": "choice"}}
+SPECS = {"a": NUMBER, "b": NUMBER, "c": NUMBER, "tv": YES_NO, "cat": YES_NO}
+SPECS |= {"wall": {"kind": "choice"}, "roof": {"kind": "choice"}}
 
 
 def survey_of(seed, rows=500):
@@ -86,9 +86,9 @@ def textbook_steps(frame, terms, direction, pr, pe, locked):
 @pytest.mark.parametrize(("direction", "seed"), [("backward", 0), ("forward", 1), ("both", 2)])
 def test_each_step_is_that_of_the_textbook(direction, seed, grouped, locked):
     frame = survey_of(seed)
-    judged = JUDGED | {"roof": {"kind": "choice", "always": locked}}
+    specs = SPECS | {"roof": {"kind": "choice", "always": locked}}
     options = {"stepwise": direction, "grouped": grouped, "pr": 0.02, "pe": 0.01}
-    card, details = details_of(study_of(frame, judged, {"weight": "w"}, method="probit", **options))
+    card, details = details_of(study_of(frame, specs, {"weight": "w"}, method="probit", **options))
     terms = terms_of(frame, grouped)
     held = {name for name in terms if locked and name.startswith("roof")}
     wanted = textbook_steps(frame, terms, direction, 0.02, 0.01, held)
@@ -101,7 +101,7 @@ def test_each_step_is_that_of_the_textbook(direction, seed, grouped, locked):
 
 @pytest.mark.parametrize("direction", ["backward", "forward", "both"])
 def test_the_approximation_for_large_surveys_keeps_the_same_indicators(direction, monkeypatch):
-    study = study_of(survey_of(5, 3000), JUDGED, method="probit", stepwise=direction)
+    study = study_of(survey_of(5, 3000), SPECS, method="probit", stepwise=direction)
     exact, _ = details_of(study)
     monkeypatch.setattr(search, "EXACT_WORK", 0)
     card, details = details_of(study)
@@ -146,8 +146,8 @@ def test_the_check_drops_what_only_clustering_made_significant_and_merges_like_a
     frame = frame.with_columns(
         north=pl.col("psu") < 10, welfare=frame["welfare"] * np.exp(luck[frame["psu"]])
     )
-    judged = {"a": NUMBER, "b": NUMBER, "wall": {"kind": "choice"}, "north": YES_NO}
-    _, details = details_of(study_of(frame, judged, {"cluster": "psu"}, method="probit"))
+    specs = {"a": NUMBER, "b": NUMBER, "wall": {"kind": "choice"}, "north": YES_NO}
+    _, details = details_of(study_of(frame, specs, {"cluster": "psu"}, method="probit"))
     assert details["check"]["indicators"] == 4
     changes = {(each["action"], str(each["term"])) for each in details["revisions"]}
     assert changes == {("drop", "north"), ("merge", "wall = p, with q")}
@@ -156,7 +156,7 @@ def test_the_check_drops_what_only_clustering_made_significant_and_merges_like_a
 
 def test_the_card_is_the_equation_at_100_points_a_unit():
     frame = survey_of(1, 3000)
-    built = povcard.build(study_of(frame, JUDGED, method="probit"))
+    built = povcard.build(study_of(frame, SPECS, method="probit"))
     coef = {
         r["term"]: r["coef"] for r in built.evidence.selection[0].details["final"]["coefficients"]
     }
@@ -171,7 +171,7 @@ def test_the_card_is_the_equation_at_100_points_a_unit():
 
 
 def test_questions_caps_the_card_at_the_strongest():
-    card, details = details_of(study_of(survey_of(1, 3000), JUDGED, method="probit", questions=2))
+    card, details = details_of(study_of(survey_of(1, 3000), SPECS, method="probit", questions=2))
     assert {each.column for each in card.questions} == {"a", "b"}
     assert "too many questions" in {str(each["reason"]) for each in details["revisions"]}
 
@@ -181,8 +181,8 @@ def test_a_card_for_each_group_shares_one_threshold_and_says_if_that_helped():
     frame = random_survey(0, 2400).with_columns(urban=pl.col("psu") % 2)
     frame = frame.with_columns(tv=(pl.col("welfare") < 100) == (pl.col("urban") == 1))
     frame = frame.with_columns(tv=pl.col("tv").xor(pl.col("id") % 7 == 0))
-    judged = {"tv": YES_NO, "bill": NUMBER, "urban": INDICATORS["urban"]}
-    study = study_of(frame, judged, DESIGN, method="probit", by="urban", validation="folds")
+    specs = {"tv": YES_NO, "bill": NUMBER, "urban": INDICATORS["urban"]}
+    study = study_of(frame, specs, DESIGN, method="probit", by="urban", validation="folds")
     built = povcard.build(study)
     scores = built.card.score(frame)
     inside, outside = (scores.filter(eligible=each)["likelihood"] for each in (True, False))

@@ -64,11 +64,12 @@ def test_the_file_format_changes_nothing(tmp_path, suffix):
 def test_every_card_is_plain_and_calibrated(method, seed):
     frame = random_survey(seed)
     card = card_of(frame, INDICATORS, DESIGN, method=method, questions=6)
-    assert len(card.questions) <= 6
+    assert 3 <= len(card.questions) <= 6
     for question in card.questions:
         assert len(question.answers) <= 7
         steps = np.diff([each.points for each in question.answers if each.is_range or each.values])
         assert (steps >= 0).all() or (steps <= 0).all()
+    assert len(card.lookup[0].likelihoods) > 1
     assert (np.diff(card.lookup[0].likelihoods) < 0).all()
     scored = frame.with_columns(card.score(frame)).drop_nulls("score")
     people = scored["weight"] * scored["size"]
@@ -78,15 +79,20 @@ def test_every_card_is_plain_and_calibrated(method, seed):
 
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("rows", [24, 60])
-def test_tiny_surveys_give_a_card_or_a_clear_refusal(method, rows):
+def test_tiny_surveys_give_a_card_that_ranks_the_poor_lower(method, rows):
     for seed in range(4):
         frame = random_survey(seed, rows)
-        try:
-            result = povcard.build(study_of(frame, INDICATORS, method=method, validation="folds"))
-        except povcard.InputError as error:
-            assert "indicator" in str(error)
-        else:
-            assert result.to_dict()["households_judged"] == rows
+        result = povcard.build(study_of(frame, INDICATORS, method=method, validation="folds"))
+        assert result.to_dict()["households_judged"] == rows
+        scores, poor = result.card.score(frame)["score"], frame["welfare"] < 100
+        assert scores.filter(poor).mean() < scores.filter(~poor).mean()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_survey_with_no_usable_indicator_is_refused_with_the_reason(method):
+    frame = random_survey(0, 24).with_columns(tv=1)
+    with pytest.raises(povcard.InputError, match=r"usable for 24 households\. tv: every household"):
+        card_of(frame, {"tv": INDICATORS["tv"]}, method=method)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -95,4 +101,6 @@ def test_no_score_is_likelier_under_a_lower_line(seed):
     study = study_of(frame, INDICATORS, DESIGN).changed(lines={"low": 97, "high": 103, "top": 106})
     scores = povcard.build(study).card.score(frame).drop_nulls("score")
     rising = scores["likelihood_low", "likelihood", "likelihood_high", "likelihood_top"]
+    assert scores.height > 250
+    assert (rising["likelihood_low"] < rising["likelihood_top"]).any()
     assert (np.diff(rising.to_numpy()) >= 0).all()

@@ -52,6 +52,7 @@ def test_no_method_asks_a_random_choice_of_many_answers(method, values):
     noise = pl.Series("noise", np.random.default_rng(values).integers(values, size=850))
     frame = random_survey(0, 850).with_columns(noise)
     card = card_of(frame, INDICATORS | {"noise": {"kind": "choice"}}, method=method)
+    assert len(card.questions) >= 2
     assert "noise" not in [each.column for each in card.questions]
 
 

@@ -26,6 +26,7 @@ WHERE = {"all": None, "inside": "inside = 1"}
 
 def cases(*models):
     rows = VALUES.filter(pl.col("model").is_in(models)).select("design", "rows", "model", "what")
+    assert rows.height  # An empty grid would be skipped in silence.
     return pytest.mark.parametrize(rows.columns, rows.unique(maintain_order=True).rows())
 
 

@@ -9,6 +9,7 @@ from povcard import InputError
 from povcard.stats import roc
 from povcard.stats.design import Design, mean, proportion
 from povcard.stats.fits import fit_binary, fit_ols
+from povcard.stats.monotone import isotonic_fit, pooled_runs
 from povcard.stats.quantile import fit_quantile
 from povcard.stats.resampling import bootstrap_blocks, cluster_folds, cluster_split
 
@@ -31,6 +32,15 @@ def test_weighted_logit():
 def test_weighted_area():
     risk, poor = np.array([0.9, 0.8, 0.3, 0.1]), np.array([True, False, True, False])
     assert roc.area(risk, poor, np.array([1.0, 3, 3, 1])) == 0.4375
+
+
+def test_isotonic_regression():
+    fit = isotonic_fit(np.array([1.0, 4, 2, 5]), np.array([1.0, 1, 3, 1]))
+    assert fit.tolist() == [1, 2.5, 2.5, 5]
+
+
+def test_equal_neighbours_are_not_pooled():
+    assert pooled_runs(np.array([1.0, 1, 3, 1, 2]), np.ones(5)).tolist() == [0, 1, 2, 2, 3]
 
 
 def test_weighted_median():
@@ -156,5 +166,7 @@ def test_folds_and_splits_keep_clusters_whole_and_balanced(seed):
 def test_too_few_clusters_and_a_wrong_correction_are_refused():
     with pytest.raises(InputError, match="2 clusters, too few for 5 folds"):
         cluster_folds(Design.of(np.ones(4), None, [1, 1, 2, 2]), 5, 0)
+    with pytest.raises(InputError, match="1 cluster, too few for a split"):
+        cluster_split(Design.of(np.ones(2), None, [1, 1]), 0.3, 0)
     with pytest.raises(InputError, match="'B'"):
         Design.of(np.ones(4), list("AABB"), None, [9, 9, 9, 8])

@@ -1,1 +1,1 @@
-"""From a survey to a card: a file a method, over shared steps."""
+"""The methods that turn a survey into a card. `table` lists them; `steps` holds what they share."""

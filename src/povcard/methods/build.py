@@ -1,4 +1,4 @@
-"""From a survey to a finished card: the steps that every method shares."""
+"""Build a card from a survey: prepare the samples, fit a method, calibrate and set the cut-off."""
 
 from dataclasses import dataclass
 
@@ -16,8 +16,8 @@ from povcard.methods.steps.calibration import calibrate, with_cutoff
 from povcard.methods.steps.candidates import PreparedSample, is_skip_pattern, prepare
 from povcard.methods.steps.cutoffs import CutoffChoice
 from povcard.methods.steps.draft import Draft
-from povcard.methods.steps.groups import Group, grouping_of, split_by
-from povcard.methods.steps.notes import remarks_on
+from povcard.methods.steps.groups import Group, make_grouping, split_by
+from povcard.methods.steps.notes import draft_notes
 from povcard.methods.steps.questions import make_question, member_columns
 from povcard.methods.steps.totals import Totals, full_totals
 from povcard.methods.table import DEFAULT_QUESTIONS, METHODS, Fit, method_named
@@ -27,7 +27,7 @@ from povcard.survey.survey import Survey
 
 @dataclass(frozen=True, eq=False)
 class GroupSample:
-    """What one sheet is fitted to."""
+    """The prepared households of one group, or of the whole survey if `group` is None."""
 
     group: Group | None
     prepared: PreparedSample
@@ -35,6 +35,8 @@ class GroupSample:
 
 @dataclass(frozen=True, eq=False)
 class BuiltCard:
+    """A finished card, with the intermediate results that validation and the report need."""
+
     card: Card
     choice: CutoffChoice
     full: Card  # before its cut-off and stops, with its questions in the method's order
@@ -45,19 +47,18 @@ class BuiltCard:
 
     @property
     def notes(self) -> list[Note]:
-        wanted = self.settings.questions
-        if not (
-            method_named(self.settings.method).chooses_length or self.settings.average_questions
-        ):
+        """What a reader should know about the card's questions and stops."""
+        settings, wanted = self.settings, self.settings.questions
+        if not (method_named(settings.method).chooses_length or settings.average_questions):
             wanted = wanted or DEFAULT_QUESTIONS
-        remarks = [
-            Note("methods.in_group", column=self.settings.by, group=part.group.name, note=note)
+        notes = [
+            Note("methods.in_group", column=settings.by, group=part.group.name, note=note)
             if part.group
             else note
             for part, draft in zip(self.parts, self.drafts, strict=True)
-            for note in (*draft.notes, *remarks_on(draft, part.prepared.sample, wanted))
+            for note in (*draft.notes, *draft_notes(draft, part.prepared.sample, wanted))
         ]
-        return [*remarks, *never_asked(self.card)]
+        return [*notes, *never_asked(self.card)]
 
 
 @one_thread()
@@ -67,7 +68,10 @@ def build_card(
     fit: Fit | None = None,
     parts: tuple[GroupSample, ...] | None = None,
 ) -> BuiltCard:
-    """`fit` stands in for the method that the settings name; `parts` saves preparing again."""
+    """Build a card with look-ups, a cut-off and any stop rules.
+
+    `fit` replaces the method that the settings name. `parts` reuses samples already prepared.
+    """
     parts = parts or prepare_samples(survey, settings)
     method = method_named(settings.method)
     if method.needs_welfare and survey.outcome.ratio is None:
@@ -75,7 +79,7 @@ def build_card(
         raise InputError("methods.needs_welfare", method=settings.method, others=others)
     fit = fit or method.fit
     drafts = tuple(fit(part.prepared.sample, _with_length(settings)) for part in parts)
-    card = _card_of(survey, settings, tuple(map(_sheet, parts, drafts)))
+    card = _make_card(survey, settings, tuple(map(_make_group_card, parts, drafts)))
     totals = full_totals(card, survey)
     full = calibrate(card, survey, totals)
     card, choice = apply_cutoff(full, survey, totals, settings)
@@ -93,6 +97,7 @@ def apply_cutoff(
 
 
 def _with_length(settings: CardSettings) -> CardSettings:
+    """Derive the number of questions from `average_questions`, if only that is set."""
     chooses_length = method_named(settings.method).chooses_length
     if settings.questions or not settings.average_questions or chooses_length:
         return settings
@@ -100,11 +105,14 @@ def _with_length(settings: CardSettings) -> CardSettings:
 
 
 def prepare_samples(survey: Survey, settings: CardSettings) -> tuple[GroupSample, ...]:
+    """Prepare one sample for each group of `settings.by`, or one for the whole survey."""
     if survey.poor.all() or not survey.poor.any():
         raise InputError("methods.too_few_clusters", file=survey.table.name)
     rate = survey.poverty_rate()
     if settings.by is None:
-        return (GroupSample(None, usable(prepare(survey, settings.target or rate), survey)),)
+        return (
+            GroupSample(None, require_candidates(prepare(survey, settings.target or rate), survey)),
+        )
     weight = survey.design_for().weight
     skips = frozenset(
         name
@@ -115,13 +123,15 @@ def prepare_samples(survey: Survey, settings: CardSettings) -> tuple[GroupSample
     scale = (settings.target or rate) / rate
     return tuple(
         GroupSample(
-            group, usable(prepare(part, min(scale * part.poverty_rate(), 0.99), skips), part)
+            group,
+            require_candidates(prepare(part, min(scale * part.poverty_rate(), 0.99), skips), part),
         )
         for group, part in split_by(survey, settings.by)
     )
 
 
-def usable(prepared: PreparedSample, survey: Survey) -> PreparedSample:
+def require_candidates(prepared: PreparedSample, survey: Survey) -> PreparedSample:
+    """Return the sample, or refuse it if all its indicators were set aside."""
     if prepared.sample.candidates:
         return prepared
     study, count = survey.study.name, len(survey)
@@ -134,7 +144,7 @@ def usable(prepared: PreparedSample, survey: Survey) -> PreparedSample:
     raise InputError("methods.no_usable_indicator", study=study, count=count, reasons=reasons)
 
 
-def _sheet(part: GroupSample, draft: Draft) -> GroupCard:
+def _make_group_card(part: GroupSample, draft: Draft) -> GroupCard:
     if not draft.terms:
         if part.group:
             raise InputError("methods.no_useful_indicator_in_group", group=part.group.name)
@@ -146,17 +156,17 @@ def _sheet(part: GroupSample, draft: Draft) -> GroupCard:
     return GroupCard(label=part.group.label, values=part.group.values, questions=questions)
 
 
-def _card_of(survey: Survey, settings: CardSettings, sheets: tuple[GroupCard, ...]) -> Card:
+def _make_card(survey: Survey, settings: CardSettings, sheets: tuple[GroupCard, ...]) -> Card:
     body = (
-        {"by": grouping_of(survey.grouping(settings.by)), "groups": sheets}
+        {"by": make_grouping(survey.grouping(settings.by)), "groups": sheets}
         if settings.by
         else {"questions": sheets[0].questions}
     )
     head = {"name": settings.name, "method": settings.method, "unit": survey.study.unit}
-    read = {
+    columns_read = {
         settings.by,
         survey.study.survey.size,
         *(question.column for sheet in sheets for question in sheet.questions),
     }
-    members = member_columns(survey, read)
+    members = member_columns(survey, columns_read)
     return Card.model_validate({**head, **body, "member_columns": members})

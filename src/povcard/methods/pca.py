@@ -11,35 +11,38 @@ import numpy as np
 from povcard.core.messages import Note
 from povcard.methods.lda import least_squares_draft
 from povcard.methods.steps.binning import ClassWeights, answers_for
-from povcard.methods.steps.coding import Coded
+from povcard.methods.steps.coding import CodedCandidate
 from povcard.methods.steps.draft import Candidate, Draft, Sample
 from povcard.stats.arrays import Floats
 from povcard.stats.linear import weighted_gram
 from povcard.stats.roc import area
 from povcard.survey.card_settings import CardSettings
 
-RARE = 0.005  # once standardised, a rarer answer of a choice is mostly noise
-WEAK_AREA = 0.6
+RARE_SHARE = 0.005  # Once standardised, the dummy of a rarer answer is mostly noise.
+WEAK_AUC = 0.6
 
 
 def fit(sample: Sample, settings: CardSettings) -> Draft:
+    """Select the questions that best reproduce the first principal component."""
     component, explained = first_component(sample)
-    own_area = area(-component, sample.poor, sample.weight)
-    wealth, own_area = (component, own_area) if own_area >= 0.5 else (-component, 1 - own_area)
-    pool = [_coded(candidate, wealth, sample.weight) for candidate in sample.candidates]
+    auc = area(-component, sample.poor, sample.weight)
+    wealth, auc = (component, auc) if auc >= 0.5 else (-component, 1 - auc)
+    pool = [_code_candidate(candidate, wealth, sample.weight) for candidate in sample.candidates]
     draft = least_squares_draft(pool, sample, wealth, settings)
     note = Note(
-        "methods.weak_component" if own_area < WEAK_AREA else "methods.component",
+        "methods.weak_component" if auc < WEAK_AUC else "methods.component",
         explained=explained,
-        auc=own_area,
+        auc=auc,
     )
     return replace(draft, criterion=Note("methods.criterion_component"), notes=(note, *draft.notes))
 
 
 def first_component(sample: Sample) -> tuple[Floats, float]:
-    """Each household's score, of either sign, and the share of the variance that it holds."""
+    """Return each household's score, of arbitrary sign, and the share of variance explained."""
     share = sample.weight / sample.weight.sum()
-    x = np.array([c for each in sample.candidates for c in _columns(each, share)], dtype=float).T
+    x = np.array(
+        [c for each in sample.candidates for c in _component_columns(each, share)], dtype=float
+    ).T
     x -= share @ x
     covariance = weighted_gram(x, share)
     spread = np.sqrt(covariance.diagonal())
@@ -47,13 +50,13 @@ def first_component(sample: Sample) -> tuple[Floats, float]:
     return x @ (vectors[:, -1] / spread), float(values[-1] / len(values))
 
 
-def _columns(candidate: Candidate, share: Floats) -> list[Floats]:
-    """Numbers as they are, ordered answers by rank, and a dummy for each choice and a blank."""
+def _component_columns(candidate: Candidate, share: Floats) -> list[Floats]:
+    """Code numbers as they are, ordered answers by rank, and choices and blanks as dummies."""
     codes = candidate.codes
     blank, mass = codes == candidate.levels, np.bincount(codes, share)[: candidate.levels]
     columns = [blank] if candidate.has_blank else []
     if not candidate.ordered and candidate.levels > 2:
-        common = np.flatnonzero(mass >= min(RARE, mass.max()))
+        common = np.flatnonzero(mass >= min(RARE_SHARE, mass.max()))
         columns += [codes == level for level in common]
     elif candidate.levels > 1:
         values = codes if candidate.numbers is None or candidate.fixed else candidate.numbers
@@ -61,11 +64,11 @@ def _columns(candidate: Candidate, share: Floats) -> list[Floats]:
     return columns
 
 
-def _coded(candidate: Candidate, wealth: Floats, weight: Floats) -> Coded:
-    """Binned by the shared rules, with a low component in the place of poverty."""
+def _code_candidate(candidate: Candidate, wealth: Floats, weight: Floats) -> CodedCandidate:
+    """Bin a candidate by the usual rules, with a low component in the place of poverty."""
     richness = (wealth - wealth.min()) / np.ptp(wealth)
     sides = (weight * (1 - richness), weight * richness)
     tally = ClassWeights(
         *np.array([np.bincount(candidate.codes, side) for side in sides], dtype=float)
     )
-    return Coded(candidate, tally, answers_for(candidate, tally, "crosstab"), "dummies")
+    return CodedCandidate(candidate, tally, answers_for(candidate, tally, "crosstab"), "dummies")

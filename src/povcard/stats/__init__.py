@@ -1,1 +1,1 @@
-"""Arrays in, frozen results out: ROC, regressions, survey variance and resampling."""
+"""Statistics on arrays: ROC curves, regressions, survey variance and resampling."""

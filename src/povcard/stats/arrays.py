@@ -1,4 +1,4 @@
-"""Names for the kinds of array in use."""
+"""Type aliases for arrays, and small operations on arrays of codes."""
 
 from typing import Any
 
@@ -11,12 +11,15 @@ Bools = NDArray[np.bool_]
 
 
 def narrowed(codes: Ints) -> Ints:
-    """In two bytes each where they fit: every fold holds a copy of a survey's codes."""
+    """Store codes in two bytes each if they fit, since every fold holds a copy of them."""
     return codes.astype(np.int16) if codes.max(initial=0) < 2**15 else codes
 
 
 def distinct_of(values: Ints, bound: int) -> tuple[Ints, Ints]:
-    """For values under `bound`: a row with each distinct one, and each row's place among those."""
+    """Return one row for each distinct value, and each row's index among those.
+
+    Unlike `np.unique` it does not sort, but all values must be from 0 to `bound` - 1.
+    """
     example = np.full(bound, -1)
     example[values] = np.arange(len(values))
     used = np.flatnonzero(example >= 0)
@@ -26,5 +29,5 @@ def distinct_of(values: Ints, bound: int) -> tuple[Ints, Ints]:
 
 
 def sums_by(index: Ints, values: Floats, length: int = 0) -> Floats:
-    """The total of the values at each index."""
+    """Total the values at each index."""
     return np.asarray(np.bincount(index, values, length), dtype=float)

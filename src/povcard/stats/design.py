@@ -12,12 +12,12 @@ from povcard.core.errors import InputError, examples
 from povcard.stats.arrays import Bools, Floats, Ints
 
 CONFIDENCE = 0.95
-FIRST_LOOK = 200  # rows; most columns show within these that they vary inside clusters
+FIRST_LOOK = 200  # Most columns vary within a cluster in the first rows, which saves a full pass.
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """The rows in hand, placed among all the clusters of the survey that they came from."""
+    """The weights of some rows, and their place among all the clusters and strata of a survey."""
 
     weight: Floats
     cluster: Ints  # by row
@@ -33,7 +33,10 @@ class Design:
         cluster: ArrayLike | None = None,
         fpc: ArrayLike | None = None,
     ) -> "Design":
-        """From labels by row. `fpc` is a stratum's number of clusters, or the share sampled."""
+        """Make a design from labels by row.
+
+        `fpc` is the number of clusters in a stratum's population, or the share of them sampled.
+        """
         weights = np.asarray(weight, dtype=float)
         labels = np.zeros(len(weights), dtype=int) if strata is None else np.asarray(strata)
         names, stratum = np.unique(labels, return_inverse=True)
@@ -50,17 +53,18 @@ class Design:
         return replace(design, fpc=_sampled_shares(np.asarray(fpc, dtype=float), design))
 
     def take(self, rows: Bools | Ints) -> "Design":
-        """A subpopulation: the clusters without rows stay, and count as zeros."""
+        """Return a subpopulation. Clusters left without rows stay, and count as zeros."""
         return replace(self, weight=self.weight[rows], cluster=self.cluster[rows])
 
     def with_weight(self, weight: Floats) -> "Design":
         return replace(self, weight=weight)
 
     def clusters_in(self, rows: Bools | Ints | slice = slice(None)) -> int:
-        """The clusters that hold one of these rows."""
+        """Count the clusters that hold any of these rows."""
         return int(np.count_nonzero(np.bincount(self.cluster[rows])))
 
     def never_differs_in_a_cluster(self, codes: Ints) -> bool:
+        """Tell whether the codes are constant within every cluster."""
         of_cluster = np.empty(self.clusters, codes.dtype)
         for rows in (slice(FIRST_LOOK), slice(None)):
             of_cluster[self.cluster[rows]] = codes[rows]
@@ -101,7 +105,7 @@ class Design:
         return tuple(self.stratum_names[h] if self.stratum_names else str(h + 1) for h in strata)
 
     def covariance(self, scores: Floats) -> Floats:
-        """The variance of the total of weighted scores: k x k, or 0-d for one score a row.
+        """Return the variance of the total of weighted scores: k x k, or a scalar for one column.
 
         A stratum with one cluster is centred on the grand mean, with a factor of one.
         """
@@ -118,11 +122,12 @@ class Design:
         return matrix.reshape(()) if scores.ndim == 1 else matrix
 
     def standard_error(self, scores: Floats) -> float:
-        """Of an estimate with these weighted scores; NaN if they lie in one cluster."""
+        """Return the error of the total of weighted scores, or NaN if they lie in one cluster."""
         return sqrt(self.covariance(scores)) if self.has_variance else nan
 
 
 def _sampled_shares(fpc: Floats, design: Design) -> Floats:
+    """Check the finite population correction, and return each stratum's sampling fraction."""
     stratum, sizes = design.cluster_stratum[design.cluster], design.stratum_sizes
     given = np.zeros(len(sizes))
     given[stratum] = fpc
@@ -135,7 +140,14 @@ def _sampled_shares(fpc: Floats, design: Design) -> Floats:
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure with its standard error and 95% interval."""
+    """A figure with its standard error and 95% interval. Whatever cannot be known is NaN.
+
+    Attributes:
+        value: The point estimate.
+        se: Its standard error.
+        low: The lower end of the interval.
+        high: The upper end of the interval.
+    """
 
     value: float
     se: float
@@ -144,7 +156,7 @@ class Estimate:
 
     @classmethod
     def around(cls, value: float, se: float, degrees_of_freedom: float) -> "Estimate":
-        """With Student's interval, or the normal one for infinite degrees of freedom."""
+        """Make an estimate with Student's interval, which is normal if the freedom is infinite."""
         margin = critical_value(degrees_of_freedom) * se
         return cls(value, se, value - margin, value + margin)
 
@@ -153,11 +165,12 @@ UNKNOWN = Estimate(nan, nan, nan, nan)
 
 
 def critical_value(degrees_of_freedom: float) -> float:
+    """Return Student's t for a two-sided 95% interval."""
     return float(stdtrit(max(degrees_of_freedom, 1), (1 + CONFIDENCE) / 2))
 
 
 def mean(values: Floats | Bools | Ints, design: Design) -> Estimate:
-    """The weighted mean, with a t interval; NaN on an empty domain."""
+    """Estimate the weighted mean, with a t interval. An empty domain gives NaN."""
     total = design.weight.sum()
     if total == 0:
         return UNKNOWN
@@ -167,7 +180,7 @@ def mean(values: Floats | Bools | Ints, design: Design) -> Estimate:
 
 
 def proportion(flags: Floats | Bools | Ints, design: Design) -> Estimate:
-    """The weighted share, with Korn and Graubard's interval; NaN on an empty domain."""
+    """Estimate the weighted share, with Korn and Graubard's interval. An empty domain gives NaN."""
     share = mean(flags, design)
     if share is UNKNOWN:
         return share
@@ -180,7 +193,7 @@ def proportion(flags: Floats | Bools | Ints, design: Design) -> Estimate:
 
 
 def _effective_size(share: float, se: float, design: Design) -> float:
-    """The size of a simple random sample that would be as precise; never more than the rows."""
+    """Return the size of a simple random sample that is as precise, but at most the rows."""
     weight, rows = design.weight, int(np.count_nonzero(design.weight))
     if se > 1e-12:
         size = share * (1 - share) / se**2

@@ -11,6 +11,7 @@ MIN_HOUSEHOLDS = 20
 
 
 def is_too_small(rows: Bools) -> bool:
+    """Tell whether too few rows are marked for a figure on them to be shown."""
     return bool(rows.sum() < MIN_HOUSEHOLDS)
 
 

@@ -17,13 +17,15 @@ from povcard.stats.linear import solve_symmetric, weighted_gram
 Link = Literal["logit", "probit"]
 
 MAX_ITERATIONS = 100
-FLAT = 1e-11  # a Newton step's promised gain in log likelihood, for each unit of weight
-SETTLED = 1e-3  # the most that a last step moves any row's index
+MIN_GAIN = 1e-11  # a Newton step's promised gain in log likelihood, for each unit of weight
+MAX_LAST_MOVE = 1e-3  # the most that a last step moves any row's index
 RUNAWAY_STEPS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class OlsFit:
+    """A weighted least-squares fit."""
+
     coef: Floats
     information: Floats  # X'WX
     residuals: Floats
@@ -32,6 +34,8 @@ class OlsFit:
 
 @dataclass(frozen=True, eq=False)
 class BinaryFit:
+    """A weighted logit or probit fit."""
+
     coef: Floats
     converged: bool
     information: Floats  # observed, with the ridge; from before the last, tiny step
@@ -46,8 +50,8 @@ class BinaryFit:
 
 
 @dataclass(frozen=True, eq=False)
-class _Point:
-    """Each row's log likelihood, and its first and negated second derivative by the index."""
+class _Derivatives:
+    """Each row's log likelihood, with its first and negated second derivatives in the index."""
 
     value: Floats
     slope: Floats
@@ -55,6 +59,7 @@ class _Point:
 
 
 def fit_ols(x: Floats, y: Floats, weight: Floats) -> OlsFit:
+    """Fit weighted least squares."""
     gram = weighted_gram(x, weight)
     coef = solve_symmetric(gram, (weight * y) @ x)
     # A second pass on the residuals wins back the digits that the normal equations lose.
@@ -80,7 +85,7 @@ def fit_binary(
     at = _logit(share) if link == "logit" else _probit(share)
     penalty = ridge * ~(x == 1).all(axis=0) if ridge else np.zeros(x.shape[1])
     coef = np.zeros(x.shape[1]) if start is None else np.array(start, dtype=float)
-    index, flat = x @ coef, FLAT * weight.sum()
+    index, flat = x @ coef, MIN_GAIN * weight.sum()
     point, flat_steps, converged = at(index), 0, False
     for _ in range(MAX_ITERATIONS):
         information = weighted_gram(x, weight * point.curvature) + np.diag(penalty)
@@ -94,7 +99,7 @@ def fit_binary(
                 break
         coef, index = coef + length * step, index + length * move
         flat_steps = flat_steps + 1 if gradient @ step < flat else 0
-        moving = (np.abs(move) > SETTLED) & (weight > 0)
+        moving = (np.abs(move) > MAX_LAST_MOVE) & (weight > 0)
         converged = flat_steps > 0 and not moving.any()
         if converged or flat_steps == RUNAWAY_STEPS:
             break
@@ -104,33 +109,33 @@ def fit_binary(
 
 
 def probit_derivatives(y: Floats | Bools, index: Floats) -> tuple[Floats, Floats]:
-    """Each row's first, and negated second, derivative of its log likelihood by its index."""
+    """Return each row's first and negated second derivatives of the probit log likelihood."""
     point = _probit(np.asarray(y, dtype=float))(index)
     return point.slope, point.curvature
 
 
-def _logit(y: Floats) -> Callable[[Floats], _Point]:
-    def at(index: Floats) -> _Point:
+def _logit(y: Floats) -> Callable[[Floats], _Derivatives]:
+    def at(index: Floats) -> _Derivatives:
         odds = np.exp(-np.abs(index))  # of the less likely outcome, so it cannot overflow
         likelier = 1 / (1 + odds)
         rarer = odds * likelier
         missed = y - (index >= 0)
         value = missed * index - np.log1p(odds)
-        return _Point(value, missed + np.copysign(rarer, index + 0.0), rarer * likelier)
+        return _Derivatives(value, missed + np.copysign(rarer, index + 0.0), rarer * likelier)
 
     return at
 
 
-def _probit(y: Floats) -> Callable[[Floats], _Point]:
-    def side(sign: Floats | float, index: Floats) -> _Point:
+def _probit(y: Floats) -> Callable[[Floats], _Derivatives]:
+    def side(sign: Floats | float, index: Floats) -> _Derivatives:
         signed = sign * index
         value = log_ndtr(signed)
         mills = np.exp(-(signed**2) / 2 - value) / np.sqrt(2 * np.pi)
-        return _Point(value, sign * mills, np.maximum(mills * (mills + signed), 0))
+        return _Derivatives(value, sign * mills, np.maximum(mills * (mills + signed), 0))
 
-    def blended(index: Floats) -> _Point:
+    def blended(index: Floats) -> _Derivatives:
         one, zero = side(1.0, index), side(-1.0, index)
-        return _Point(
+        return _Derivatives(
             y * one.value + (1 - y) * zero.value,
             y * one.slope + (1 - y) * zero.slope,
             y * one.curvature + (1 - y) * zero.curvature,

@@ -13,7 +13,7 @@ from povcard.stats.linear import independent_columns, invert_symmetric, solve_sy
 
 @dataclass(frozen=True)
 class WaldTest:
-    """Chi-squared on `restrictions` if `denominator` is infinite; else F."""
+    """A chi-squared test if `denominator` is infinite, and otherwise an F test."""
 
     statistic: float
     restrictions: int
@@ -28,12 +28,14 @@ class WaldTest:
 
     @property
     def weakness(self) -> tuple[float, float]:
-        """Orders tests by p, and by size where p is too small to hold. Untestable is weakest."""
+        """A sort key: p, then the statistic if p underflows. An untestable one comes last."""
         return (1.0, 0.0) if np.isnan(self.p_value) else (self.p_value, -self.statistic)
 
 
 @dataclass(frozen=True)
 class Coefficient:
+    """One row of a table of coefficients, with its 95% interval."""
+
     term: str
     coef: float
     se: float
@@ -45,13 +47,15 @@ class Coefficient:
 
 @dataclass(frozen=True, eq=False)
 class Inference:
+    """Estimated coefficients with their covariance, from which tests and intervals follow."""
+
     coef: Floats
     covariance: Floats
     degrees_of_freedom: float = inf  # infinite: normal and chi-squared tests
     survey: bool = False  # whether F is adjusted, as Stata's svy commands do
 
     def wald(self, columns: Ints) -> WaldTest:
-        """That these coefficients are all zero. NaN if the covariance cannot test so many."""
+        """Test that these coefficients are all zero. The result is NaN if they are untestable."""
         if len(columns) == 1:
             variance = self.covariance[columns[0], columns[0]]
             return self.test(self.coef[columns[0]] ** 2 / variance if variance > 0 else nan, 1)
@@ -61,6 +65,7 @@ class Inference:
         return self.test(size, len(columns))
 
     def test(self, chi_squared: float, restrictions: int) -> WaldTest:
+        """Turn a Wald statistic into a chi-squared or an F test, as the freedom requires."""
         freedom, statistic = self.degrees_of_freedom, float(chi_squared)
         if freedom == inf:
             return WaldTest(statistic, restrictions, inf, float(chdtrc(restrictions, statistic)))
@@ -72,6 +77,7 @@ class Inference:
         return WaldTest(statistic, restrictions, denominator, p_value)
 
     def row(self, term: str, column: int) -> Coefficient:
+        """Tabulate one coefficient."""
         coef, se = float(self.coef[column]), max(float(self.covariance[column, column]), 0) ** 0.5
         statistic = coef / se if se > 0 else nan
         p_value = float(2 * stdtr(self.degrees_of_freedom, -abs(statistic)))
@@ -79,13 +85,13 @@ class Inference:
         return Coefficient(term, coef, se, statistic, p_value, interval.low, interval.high)
 
     def transformed(self, matrix: Floats) -> "Inference":
-        """About `matrix @ coef`."""
+        """Return the inference on `matrix @ coef`."""
         covariance = matrix @ self.covariance @ matrix.T
         return Inference(matrix @ self.coef, covariance, self.degrees_of_freedom, self.survey)
 
 
 def sandwich(information: Floats, x: Floats, residuals: Floats, design: Design) -> Floats:
-    """The linearised covariance of coefficients whose row scores are weight * residual * x."""
+    """Return the linearised covariance of a fit whose row scores are weight * residual * x."""
     if not design.has_variance:
         return np.full(information.shape, nan)
     bread = invert_symmetric(information)

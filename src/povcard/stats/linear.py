@@ -10,7 +10,7 @@ BLOCK_ROWS = 2048  # few enough to stay in the processor's cache
 
 
 def weighted_gram(x: Floats, weight: Floats) -> Floats:
-    """X'WX, in the form for which BLAS computes only one triangle."""
+    """Return X'WX, in a form for which BLAS computes only one triangle."""
     gram, root = np.zeros((x.shape[1], x.shape[1])), np.sqrt(weight)[:, None]
     for start in range(0, len(x), BLOCK_ROWS):
         rooted = x[start : start + BLOCK_ROWS] * root[start : start + BLOCK_ROWS]
@@ -19,7 +19,7 @@ def weighted_gram(x: Floats, weight: Floats) -> Floats:
 
 
 def independent_columns(gram: Floats) -> Bools:
-    """Which columns the earlier ones do not explain."""
+    """Mark the columns that are not linear combinations of earlier ones."""
     factor = np.zeros_like(gram)
     for column in range(len(gram)):
         rest = gram[column:, column] - factor[column:, :column] @ factor[column, :column]
@@ -47,5 +47,5 @@ def solve_symmetric(gram: Floats, right: Floats) -> Floats:
 
 
 def invert_symmetric(gram: Floats) -> Floats:
-    """The inverse, with zeros for redundant columns."""
+    """Return the inverse, with zeros for redundant columns."""
     return solve_symmetric(gram, np.eye(len(gram)))

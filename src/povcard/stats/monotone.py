@@ -1,4 +1,8 @@
-"""The closest sequence that never falls."""
+"""Isotonic regression, which finds the closest sequence that never falls.
+
+SciPy's `isotonic_regression` also pools equal neighbours. That merges answers that are in order and
+moves rounded likelihoods, so it would change some cards.
+"""
 
 import numpy as np
 
@@ -6,7 +10,7 @@ from povcard.stats.arrays import Floats, Ints
 
 
 def pooled_runs(values: Floats, weight: Floats) -> Ints:
-    """Pool adjacent violators: the run that each value joins. Weights must be positive."""
+    """Pool adjacent violators, and return each value's run. Weights must be positive."""
     runs: list[tuple[float, float, int]] = []
     for mean, total in zip(values.tolist(), weight.tolist(), strict=True):
         length = 1
@@ -19,6 +23,6 @@ def pooled_runs(values: Floats, weight: Floats) -> Ints:
 
 
 def isotonic_fit(values: Floats, weight: Floats) -> Floats:
-    """Weighted isotonic regression."""
+    """Return the closest non-decreasing sequence, by weighted least squares."""
     run = pooled_runs(values, weight)
     return (np.bincount(run, values * weight) / np.bincount(run, weight))[run]

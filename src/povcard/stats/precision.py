@@ -18,7 +18,7 @@ RIDGE = 0.02
 
 @dataclass(frozen=True, eq=False)
 class PrecisionFits:
-    """One fit for each covariance matrix."""
+    """The fits of a stack of covariance matrices, one for each."""
 
     gains: Floats  # log-likelihood per observation, above that of independent variables
     coefficients: Floats  # fits by patterns

@@ -15,6 +15,8 @@ NEGLIGIBLE = 1e-7
 
 @dataclass(frozen=True, eq=False)
 class QuantileFit:
+    """A weighted quantile regression fit."""
+
     coef: Floats
     loss: float  # the weighted sum of tilted absolute residuals
     converged: bool
@@ -22,7 +24,7 @@ class QuantileFit:
 
 
 def fit_quantile(x: Floats, y: Floats, weight: Floats, tau: float) -> QuantileFit:
-    """The exact fit through as many rows as `x` has columns; `x` holds the intercept's ones."""
+    """Fit the quantile `tau` exactly. `x` must include the intercept's column of ones."""
     if not weight.all():
         x, y, weight = x[weight > 0], y[weight > 0], weight[weight > 0]
     share = weight / weight.mean()
@@ -47,11 +49,12 @@ def fit_quantile(x: Floats, y: Floats, weight: Floats, tau: float) -> QuantileFi
 
 
 def tilted_loss(residuals: Floats, weight: Floats, tau: float) -> float:
+    """Return the weighted check loss that a quantile regression minimises."""
     return float(weight @ (residuals * (tau - (residuals < 0))))
 
 
 def _interior_point(x: Floats, y: Floats, weight: Floats, tau: float) -> tuple[Floats, bool]:
-    """Mehrotra's predictor and corrector on: max y'a, with X'a = (1 - tau) X'w and 0 <= a <= w.
+    """Maximise y'a with X'a = (1 - tau) X'w and 0 <= a <= w, by Mehrotra's predictor-corrector.
 
     `used` is a, and `slack` is w - a. Their multipliers are the residual's two parts.
     """
@@ -74,8 +77,8 @@ def _interior_point(x: Floats, y: Floats, weight: Floats, tau: float) -> tuple[F
             d_used = give * (pull - x @ step)
             d_below = aim_below - below - stiff_below * d_used
             d_above = aim_above - above + stiff_above * d_used
-            primal = _length(-(d_used * per_used).min(), (d_used * per_slack).max())
-            dual = _length(-(d_below / below).min(), -(d_above / above).min())
+            primal = _step_length(-(d_used * per_used).min(), (d_used * per_slack).max())
+            dual = _step_length(-(d_below / below).min(), -(d_above / above).min())
             next_used, next_slack = used + primal * d_used, slack - primal * d_used
             next_below, next_above = below + dual * d_below, above + dual * d_above
             if not correcting:
@@ -88,13 +91,13 @@ def _interior_point(x: Floats, y: Floats, weight: Floats, tau: float) -> tuple[F
     return coef, False
 
 
-def _length(*closing_rates: float) -> float:
-    """The longest step, up to one, that stops short of every boundary."""
+def _step_length(*closing_rates: float) -> float:
+    """Return the longest step, up to one, that stops short of every boundary."""
     return TO_BOUNDARY / max(TO_BOUNDARY, *closing_rates)
 
 
 def _vertex(x: Floats, residuals: Floats, weight: Floats, tau: float) -> list[int]:
-    """Independent rows through which an optimal fit passes.
+    """Find independent rows through which an optimal fit passes.
 
     Rows with no residual come first. If the optimum is not unique they are too few, and the fit
     slides, never uphill, until it meets more.

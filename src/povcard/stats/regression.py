@@ -1,4 +1,4 @@
-"""A whole regression: redundant terms and perfect predictions set aside, the fit, its errors."""
+"""Fit a regression as Stata does: omit redundant terms and perfect predictions, and infer."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ VarianceKind = Literal["classical", "robust", "survey"]
 
 @dataclass(frozen=True, eq=False)
 class RegressionProblem:
-    """Column 0 of `x` is the intercept's. Weights are positive, with a mean of one."""
+    """A regression to fit. Column 0 of `x` is the intercept. Weights are positive with mean one."""
 
     x: Floats
     y: Floats
@@ -48,8 +48,10 @@ class RegressionProblem:
 
 @dataclass(frozen=True, eq=False)
 class Solution:
+    """A fitted regression, whose standard errors are computed on demand."""
+
     coef: Floats
-    infer: Callable[[], Inference]  # put off, because a bootstrap costs hundreds of fits
+    infer: Callable[[], Inference]  # deferred, because a bootstrap costs hundreds of fits
     r_squared: float  # McFadden's for logit and probit; Koenker and Machado's for a quantile
     log_likelihood: float = nan
     converged: bool = True
@@ -57,21 +59,21 @@ class Solution:
 
 
 def identify(problem: RegressionProblem) -> tuple[RegressionProblem, Solution, list[Note]]:
-    """Solve the part of the problem that has a finite, unique answer; say what was left out."""
-    problem, ties = _without_redundant(problem)
+    """Fit the part of the problem that has a finite, unique solution, and note what was omitted."""
+    problem, collinear = _without_redundant(problem)
     notes = [
         Note("stats.collinear", term=name, others=examples(others))
         if others
         else Note("stats.constant", term=name)
-        for name, others in ties
+        for name, others in collinear
     ]
     solution = solve(problem)
     while solution.perfect is not None:
         if solution.perfect.all():
             raise _complete_separation(problem)
-        problem, ties = _without_redundant(problem.with_rows(~solution.perfect))
-        culprits = dict.fromkeys(each for name, others in ties for each in (*others, name))
-        terms, omitted = examples(culprits, 12), examples((name for name, _ in ties), 12)
+        problem, collinear = _without_redundant(problem.with_rows(~solution.perfect))
+        predictors = dict.fromkeys(each for name, others in collinear for each in (*others, name))
+        terms, omitted = examples(predictors, 12), examples((name for name, _ in collinear), 12)
         count = int(solution.perfect.sum())
         notes.append(Note("stats.separation", terms=terms, count=count, omitted=omitted))
         solution = solve(problem)
@@ -83,16 +85,16 @@ def identify(problem: RegressionProblem) -> tuple[RegressionProblem, Solution, l
 def _without_redundant(
     problem: RegressionProblem,
 ) -> tuple[RegressionProblem, list[tuple[str, list[str]]]]:
-    """Also, each column left out, with the columns that explain it."""
+    """Drop collinear columns, and list each one with the columns that explain it."""
     x = problem.x - problem.x[0]  # a constant column becomes exactly zero
     gram = weighted_gram(x - x.mean(axis=0), problem.design.weight)
     kept = np.flatnonzero(independent_columns(gram))
-    ties = []
+    collinear = []
     for column in np.setdiff1d(np.arange(1, len(gram)), kept):
         loadings = invert_symmetric(gram[np.ix_(kept, kept)]) @ gram[kept, column]
         used = loadings**2 * gram.diagonal()[kept] > 1e-10 * gram[column, column]
-        ties.append((problem.names[column], [problem.names[j] for j in kept[used]]))
-    return (problem.with_columns(np.concatenate([[0], kept])) if ties else problem), ties
+        collinear.append((problem.names[column], [problem.names[j] for j in kept[used]]))
+    return (problem.with_columns(np.concatenate([[0], kept])) if collinear else problem), collinear
 
 
 def _complete_separation(problem: RegressionProblem) -> InputError:
@@ -130,13 +132,13 @@ def _ols(problem: RegressionProblem) -> Solution:
 
 def _ols_inference(problem: RegressionProblem, fit: OlsFit) -> Inference:
     x, design = problem.x, problem.design
-    spare = len(x) - x.shape[1]
+    freedom = len(x) - x.shape[1]
     if problem.errors == "classical":
-        variance = fit.residual_sum_of_squares / (spare or nan)
-        return Inference(fit.coef, variance * invert_symmetric(fit.information), spare)
+        variance = fit.residual_sum_of_squares / (freedom or nan)
+        return Inference(fit.coef, variance * invert_symmetric(fit.information), freedom)
     covariance = sandwich(fit.information, x, fit.residuals, design)
     if problem.errors == "robust":
-        return Inference(fit.coef, covariance * (len(x) - 1) / (spare or nan), spare)
+        return Inference(fit.coef, covariance * (len(x) - 1) / (freedom or nan), freedom)
     return Inference(fit.coef, covariance, design.degrees_of_freedom, survey=True)
 
 
@@ -161,7 +163,7 @@ def _binary_inference(problem: RegressionProblem, fit: BinaryFit) -> Inference:
 
 
 def null_log_likelihood(y: Floats | Bools, weight: Floats) -> float:
-    """Of a logit or probit with only an intercept."""
+    """Return the log likelihood of a logit or probit with only an intercept."""
     rate = np.average(y, weights=weight)
     return float(weight.sum() * (rate * np.log(rate) + (1 - rate) * np.log1p(-rate)))
 
@@ -181,8 +183,8 @@ def _quantile_inference(problem: RegressionProblem, coef: Floats) -> Inference:
 
 
 def _bootstrap_covariance(problem: RegressionProblem) -> Floats:
-    """A draw that misses every row of a rare category is passed over; NaN if most draws do."""
-    design, size = _in_order_of_content(problem), problem.x.shape[1]
+    """Bootstrap the covariance, or return NaN if most draws miss a whole category."""
+    design, size = _renumber_by_content(problem), problem.x.shape[1]
     draws = (
         draw for block in bootstrap_blocks(design, problem.draws, problem.seed) for draw in block
     )
@@ -198,8 +200,8 @@ def _bootstrap_covariance(problem: RegressionProblem) -> Floats:
     return np.cov(coefs, rowvar=False).reshape(size, size)
 
 
-def _in_order_of_content(problem: RegressionProblem) -> Design:
-    """Where rows are their own clusters, renumber them so that draws ignore the order of rows."""
+def _renumber_by_content(problem: RegressionProblem) -> Design:
+    """Renumber clusters of one row by their content, so that the order of rows changes no draw."""
     design = problem.design
     if np.bincount(design.cluster).max() > 1:
         return design

@@ -12,9 +12,10 @@ BLOCK_CELLS = 2_000_000
 
 
 def bootstrap_blocks(design: Design, draws: int, seed: int) -> Iterator[Floats]:
-    """Draws x clusters, some 16 MB at a time: Rao and Wu's n - 1 clusters of a stratum's n.
+    """Yield Rao and Wu's bootstrap multipliers, as draws by clusters, about 16 MB at a time.
 
-    A draw's weights are `design.weight * draw[design.cluster]`.
+    Each draw takes n - 1 of a stratum's n clusters. Its weights are `design.weight *
+    draw[design.cluster]`.
     """
     stratum = _pool_lone_strata(design)
     sizes = np.bincount(stratum)
@@ -34,7 +35,7 @@ def bootstrap_blocks(design: Design, draws: int, seed: int) -> Iterator[Floats]:
 
 
 def _pool_lone_strata(design: Design) -> Ints:
-    """Strata of one cluster become one; if there is just one, it joins the smallest other."""
+    """Merge the strata that have one cluster. If there is only one, it joins the smallest other."""
     sizes, stratum = design.stratum_sizes, design.cluster_stratum
     lone, others = np.flatnonzero(sizes == 1), np.flatnonzero(sizes > 1)
     if len(lone) == 0:
@@ -44,7 +45,7 @@ def _pool_lone_strata(design: Design) -> Ints:
 
 
 def cluster_folds(design: Design, folds: int, seed: int) -> Ints:
-    """Each row's fold. Clusters are dealt stratum by stratum, the largest to the emptiest fold."""
+    """Return each row's fold. Within a stratum, larger clusters go to emptier folds."""
     clusters, rows = _shuffled_clusters(design, seed)
     if len(clusters) < folds:
         raise InputError("stats.too_few_for_folds", count=len(clusters), folds=folds)
@@ -61,7 +62,7 @@ def cluster_folds(design: Design, folds: int, seed: int) -> Ints:
 
 
 def cluster_split(design: Design, test_share: float, seed: int) -> Bools:
-    """Whether each row is for testing: about that share of each stratum's clusters."""
+    """Mark the rows for testing, which are about that share of each stratum's clusters."""
     clusters, _ = _shuffled_clusters(design, seed)
     if len(clusters) < 2:
         raise InputError("stats.too_few_for_split", count=len(clusters))
@@ -71,7 +72,7 @@ def cluster_split(design: Design, test_share: float, seed: int) -> Bools:
 
 
 def _shuffled_clusters(design: Design, seed: int) -> tuple[Ints, Ints]:
-    """The clusters that have rows, in random order within each stratum, and their row counts."""
+    """Return the clusters that have rows, shuffled within each stratum, and their row counts."""
     rows = np.bincount(design.cluster, minlength=design.clusters)
     clusters = np.random.default_rng(seed).permutation(np.flatnonzero(rows))
     clusters = clusters[np.argsort(design.cluster_stratum[clusters], kind="stable")]

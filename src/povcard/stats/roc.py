@@ -12,7 +12,7 @@ from povcard.stats.design import UNKNOWN, Design, Estimate
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """The result of targeting `risk >= threshold`, from nobody (infinity) to everybody."""
+    """An ROC curve: the results of targeting `risk >= threshold`, from nobody to everybody."""
 
     thresholds: Floats
     sensitivity: Floats
@@ -35,7 +35,7 @@ class Curve:
 
 @dataclass(frozen=True)
 class PairedTest:
-    """The first area less the second, on the same rows."""
+    """A test of the first ROC area less the second, on the same rows."""
 
     difference: Estimate
     statistic: float
@@ -44,7 +44,7 @@ class PairedTest:
 
 @dataclass(frozen=True, eq=False)
 class _Tally:
-    """Running weights down the distinct risks, from the highest; each starts with a zero."""
+    """Cumulative weights over the distinct risks, from the highest. Each starts with a zero."""
 
     order: Ints
     ends: Ints  # the number of rows so far
@@ -67,7 +67,7 @@ def _tally(risk: Floats | Ints, outcome: Bools, weight: Floats) -> _Tally:
 
 
 def area(risk: Floats | Ints, outcome: Bools, weight: Floats) -> float:
-    """The chance that an event outranks a non-event, ties counting half; NaN without both."""
+    """Return the chance that an event outranks a non-event, ties counting half, or NaN if none."""
     tally = _tally(risk, outcome, weight)
     pairs = tally.events[-1] * tally.others[-1]
     if pairs == 0:
@@ -76,7 +76,7 @@ def area(risk: Floats | Ints, outcome: Bools, weight: Floats) -> float:
 
 
 def curve(risk: Floats | Ints, outcome: Bools, weight: Floats) -> Curve:
-    """Tied risks make one segment."""
+    """Compute the ROC curve. Tied risks make one segment."""
     tally = _tally(risk, outcome, weight)
     events, others = float(tally.events[-1]), float(tally.others[-1])
     return Curve(
@@ -88,9 +88,9 @@ def curve(risk: Floats | Ints, outcome: Bools, weight: Floats) -> Curve:
 
 
 def coverage_at(risk: Floats | Ints, outcome: Bools, weight: Floats, share: float) -> float:
-    """The share of events reached by targeting `share` of all weight, drawing lots among ties.
+    """Return the share of events reached by targeting `share` of the weight.
 
-    Rows with a risk of minus infinity are never reached.
+    Lots are drawn among ties. Rows with a risk of minus infinity are never reached.
     """
     tally = _tally(risk, outcome, weight)
     if tally.events[-1] == 0:
@@ -104,8 +104,8 @@ def coverage_at(risk: Floats | Ints, outcome: Bools, weight: Floats, share: floa
 def area_estimate(
     risk: Floats | Ints, outcome: Bools, design: Design, delong: bool = False
 ) -> Estimate:
-    """The area, with a design-based error, or DeLong's for a simple random sample."""
-    value, scores = area_scores(risk, outcome, design.weight)
+    """Estimate the area, with a design-based error or DeLong's for a simple random sample."""
+    value, scores = _area_scores(risk, outcome, design.weight)
     found = _estimate(value, scores, outcome, design, delong)
     low, high = np.clip([found.low, found.high], 0, 1).tolist()
     return Estimate(found.value, found.se, low, high)
@@ -118,9 +118,9 @@ def paired_test(
     design: Design,
     delong: bool = False,
 ) -> PairedTest:
-    """Whether two risks have the same area."""
-    first_area, first_scores = area_scores(first, outcome, design.weight)
-    second_area, second_scores = area_scores(second, outcome, design.weight)
+    """Test whether two risks have the same ROC area."""
+    first_area, first_scores = _area_scores(first, outcome, design.weight)
+    second_area, second_scores = _area_scores(second, outcome, design.weight)
     gap = _estimate(first_area - second_area, first_scores - second_scores, outcome, design, delong)
     if gap.se < 1e-12:  # the two rank alike, or each ranks perfectly
         return PairedTest(gap, 0.0, 1.0) if abs(gap.value) < 1e-12 else PairedTest(gap, nan, nan)
@@ -129,8 +129,8 @@ def paired_test(
     return PairedTest(gap, statistic, float(2 * stdtr(freedom, -abs(statistic))))
 
 
-def area_scores(risk: Floats | Ints, outcome: Bools, weight: Floats) -> tuple[float, Floats]:
-    """The area, and each row's weighted influence on it."""
+def _area_scores(risk: Floats | Ints, outcome: Bools, weight: Floats) -> tuple[float, Floats]:
+    """Return the area, and each row's weighted influence on it."""
     tally = _tally(risk, outcome, weight)
     events, others = tally.events[-1], tally.others[-1]
     if events * others == 0:

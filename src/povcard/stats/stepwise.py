@@ -16,6 +16,8 @@ Shortlist = Callable[[Ints, Mapping[str, Ints]], list[str]]  # the terms worth t
 
 @dataclass(frozen=True)
 class Move:
+    """A term added or dropped, with the three that came closest to moving instead."""
+
     action: Literal["add", "drop"]
     term: str
     p_value: float
@@ -24,6 +26,8 @@ class Move:
 
 @dataclass(frozen=True)
 class StepwiseSelection:
+    """The terms that a stepwise selection keeps, and the moves that it made."""
+
     kept: tuple[str, ...]
     moves: tuple[Move, ...]
 
@@ -43,7 +47,7 @@ def select_stepwise(
     `locked` terms. "both" starts from the full model, and tries to add after each drop.
     """
     inside = {name for name in terms if direction != "forward" or name in locked}
-    search = _Search(fit, terms, locked, shortlist, inside)
+    search = _StepwiseSearch(fit, terms, locked, shortlist, inside)
     seen: set[frozenset[str]] = set()
     while frozenset(inside) not in seen:  # ends when nothing moves, and also in a cycle
         seen.add(frozenset(inside))
@@ -55,7 +59,9 @@ def select_stepwise(
 
 
 @dataclass
-class _Search:
+class _StepwiseSearch:
+    """The state of a stepwise selection."""
+
     fit: Fit
     terms: Mapping[str, Ints]
     locked: Collection[str]

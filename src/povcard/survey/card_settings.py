@@ -30,7 +30,7 @@ class CutoffRule(Model):
 
 
 class CardSettings(CutoffRule):
-    """`[card]`."""
+    """The `[card]` section of a study."""
 
     name: Wording | None = None
     method: str = "joint"  # `povcard.methods.table` checks the name.
@@ -50,6 +50,7 @@ class CardSettings(CutoffRule):
     even_odds_score: float = Field(300, ge=0, le=100_000)
 
     def with_rule(self, rule: CutoffRule) -> Self:
+        """Return the settings with another rule for the cut-off."""
         return self.model_copy(update={key: getattr(rule, key) for key in CutoffRule.model_fields})
 
     @model_validator(mode="after")

@@ -1,142 +1,158 @@
-"""The price on a question at which the interviews keep within their mean length."""
+"""Find the penalty on each question at which interviews keep within their mean length."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from povcard.methods.interview.households import Cases
-from povcard.methods.interview.thresholds import Problem, Thresholds, exact
+from povcard.methods.interview.households import InterviewSample
+from povcard.methods.interview.thresholds import StoppingProblem, Thresholds, exact_thresholds
 from povcard.stats.arrays import Floats, Ints, sums_by
 
-NEAR_ENOUGH = 0.99  # of the budget
+MIN_BUDGET_USED = 0.99  # of the budget
 MIN_GAIN = 1e-3  # so that a flat look-up still prefers the full interview's decision
-FIRST_PRICE = 0.04  # over the budget's square; only a start for the search
-MIN_PRICE, GREATEST_PRICE = 1e-7, 2.0  # of the dearest question, and of the cheapest
-SAME_PRICE = 1.1
-REFILLS = 2
+FIRST_PENALTY = 0.04  # divided by the budget squared, it starts the search
+MIN_PENALTY, MAX_PENALTY = 1e-7, 2.0  # on the costliest question, and on the cheapest
+CLOSE_RATIO = 1.1  # the ratio of penalties at which bisection ends
+REFINEMENTS = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
-    """Thresholds for each sheet, and what they do in the survey."""
+class StoppingPlan:
+    """The thresholds of each group's card, and their results in the survey."""
 
     thresholds: tuple[Thresholds, ...]
-    price: float
+    penalty: float
     ends: tuple[Ints, ...]  # the last question put to each household
     share: float
     poor_reached: float
-    length: float  # the mean number of questions, with room to spare
+    length: float  # the mean number of questions, plus one standard error
     gain: float
 
 
 @dataclass(frozen=True, eq=False)
 class _Bracket:
-    """Plans at nearly one price: one within the budget if any is, and one over it if any is."""
+    """Two plans at nearly one penalty: one within the budget and, if any is, one over it."""
 
-    within: Plan
-    over: Plan | None
+    within: StoppingPlan
+    over: StoppingPlan | None
 
 
-def plan_for(
-    sheets: Sequence[Cases], cutoffs: Sequence[int], budget: float | None, price: float | None
-) -> Plan:
-    """Exact stops, unless they ask more than the budget. `price` is a guess, if there is one."""
+def plan_stops(
+    samples: Sequence[InterviewSample],
+    cutoffs: Sequence[int],
+    budget: float | None,
+    penalty: float | None,
+) -> StoppingPlan:
+    """Return exact stops if they meet the budget, or else the best stops that do.
+
+    `penalty` is a starting value for the search, if one is known.
+    """
     problems = [
-        Problem(each, gain, exact(each.sheet, cutoff, each.first_stop), each.first_stop)
-        for each, gain, cutoff in zip(sheets, _gains(sheets, cutoffs), cutoffs, strict=True)
+        StoppingProblem(
+            each, gain, exact_thresholds(each.sheet, cutoff, each.first_stop), each.first_stop
+        )
+        for each, gain, cutoff in zip(samples, _gains(samples, cutoffs), cutoffs, strict=True)
     ]
-    plan = _tried(problems, [each.given for each in problems], 0)
+    plan = _evaluate_plan(problems, [each.given for each in problems], 0)
     if budget is None or plan.length <= budget:
         return plan
-    bracket = _searched(
-        problems, budget, price or FIRST_PRICE / budget**2 / _costs(problems).mean()
+    bracket = _search_penalty(
+        problems, budget, penalty or FIRST_PENALTY / budget**2 / _costs(problems).mean()
     )
-    return _refilled(problems, bracket, budget, REFILLS)
+    return _refine(problems, bracket, budget, REFINEMENTS)
 
 
-def _gains(sheets: Sequence[Cases], cutoffs: Sequence[int]) -> list[Floats]:
-    """What making each household eligible is worth: its likelihood, less that at the cut-off."""
-    inside = [each.running[-1] <= cutoff for each, cutoff in zip(sheets, cutoffs, strict=True)]
-    chance, eligible = np.concatenate([each.chance for each in sheets]), np.concatenate(inside)
+def _gains(samples: Sequence[InterviewSample], cutoffs: Sequence[int]) -> list[Floats]:
+    """Return the gain from admitting each household: its likelihood less that at the cut-off."""
+    inside = [each.running[-1] <= cutoff for each, cutoff in zip(samples, cutoffs, strict=True)]
+    chance, eligible = np.concatenate([each.chance for each in samples]), np.concatenate(inside)
     margin = (chance[eligible].min(initial=1) + chance[~eligible].max(initial=0)) / 2
     return [
         each.chance - margin + np.where(rows, MIN_GAIN, -MIN_GAIN)
-        for each, rows in zip(sheets, inside, strict=True)
+        for each, rows in zip(samples, inside, strict=True)
     ]
 
 
-def _costs(problems: Sequence[Problem]) -> Floats:
-    return np.concatenate([each.cases.costs[each.cases.costs > 0] for each in problems])
+def _costs(problems: Sequence[StoppingProblem]) -> Floats:
+    return np.concatenate([each.sample.costs[each.sample.costs > 0] for each in problems])
 
 
-def _searched(problems: Sequence[Problem], budget: float, price: float) -> _Bracket:
-    """Take ever longer strides until the budget is crossed, then halve the gap."""
+def _search_penalty(problems: Sequence[StoppingProblem], budget: float, penalty: float) -> _Bracket:
+    """Change the penalty by growing factors until the budget is crossed, and then bisect."""
     costs, stride = _costs(problems), 2.0
     within = over = None
     while True:
-        plan = _tried(problems, [each.solved(price) for each in problems], price)
+        plan = _evaluate_plan(problems, [each.solve(penalty) for each in problems], penalty)
         within, over = (plan, over) if plan.length <= budget else (within, plan)
         if within is None:
-            if price * costs.min() > GREATEST_PRICE:
+            if penalty * costs.min() > MAX_PENALTY:
                 return _Bracket(plan, None)
-            price, stride = price * stride, stride * 2
-        elif within.length >= NEAR_ENOUGH * budget or price * costs.max() < MIN_PRICE:
+            penalty, stride = penalty * stride, stride * 2
+        elif within.length >= MIN_BUDGET_USED * budget or penalty * costs.max() < MIN_PENALTY:
             return _Bracket(within, None)
         elif over is None:
-            price, stride = price / stride, stride * 2
-        elif within.price > SAME_PRICE * over.price:
-            price = (within.price * over.price) ** 0.5
+            penalty, stride = penalty / stride, stride * 2
+        elif within.penalty > CLOSE_RATIO * over.penalty:
+            penalty = (within.penalty * over.penalty) ** 0.5
         else:
             return _Bracket(within, over)
 
 
-def _refilled(problems: Sequence[Problem], bracket: _Bracket, budget: float, times: int) -> Plan:
-    """An early threshold moves many households at once, and so jumps over the budget.
+def _refine(
+    problems: Sequence[StoppingProblem], bracket: _Bracket, budget: float, times: int
+) -> StoppingPlan:
+    """Use up the budget that is left when one early threshold moves many households at once.
 
-    Settle it each way in turn, and let the later thresholds take up the difference.
+    That threshold is fixed each way in turn, and the later ones take up the difference.
     """
     within, over = bracket.within, bracket.over
     if over is None or not times:
         return within
-    counts = [_jump(*each) for each in zip(problems, within.ends, over.ends, strict=True)]
+    counts = [
+        _count_to_largest_change(*each)
+        for each in zip(problems, within.ends, over.ends, strict=True)
+    ]
     tries = []
     for side in (within, over):
         each = zip(problems, side.thresholds, counts, strict=True)
-        settled = [problem.keeping(kept, count) for problem, kept, count in each]
-        found = _searched(settled, budget, side.price * (0.5 if side is within else 2))
+        settled = [problem.with_fixed(kept, count) for problem, kept, count in each]
+        found = _search_penalty(settled, budget, side.penalty * (0.5 if side is within else 2))
         if found.within.length <= budget:
             tries.append((settled, found))
     if not tries:
         return within
-    plan = _refilled(*max(tries, key=lambda each: each[1].within.gain), budget, times - 1)
+    plan = _refine(*max(tries, key=lambda each: each[1].within.gain), budget, times - 1)
     return plan if plan.gain > within.gain else within
 
 
-def _jump(problem: Problem, one: Ints, other: Ints) -> int:
-    """How many questions there are, up to the one at which two plans differ the most."""
-    moved = sums_by(np.minimum(one, other), problem.cases.everyone.weight * np.abs(one - other))
+def _count_to_largest_change(problem: StoppingProblem, one: Ints, other: Ints) -> int:
+    """Count the questions up to the one at which two plans' interviews differ the most."""
+    moved = sums_by(np.minimum(one, other), problem.sample.everyone.weight * np.abs(one - other))
     return int(moved.round(10).argmax()) + 1 if moved.any() else 0
 
 
-def _tried(problems: Sequence[Problem], thresholds: Sequence[Thresholds], price: float) -> Plan:
+def _evaluate_plan(
+    problems: Sequence[StoppingProblem], thresholds: Sequence[Thresholds], penalty: float
+) -> StoppingPlan:
+    """Run the survey's households through the thresholds, and total the results."""
     ends, interviews, sums = [], [], np.zeros(3)
     for problem, rules in zip(problems, thresholds, strict=True):
-        cases, everyone = problem.cases, problem.cases.everyone
-        end, eligible, scored = rules.walk(everyone.running)
+        sample, everyone = problem.sample, problem.sample.everyone
+        end, eligible, scored = rules.simulate(everyone.running)
         admitted = everyone.weight * eligible
-        sums += admitted.sum(), admitted @ everyone.poor, admitted[cases.complete] @ problem.gain
+        sums += admitted.sum(), admitted @ everyone.poor, admitted[sample.complete] @ problem.gain
         ends.append(end)
-        asked = np.cumsum(cases.costs > 0)[end]
+        asked = np.cumsum(sample.costs > 0)[end]
         interviews.append((asked, everyone.weight * scored, everyone.cluster))
-    length = _safe_mean(*map(np.concatenate, zip(*interviews, strict=True)))
+    length = _mean_plus_se(*map(np.concatenate, zip(*interviews, strict=True)))
     # Rounded, so that the scale of the weights cannot tip a comparison.
     share, reached, gain, length = np.append(sums, length).round(11).tolist()
-    return Plan(tuple(thresholds), price, tuple(ends), share, reached, length, gain)
+    return StoppingPlan(tuple(thresholds), penalty, tuple(ends), share, reached, length, gain)
 
 
-def _safe_mean(asked: Ints, weight: Floats, cluster: Ints) -> float:
-    """One standard error up, as other households will differ from the survey's."""
+def _mean_plus_se(asked: Ints, weight: Floats, cluster: Ints) -> float:
+    """Return the mean length plus one standard error, since other households will differ."""
     weight = weight / weight.sum()
     mean = weight @ asked
     return float(mean + np.linalg.norm(sums_by(cluster, weight * (asked - mean))))

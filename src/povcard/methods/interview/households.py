@@ -1,4 +1,4 @@
-"""The households of one sheet, as the arrays that stop rules are made from."""
+"""The households of one group, as the arrays from which stop rules are made."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,12 +14,12 @@ from povcard.scoring.question_sets import points_columns
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.survey.survey import Survey
 
-MAX_CELLS = 400  # a running total with a wider range is looked at in bands
+MAX_BANDS = 400  # a running total with a wider range is looked at in bands
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
-    """A running total in bands of equal width; nearly always, a band is one total."""
+class Bands:
+    """A running total divided into bands of equal width. Nearly always, a band is one total."""
 
     index: Ints
     start: int
@@ -27,17 +27,20 @@ class Cells:
     count: int
 
     @classmethod
-    def of(cls, total: Ints) -> "Cells":
+    def of(cls, total: Ints) -> "Bands":
         start, span = int(total.min()), int(np.ptp(total))
-        width = span // MAX_CELLS + 1
+        width = span // MAX_BANDS + 1
         return cls((total - start) // width, start, width, span // width + 1)
 
-    def first(self, cell: int) -> int:
-        return self.start + cell * self.width
+    def first(self, band: int) -> int:
+        """Return the lowest total in a band."""
+        return self.start + band * self.width
 
 
 @dataclass(frozen=True, eq=False)
 class InterviewHouseholds:
+    """The points of all of a group's households, including those with unscorable answers."""
+
     points: Floats  # questions by households; NaN where the card does not list the answer
     weight: Floats  # shares of everyone in the survey
     poor: Bools
@@ -49,8 +52,8 @@ class InterviewHouseholds:
 
 
 @dataclass(frozen=True, eq=False)
-class Cases:
-    """Rules are fitted to those who answer every question, and tried on `everyone`."""
+class InterviewSample:
+    """One group's card and households. Rules are fitted to the complete cases, and tried on all."""
 
     sheet: GroupCard
     everyone: InterviewHouseholds
@@ -74,12 +77,12 @@ class Cases:
         return self.points.cumsum(axis=0)
 
     @cached_property
-    def cells(self) -> list[Cells]:
-        return [Cells.of(total) for total in self.running]
+    def bands(self) -> list[Bands]:
+        return [Bands.of(total) for total in self.running]
 
     @cached_property
     def chance(self) -> Floats:
-        """Of being poor, by the full interview."""
+        """Each complete case's likelihood of poverty after the full interview."""
         scores, index = np.unique(self.running[-1], return_inverse=True)
         return np.minimum.accumulate(look_up(self.sheet.lookup[0], scores))[index]
 
@@ -91,21 +94,25 @@ class Cases:
     def required(self) -> list[int]:
         """The questions that come before any stop: the free ones, then those always asked."""
         questions = self.sheet.questions
-        musts = [at for at, q in enumerate(questions) if q.cost == 0 or q.column in self.always]
-        return sorted(musts, key=lambda at: questions[at].cost > 0)
+        required = [at for at, q in enumerate(questions) if q.cost == 0 or q.column in self.always]
+        return sorted(required, key=lambda at: questions[at].cost > 0)
 
     @property
     def first_stop(self) -> int:
-        """The first question that a stop may follow, once the required ones lead."""
+        """The first question that a stop may follow, when the required questions come first."""
         return max(len(self.required) - 1, 0)
 
-    def in_order(self, order: list[int]) -> "Cases":
+    def in_order(self, order: list[int]) -> "InterviewSample":
+        """Return the same sample with its questions in another order."""
         questions = tuple(self.sheet.questions[at] for at in order)
         everyone = replace(self.everyone, points=self.everyone.points[order])
-        return Cases(self.sheet.model_copy(update={"questions": questions}), everyone, self.always)
+        return InterviewSample(
+            self.sheet.model_copy(update={"questions": questions}), everyone, self.always
+        )
 
 
-def cases_of(card: Card, survey: Survey, totals: Totals) -> list[Cases]:
+def interview_samples(card: Card, survey: Survey, totals: Totals) -> list[InterviewSample]:
+    """Collect the points of each group's households."""
     weight = survey.design_for().weight
     always = frozenset(name for name, each in survey.study.indicators.items() if each.always)
     found = []
@@ -121,5 +128,5 @@ def cases_of(card: Card, survey: Survey, totals: Totals) -> list[Cases]:
         )
         share, cluster = weight[rows] / weight.sum(), survey.design.cluster[rows]
         households = InterviewHouseholds(points, share, survey.poor[rows], cluster)
-        found.append(Cases(sheet, households, always))
+        found.append(InterviewSample(sheet, households, always))
     return found

@@ -1,4 +1,4 @@
-"""Thresholds as a sheet's printed stops, each with the likelihoods of those who stop there."""
+"""Turn thresholds into printed stops, each with the likelihoods of those who stop there."""
 
 import numpy as np
 
@@ -6,34 +6,35 @@ from povcard.card.card import Card, GroupCard
 from povcard.card.question import Stop
 from povcard.core.errors import examples
 from povcard.core.messages import Note
-from povcard.methods.interview.households import MAX_CELLS, Cases, Cells
+from povcard.methods.interview.households import MAX_BANDS, Bands, InterviewSample
 from povcard.methods.interview.thresholds import Thresholds
-from povcard.methods.steps.lookup import MIN_LIKELIHOOD, look_up, lookup_of
+from povcard.methods.steps.lookup import MIN_LIKELIHOOD, look_up, make_lookup
 from povcard.stats.arrays import Floats, Ints, sums_by
 from povcard.stats.monotone import isotonic_fit
 
-STRAY_WEIGHT = 1e-4  # of a household that stopped earlier, which fills totals that no other has
+STOPPED_WEIGHT = 1e-4  # Those who stopped earlier count a little, to fill empty totals.
 
 
-def sheet_with_stops(cases: Cases, thresholds: Thresholds) -> GroupCard:
-    sheet, cutoff = cases.sheet, int(thresholds.low[-1])
-    end = thresholds.walk(cases.running)[0]
-    chances = np.array([look_up(each, cases.running[-1]) for each in sheet.lookup])
+def add_stops(sample: InterviewSample, thresholds: Thresholds) -> GroupCard:
+    """Return a group's card with its cut-off, and a stop wherever an interview can end."""
+    sheet, cutoff = sample.sheet, int(thresholds.low[-1])
+    end = thresholds.simulate(sample.running)[0]
+    chances = np.array([look_up(each, sample.running[-1]) for each in sheet.lookup])
     questions = list(sheet.questions)
-    for at, (low, high) in _reachable(sheet, thresholds).items():
-        cells = cases.cells[at]
+    for at, (low, high) in _reachable_thresholds(sheet, thresholds).items():
+        bands = sample.bands[at]
         totals = np.union1d(
-            cells.first(0) + cells.width * np.arange(cells.count), _edges(low, high)
+            bands.first(0) + bands.width * np.arange(bands.count), _edges(low, high)
         )
-        weight = cases.weight * np.where(end >= at, 1, STRAY_WEIGHT)
-        table = np.array([_mean_by_total(cells, each, weight, totals) for each in chances])
-        table = _as_decided(table, totals, sheet, cutoff, low, high)
+        weight = sample.weight * np.where(end >= at, 1, STOPPED_WEIGHT)
+        table = np.array([_mean_by_total(bands, each, weight, totals) for each in chances])
+        table = _clip_to_decision(table, totals, sheet, cutoff, low, high)
         ends = (totals <= low) | (totals >= high)
         stop = Stop(
             eligible_up_to=int(low) if np.isfinite(low) else None,
             not_eligible_from=int(high) if np.isfinite(high) else None,
             lookup=tuple(
-                lookup_of(line, totals[ends], row[ends])
+                make_lookup(line, totals[ends], row[ends])
                 for line, row in zip(sheet.lines, table, strict=True)
             ),
         )
@@ -44,7 +45,7 @@ def sheet_with_stops(cases: Cases, thresholds: Thresholds) -> GroupCard:
 
 
 def never_asked(card: Card) -> list[Note]:
-    """A note for each sheet on which every interview stops before the last question."""
+    """Return a note for each group whose interviews all stop before the last question."""
     counts = [(sheet, _longest_interview(sheet)) for sheet in card.sheets]
     return [
         Note(
@@ -67,21 +68,23 @@ def _longest_interview(sheet: GroupCard) -> int:
             totals = {total for total in totals if low < total < high}
         if not totals:
             return count
-        if len(totals) > MAX_CELLS:  # too many to follow
+        if len(totals) > MAX_BANDS:  # too many to follow
             break
     return len(sheet.questions)
 
 
-def _reachable(sheet: GroupCard, thresholds: Thresholds) -> dict[int, tuple[float, float]]:
-    """By question, without the thresholds that no interview still open could meet."""
-    found, least, most = {}, 0.0, 0.0
+def _reachable_thresholds(
+    sheet: GroupCard, thresholds: Thresholds
+) -> dict[int, tuple[float, float]]:
+    """Return the thresholds by question, leaving out those that no open interview could meet."""
+    found, lowest, highest = {}, 0.0, 0.0
     for at, question in enumerate(sheet.questions[:-1]):
-        least, most = least + question.points_range[0], most + question.points_range[1]
+        lowest, highest = lowest + question.points_range[0], highest + question.points_range[1]
         low, high = thresholds.low[at], thresholds.high[at]
-        if low >= least or high <= most:
-            found[at] = (low if low >= least else -np.inf, high if high <= most else np.inf)
-        least, most = max(least, low + 1), min(most, high - 1)
-        if least > most:
+        if low >= lowest or high <= highest:
+            found[at] = (low if low >= lowest else -np.inf, high if high <= highest else np.inf)
+        lowest, highest = max(lowest, low + 1), min(highest, high - 1)
+        if lowest > highest:
             break
     return found
 
@@ -90,19 +93,19 @@ def _edges(low: float, high: float) -> Ints:
     return np.array([each for each in (low, high) if np.isfinite(each)], dtype=int)
 
 
-def _mean_by_total(cells: Cells, chance: Floats, weight: Floats, totals: Ints) -> Floats:
-    """The mean likelihood that the full interview would have given, never rising with the total."""
-    mass, sums = (sums_by(cells.index, each) for each in (weight, weight * chance))
+def _mean_by_total(bands: Bands, chance: Floats, weight: Floats, totals: Ints) -> Floats:
+    """Average the full interview's likelihoods by running total, and make them monotone."""
+    mass, sums = (sums_by(bands.index, each) for each in (weight, weight * chance))
     seen = np.flatnonzero(mass > 0)
     falling = -isotonic_fit(-sums[seen] / mass[seen], mass[seen])
-    means: Floats = np.interp(totals, cells.start + cells.width * seen, falling)
+    means: Floats = np.interp(totals, bands.start + bands.width * seen, falling)
     return means
 
 
-def _as_decided(
+def _clip_to_decision(
     table: Floats, totals: Ints, sheet: GroupCard, cutoff: int, low: float, high: float
 ) -> Floats:
-    """Nobody who is refused ranks above anyone who is admitted, and the lines keep their order."""
+    """Clip likelihoods so that nobody refused outranks anyone admitted, and lines stay in order."""
     inside, outside = look_up(sheet.lookup[0], np.array([cutoff, cutoff + 1]))
     floor = np.where(totals <= low, inside, 0)
     first = table[0].clip(floor, np.where(totals >= high, outside, 1))

@@ -1,1 +1,1 @@
-"""The default method: questions, cuts and whole points chosen together. See docs/joint.md."""
+"""The default method, which chooses questions, cuts and whole points together."""

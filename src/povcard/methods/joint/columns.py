@@ -1,4 +1,4 @@
-"""Indicators as columns of zeros and ones, and the weighted moments that every fit works from."""
+"""Code indicators as 0/1 columns, and compute the weighted moments that every fit works from."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -20,10 +20,11 @@ MIN_CURVATURE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
-    """A candidate's columns: a step at each slot but the first, or a dummy for each slot.
+class ColumnBlock:
+    """One candidate's columns: a step at each slot but the first, or a dummy for each slot.
 
-    A slot is a level, or levels too rare to stand apart. A printed blank has the last column.
+    A slot is a level, or several levels too rare to stand apart. A printed blank has the last
+    column.
     """
 
     candidate: Candidate
@@ -40,7 +41,7 @@ class Block:
 
     @cached_property
     def table(self) -> Bools:
-        """Columns by codes."""
+        """The value of each column for each code: columns by codes."""
         slot, each = self.slot_of, np.arange(self.slots)[:, None]
         rows = slot == each if self.unordered else (slot >= each[1:]) & (slot < self.slots)
         return np.vstack([rows, slot == self.slots]) if self.candidate.has_blank else rows
@@ -57,26 +58,27 @@ class Moments:
     gram: Floats
     cross: Floats  # of each column with the response
     means: Floats
-    level: float  # the response's mean
+    response_mean: float
 
     def intercept(self, coef: Floats) -> float:
-        return self.level - float(self.means @ coef)
+        return self.response_mean - float(self.means @ coef)
 
 
-class Columns:
-    """Columns by households. A last row of ones gives the means in the same product."""
+class BinaryMatrix:
+    """A 0/1 matrix of columns by households. A last row of ones yields the means."""
 
     def __init__(self, tables: Sequence[Bools], codes: Sequence[Ints]) -> None:
-        self.spans = spans_of([len(table) for table in tables])
+        self.spans = consecutive_slices([len(table) for table in tables])
         self._matrix = np.ones((self.spans[-1].stop + 1, len(codes[0])), bool)
         for table, code, span in zip(tables, codes, self.spans, strict=True):
             table.take(code, axis=1, out=self._matrix[span], mode="clip")
 
     @classmethod
-    def of(cls, blocks: Sequence[Block]) -> "Columns":
+    def of(cls, blocks: Sequence[ColumnBlock]) -> "BinaryMatrix":
         return cls([each.table for each in blocks], [each.candidate.codes for each in blocks])
 
     def moments(self, weight: Floats, response: Floats) -> Moments:
+        """Compute the moments for a weighted regression of the response on the columns."""
         root = np.sqrt(weight).astype(np.float32)
         rooted_response = (response * root).astype(np.float32)
         size = len(self._matrix)
@@ -91,13 +93,14 @@ class Columns:
         centred[np.diag_indices(size - 1)] += JITTER * total
         return Moments(centred, cross[:-1] - means * cross[-1], means, float(cross[-1] / total))
 
-    def linearised(self, label: Floats, weight: Floats, index: Floats) -> Moments:
-        """The regression that is one Newton step of a logit of `label`, from `index`."""
+    def newton_moments(self, label: Floats, weight: Floats, index: Floats) -> Moments:
+        """Compute the moments for one Newton step of a logit of `label`, starting at `index`."""
         chance = expit(index)
         curvature = chance * (1 - chance) + MIN_CURVATURE
         return self.moments(weight * curvature, index + (label - chance) / curvature)
 
-    def index(self, coef: Floats, intercept: float) -> Floats:
+    def predict(self, coef: Floats, intercept: float) -> Floats:
+        """Return each household's linear predictor."""
         narrow = np.append(coef, intercept).astype(np.float32)
         return np.concatenate([narrow @ chunk for _, chunk in self._chunks()], dtype=float)
 
@@ -107,20 +110,22 @@ class Columns:
             yield rows, self._matrix[:, rows].view(np.uint8).astype(np.float32)
 
 
-def blocks_of(candidates: Sequence[Candidate], weight: Floats) -> list[Block]:
+def make_blocks(candidates: Sequence[Candidate], weight: Floats) -> list[ColumnBlock]:
+    """Make each candidate's block of columns."""
     long_lists = sum(not each.ordered and each.levels > SHORT_LIST for each in candidates)
-    longest = max(SHORT_LIST, CHOICE_COLUMNS // max(long_lists, 1))
+    max_slots = max(SHORT_LIST, CHOICE_COLUMNS // max(long_lists, 1))
     share = weight / weight.sum()
-    return [_block(candidate, share, longest) for candidate in candidates]
+    return [_make_block(candidate, share, max_slots) for candidate in candidates]
 
 
-def spans_of(widths: Sequence[int]) -> list[slice]:
+def consecutive_slices(widths: Sequence[int]) -> list[slice]:
+    """Return consecutive slices of these widths."""
     ends = np.cumsum(widths).tolist()
     return [slice(end - width, end) for width, end in zip(widths, ends, strict=True)]
 
 
-def whitener(gram: Floats) -> Floats:
-    """The inverse of the Cholesky factor: W, with W'W the inverse of `gram`."""
+def inverse_cholesky(gram: Floats) -> Floats:
+    """Return the inverse of the Cholesky factor: the W for which W'W is the inverse of `gram`."""
     if not len(gram):
         return gram
     factor, failed = dpotrf(gram, lower=1)
@@ -130,27 +135,28 @@ def whitener(gram: Floats) -> Floats:
     return inverse
 
 
-def _block(candidate: Candidate, share: Floats, longest: int) -> Block:
+def _make_block(candidate: Candidate, share: Floats, max_slots: int) -> ColumnBlock:
     # Rounded, so that the scale of the weights cannot tip a comparison.
     shares = sums_by(candidate.codes, share, candidate.width)[: candidate.levels].round(12)
     if not candidate.ordered:
-        slot_of = _commonest_apart(shares, longest)
+        slot_of = _pool_rarest(shares, max_slots)
     elif candidate.fixed or candidate.levels == 2:
         slot_of = np.arange(candidate.levels)
     else:
-        slot_of = _runs(shares)
+        slot_of = _merge_thin_levels(shares)
     by_slot = sums_by(slot_of, shares)
-    return Block(candidate, np.append(slot_of, len(by_slot))[: candidate.width], by_slot)
+    return ColumnBlock(candidate, np.append(slot_of, len(by_slot))[: candidate.width], by_slot)
 
 
-def _commonest_apart(shares: Floats, most: int) -> Ints:
-    if len(shares) <= most:
+def _pool_rarest(shares: Floats, max_slots: int) -> Ints:
+    """Give the commonest levels a slot each, and put all the others in the last slot."""
+    if len(shares) <= max_slots:
         return np.arange(len(shares))
-    return np.argsort(np.argsort(-shares, kind="stable")).clip(max=most - 1)
+    return np.argsort(np.argsort(-shares, kind="stable")).clip(max=max_slots - 1)
 
 
-def _runs(shares: Floats) -> Ints:
-    """Leave out the cuts that no card could use, and those a hair from the last one."""
+def _merge_thin_levels(shares: Floats) -> Ints:
+    """Merge ordered levels at the cuts that are too near an end, or the previous cut, to use."""
     starts, last, total = np.zeros(len(shares), int), 0.0, shares.sum()
     for level, below in enumerate(np.cumsum(shares)[:-1].tolist(), 1):
         if min(below, total - below) >= MIN_SHARE and below - last >= MIN_SHARE / 2:

@@ -1,11 +1,11 @@
-"""A logit of a label between 0 and 1, by Newton steps that cannot run away."""
+"""A logit of a label between 0 and 1, fitted by Newton steps that are halved if they overshoot."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from povcard.methods.joint.columns import Columns, Moments
+from povcard.methods.joint.columns import BinaryMatrix, Moments
 from povcard.stats.arrays import Floats
 
 OVERSHOOT = 1.01  # a shrunk fit may be a little worse than the one before it
@@ -13,7 +13,9 @@ HALVINGS = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Logit:
+class SoftLogit:
+    """The current state of a logit of soft labels."""
+
     label: Floats
     weight: Floats
     coef: Floats
@@ -21,17 +23,17 @@ class Logit:
 
     @cached_property
     def loss(self) -> float:
-        """The cross-entropy."""
+        """The weighted cross-entropy."""
         index = self.index
         return float(
             self.weight @ (np.log1p(np.exp(-abs(index))) + index * ((index > 0) - self.label))
         )
 
-    def toward(self, coef: Floats, columns: Columns, moments: Moments) -> "Logit":
-        """The whole step to `coef`, or the longest of its halves that does not overshoot."""
-        index = columns.index(coef, moments.intercept(coef))
+    def step_toward(self, coef: Floats, columns: BinaryMatrix, moments: Moments) -> "SoftLogit":
+        """Take the whole step to `coef`, or halve it until the loss is acceptable."""
+        index = columns.predict(coef, moments.intercept(coef))
         for _ in range(HALVINGS):
-            moved = Logit(self.label, self.weight, coef, index)
+            moved = SoftLogit(self.label, self.weight, coef, index)
             if moved.loss <= OVERSHOOT * self.loss:
                 return moved
             coef, index = (coef + self.coef) / 2, (index + self.index) / 2

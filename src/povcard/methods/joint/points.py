@@ -1,4 +1,4 @@
-"""Effects as whole points, with totals from exactly 0 to 100."""
+"""Round effects to whole points, with totals from exactly 0 to 100."""
 
 from collections.abc import Sequence
 
@@ -10,19 +10,19 @@ from povcard.stats.arrays import Floats, Ints
 TOP_SCORE = 100
 
 
-def whole_points(effects: Sequence[Floats], weight: Sequence[Floats]) -> list[Ints]:
-    """By code. Each question's span is a whole share of 100, and its answers round within it."""
+def round_to_points(effects: Sequence[Floats], weight: Sequence[Floats]) -> list[Ints]:
+    """Give each question a whole share of 100, and return its points by code within that share."""
     exact = np.array([np.ptp(each) for each in effects])
     scale = TOP_SCORE / (exact.sum() or 1.0)
-    spans = _apportioned(exact * scale)
+    spans = _apportion(exact * scale)
     return [
-        _rounded((each - each.min()) * scale, mass, span)
+        _round_within_span((each - each.min()) * scale, mass, span)
         for each, mass, span in zip(effects, weight, spans.tolist(), strict=True)
     ]
 
 
-def term_of(candidate: Candidate, points: Ints) -> Term:
-    """Levels with equal points make one answer, unless the analyst fixed them."""
+def make_term(candidate: Candidate, points: Ints) -> Term:
+    """Make one answer of the levels with equal points, unless the study fixes the answers."""
     levels = points[: candidate.levels]
     if candidate.fixed:
         answer_of = np.arange(candidate.levels)
@@ -34,15 +34,15 @@ def term_of(candidate: Candidate, points: Ints) -> Term:
     return Term(candidate, answer_of, points[np.unique(answer_of, return_index=True)[1]])
 
 
-def _apportioned(exact: Floats) -> Ints:
-    """By largest remainders."""
+def _apportion(exact: Floats) -> Ints:
+    """Round to whole numbers with the same total, by the method of largest remainders."""
     whole = np.floor(exact).astype(int)
     whole[np.argsort(whole - exact, kind="stable")[: round(exact.sum()) - whole.sum()]] += 1
     return whole
 
 
-def _rounded(exact: Floats, mass: Floats, span: int) -> Ints:
-    """Adding a constant changes no ranking, so shift to where rounding errs least."""
+def _round_within_span(exact: Floats, mass: Floats, span: int) -> Ints:
+    """Round after the shift that gives the least error. A constant shift changes no ranking."""
     shifts = np.linspace(-1, 1, 21)[:, None]
     trials = np.floor(exact + shifts + 0.5).clip(0, span)
     trials[:, exact == exact.max()], trials[:, exact == 0] = span, 0

@@ -1,54 +1,59 @@
-"""The choice of questions: forward selection, then swaps."""
+"""Choose the questions by forward selection, and then by swaps."""
 
 import numpy as np
 
-from povcard.methods.joint.cutting import Choice, Offers, OrderedBlocks
+from povcard.methods.joint.cutting import Additions, CardCuts, StepRegression
 from povcard.stats.arrays import Floats
 
 NO_GAIN = 1e-9
 
 
-class Search:
-    """Free questions, and those always asked, are in every card that it tries."""
+class QuestionSearch:
+    """A search for the best card, which always includes the free and the required questions."""
 
-    def __init__(self, steps: OrderedBlocks, limit: int) -> None:
-        candidates = [block.candidate for block in steps.blocks]
-        self.steps, self.limit = steps, limit
+    def __init__(self, regression: StepRegression, limit: int) -> None:
+        candidates = [block.candidate for block in regression.blocks]
+        self.regression, self.limit = regression, limit
         self.costs = np.array([each.cost for each in candidates])
         self.locked = np.array([each.always or each.cost == 0 for each in candidates])
 
-    def forward(self) -> Choice:
-        card: Choice = {}
+    def forward(self) -> CardCuts:
+        """Add the best question for its cost until the card is full or nothing is gained."""
+        card: CardCuts = {}
         for at in np.flatnonzero(self.locked).tolist():
-            card = {**card, at: self.steps.offers(card).cuts(at)}
+            card = {**card, at: self.regression.additions(card).cuts(at)}
         while np.count_nonzero(self.costs[list(card)]) < self.limit:
-            offers = self.steps.offers(card)
-            worth = self.worth(offers)
-            if worth.max() <= NO_GAIN:
+            additions = self.regression.additions(card)
+            gain_per_cost = self.gain_per_cost(additions)
+            if gain_per_cost.max() <= NO_GAIN:
                 break
-            best = _first_best(worth)
-            card = {**card, best: offers.cuts(best)}
+            best = _first_best(gain_per_cost)
+            card = {**card, best: additions.cuts(best)}
         return card
 
-    def swapped(self, card: Choice) -> Choice:
-        """Take out each question in turn, and put in the best one, with its best cuts."""
+    def swap_pass(self, card: CardCuts) -> CardCuts:
+        """Take out each question in turn, and put in the best one, which may be the same."""
         for at in list(card):
             rest = without(card, at)
-            offers = self.steps.offers(rest)
-            worth = self.worth(offers)
-            best = at if self.locked[at] or worth.max() <= NO_GAIN else _first_best(worth)
-            card = {**rest, best: offers.cuts(best)}
+            additions = self.regression.additions(rest)
+            gain_per_cost = self.gain_per_cost(additions)
+            best = (
+                at
+                if self.locked[at] or gain_per_cost.max() <= NO_GAIN
+                else _first_best(gain_per_cost)
+            )
+            card = {**rest, best: additions.cuts(best)}
         return card
 
-    def worth(self, offers: Offers) -> Floats:
-        """The gain for each unit of cost, of the questions that compete for a place."""
-        return np.where(self.locked, 0, offers.gains / np.maximum(self.costs, NO_GAIN))
+    def gain_per_cost(self, additions: Additions) -> Floats:
+        """Return each block's gain for each unit of cost, or 0 if it need not compete."""
+        return np.where(self.locked, 0, additions.gains / np.maximum(self.costs, NO_GAIN))
 
 
-def without(card: Choice, dropped: int) -> Choice:
+def without(card: CardCuts, dropped: int) -> CardCuts:
     return {at: cuts for at, cuts in card.items() if at != dropped}
 
 
-def _first_best(worth: Floats) -> int:
-    """Of two indicators that say the same, the study's first."""
-    return int(np.argmax(worth >= worth.max() * (1 - 1e-5)))
+def _first_best(gain_per_cost: Floats) -> int:
+    """Return the best block. Of two that carry the same information, the first wins."""
+    return int(np.argmax(gain_per_cost >= gain_per_cost.max() * (1 - 1e-5)))

@@ -1,4 +1,4 @@
-"""The second stage: merge or drop, one move at a time, what the survey design does not support."""
+"""The second stage: merge or drop, one at a time, what the survey design does not support."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 
 from povcard.core.messages import Note
-from povcard.methods.probit.entries import Entry
 from povcard.methods.probit.model import Probit
+from povcard.methods.probit.predictors import Predictor
 from povcard.methods.steps.draft import Sample
 from povcard.methods.steps.notes import trend
 from povcard.stats.arrays import Ints
@@ -21,8 +21,8 @@ DRIFT = 0.01  # the chi-squared, for each household, by which ties may move a mo
 
 
 @dataclass(frozen=True)
-class Change:
-    """Two blocks of an indicator tied, or all of them."""
+class _Proposal:
+    """A proposal to merge two blocks of a predictor or, if `pair` is None, to drop it."""
 
     at: int
     pair: tuple[int, int] | None
@@ -32,6 +32,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Revision:
+    """A merger or a removal, as the report shows it."""
+
     column: str
     action: Literal["drop", "merge"]
     term: str | Note
@@ -40,99 +42,111 @@ class Revision:
 
 
 def revise(
-    model: Probit, sample: Sample, level: float, most: int
+    model: Probit, sample: Sample, level: float, max_questions: int
 ) -> tuple[Probit, tuple[Revision, ...]]:
-    """Until a full fit is in order, within `most` questions, and significant at `level`."""
+    """Revise until the fit is monotone, within `max_questions`, and significant at `level`."""
     log: list[Revision] = []
     while True:
-        change = _out_of_order(model) or _surplus(model, most) or _weakest(model, level)
-        if change is None and model.drift is None:
+        proposal = (
+            _find_out_of_order(model)
+            or _find_surplus(model, max_questions)
+            or _find_weakest(model, level)
+        )
+        if proposal is None and model.drift is None:
             return model, tuple(log)
-        if change is not None:
-            log.append(_revision(model.entries[change.at], change))
-            model = _applied(model, change)
-        if change is None or (model.drift or 0) >= DRIFT * len(sample.poor):
-            model = model.refitted(sample)
+        if proposal is not None:
+            log.append(_describe(model.predictors[proposal.at], proposal))
+            model = _apply(model, proposal)
+        if proposal is None or (model.drift or 0) >= DRIFT * len(sample.poor):
+            model = model.refit(sample)
 
 
-def _applied(model: Probit, change: Change) -> Probit:
-    if change.pair:
-        return model.tied(change.at, *change.pair)
-    while model.entries[change.at].blocks > 1:
-        model = model.tied(change.at, 0, 1)
+def _apply(model: Probit, proposal: _Proposal) -> Probit:
+    if proposal.pair:
+        return model.tie(proposal.at, *proposal.pair)
+    while model.predictors[proposal.at].blocks > 1:
+        model = model.tie(proposal.at, 0, 1)
     return model
 
 
-def _revision(entry: Entry, change: Change) -> Revision:
-    if change.pair is None or entry.blocks == 2 or entry.unit is not None:
-        return Revision(entry.name, "drop", entry.name, change.p_value, change.reason)
-    first, second = change.pair
+def _describe(predictor: Predictor, proposal: _Proposal) -> Revision:
+    if proposal.pair is None or predictor.blocks == 2 or predictor.unit is not None:
+        return Revision(predictor.name, "drop", predictor.name, proposal.p_value, proposal.reason)
+    first, second = proposal.pair
     term = Note(
-        "methods.merged_answers", first=entry.label(first), second=entry.answers_label(second)
+        "methods.merged_answers",
+        first=predictor.label(first),
+        second=predictor.answers_label(second),
     )
-    return Revision(entry.name, "merge", term, change.p_value, change.reason)
+    return Revision(predictor.name, "merge", term, proposal.p_value, proposal.reason)
 
 
-def _answers(entry: Entry) -> int:
-    """The number of blocks but for a blank, which is never merged and stands outside the order."""
-    return max(entry.blocks - entry.candidate.has_blank, 1)
+def _count_answers(predictor: Predictor) -> int:
+    """Count the blocks other than a blank, which is never merged and stands outside the order."""
+    return max(predictor.blocks - predictor.candidate.has_blank, 1)
 
 
-def _out_of_order(model: Probit) -> Change | None:
-    """The neighbours that run most against a declared direction, or against their own trend."""
+def _find_out_of_order(model: Probit) -> _Proposal | None:
+    """Find the neighbours that run most against a declared direction, or their own trend."""
     worst, found = 0.0, None
-    for at, entry in enumerate(model.entries):
-        candidate, answers = entry.candidate, _answers(entry)
+    for at, predictor in enumerate(model.predictors):
+        candidate, answers = predictor.candidate, _count_answers(predictor)
         free = candidate.fixed or answers == 2
         if not candidate.ordered or answers < 2 or (free and not candidate.direction):
             continue
-        wealth, mass = -model.effects(at)[:answers], entry.by_slot.merged(entry.block_of).mass
+        wealth, mass = (
+            -model.effects(at)[:answers],
+            predictor.by_slot.merged(predictor.block_of).mass,
+        )
         falls = -np.diff(wealth) * (candidate.direction or trend(wealth, mass[:answers]) or 1)
         if falls.max() > worst:
             worst, block = falls.max(), np.array([falls.argmax()])
             p_value = model.pair_p_values(at, block, block + 1).item()
-            found = Change(at, (block.item(), block.item() + 1), p_value, OUT_OF_ORDER)
+            found = _Proposal(at, (block.item(), block.item() + 1), p_value, OUT_OF_ORDER)
     return found
 
 
-def _surplus(model: Probit, most: int) -> Change | None:
-    """The question that adds least for its cost, by Akaike's measure, if there are too many."""
-    live = [(at, e) for at, e in enumerate(model.entries) if e.blocks > 1 or e.candidate.always]
-    asked = [(at, entry.candidate) for at, entry in live if entry.candidate.cost > 0]
+def _find_surplus(model: Probit, max_questions: int) -> _Proposal | None:
+    """If there are too many questions, find the one that adds least to the AIC for its cost."""
+    live = [(at, e) for at, e in enumerate(model.predictors) if e.blocks > 1 or e.candidate.always]
+    asked = [(at, predictor.candidate) for at, predictor in live if predictor.candidate.cost > 0]
     optional = {at: candidate.cost for at, candidate in asked if not candidate.always}
-    if len(asked) <= most or not optional:
+    if len(asked) <= max_questions or not optional:
         return None
 
-    def worth(at: int) -> float:
-        return (model.loss_without(at) - 2 * (model.entries[at].blocks - 1)) / optional[at]
+    def gain_per_cost(at: int) -> float:
+        return (model.loss_without(at) - 2 * (model.predictors[at].blocks - 1)) / optional[at]
 
-    at = min(optional, key=worth)
-    return Change(at, None, model.whole_test(at).p_value, TOO_MANY_QUESTIONS)
+    at = min(optional, key=gain_per_cost)
+    return _Proposal(at, None, model.joint_test(at).p_value, TOO_MANY_QUESTIONS)
 
 
-def _weakest(model: Probit, level: float) -> Change | None:
-    scoring = sum(entry.blocks > 1 for entry in model.entries)
+def _find_weakest(model: Probit, level: float) -> _Proposal | None:
+    """Find the change with the largest p-value, among those that are due."""
+    scoring = sum(predictor.blocks > 1 for predictor in model.predictors)
     due = [
-        change
-        for at, entry in enumerate(model.entries)
-        for change in _changes(model, at, may_go=scoring > 1 and not entry.candidate.always)
-        if change.reason == TOO_MANY_ANSWERS or not change.p_value < level
+        proposal
+        for at, predictor in enumerate(model.predictors)
+        for proposal in _proposals(
+            model, at, may_drop=scoring > 1 and not predictor.candidate.always
+        )
+        if proposal.reason == TOO_MANY_ANSWERS or not proposal.p_value < level
     ]
-    return max(due, key=lambda change: np.nan_to_num(change.p_value, nan=1), default=None)
+    return max(due, key=lambda proposal: np.nan_to_num(proposal.p_value, nan=1), default=None)
 
 
-def _changes(model: Probit, at: int, may_go: bool) -> Iterator[Change]:
-    """The indicator's weakest merger; and its removal, where mergers cannot lead to that."""
-    entry = model.entries[at]
-    candidate = entry.candidate
-    if may_go and entry.blocks > 1 and (candidate.fixed or candidate.has_blank):
-        yield Change(at, None, model.whole_test(at).p_value, NOT_SIGNIFICANT)
-    if _answers(entry) > 1 and not candidate.fixed and (may_go or entry.blocks > 2):
-        first, second = _mergeable(_answers(entry), candidate.ordered)
+def _proposals(model: Probit, at: int, may_drop: bool) -> Iterator[_Proposal]:
+    """Yield a predictor's weakest merger, and its removal if mergers cannot lead to that."""
+    predictor = model.predictors[at]
+    candidate = predictor.candidate
+    if may_drop and predictor.blocks > 1 and (candidate.fixed or candidate.has_blank):
+        yield _Proposal(at, None, model.joint_test(at).p_value, NOT_SIGNIFICANT)
+    if _count_answers(predictor) > 1 and not candidate.fixed and (may_drop or predictor.blocks > 2):
+        first, second = _mergeable(_count_answers(predictor), candidate.ordered)
         p_values = model.pair_p_values(at, first, second)
         pair = int(p_values.argmax())
-        reason = TOO_MANY_ANSWERS if entry.has_too_many_answers else NOT_SIGNIFICANT
-        yield Change(at, (int(first[pair]), int(second[pair])), float(p_values[pair]), reason)
+        reason = TOO_MANY_ANSWERS if predictor.has_too_many_answers else NOT_SIGNIFICANT
+        yield _Proposal(at, (int(first[pair]), int(second[pair])), float(p_values[pair]), reason)
 
 
 def _mergeable(answers: int, ordered: bool) -> tuple[Ints, Ints]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtr
 
-from povcard.methods.probit.entries import SLOPE, Entry, fit_probit, matrix_of
+from povcard.methods.probit.predictors import SLOPE, Predictor, design_matrix, fit_probit
 from povcard.methods.steps.draft import Sample
 from povcard.stats.arrays import Floats, Ints
 from povcard.stats.fits import BinaryFit
@@ -16,10 +16,10 @@ from povcard.stats.linear import invert_symmetric
 
 @dataclass(frozen=True, eq=False)
 class Probit:
-    """Of being poor. The coefficients end with a zero, which is that of every base."""
+    """A probit of being poor. Its coefficients end with a zero, which every base block shares."""
 
-    entries: tuple[Entry, ...]
-    positions: tuple[Ints, ...]  # for each entry, where each slot's coefficient is
+    predictors: tuple[Predictor, ...]
+    positions: tuple[Ints, ...]  # for each predictor, where each slot's coefficient is
     survey: Inference
     classical: Floats
     fit: BinaryFit  # the last full fit
@@ -27,19 +27,20 @@ class Probit:
     drift: float | None = None  # the chi-squared of the ties made since then, if any
 
     def block_positions(self, at: int) -> Ints:
-        positions = np.empty(self.entries[at].blocks, dtype=int)
-        positions[self.entries[at].block_of] = self.positions[at]
+        """Return the position of each block's coefficient, for the predictor at `at`."""
+        positions = np.empty(self.predictors[at].blocks, dtype=int)
+        positions[self.predictors[at].block_of] = self.positions[at]
         return positions
 
     def effects(self, at: int) -> Floats:
-        """By block, against the base."""
+        """Return each block's effect, relative to the base."""
         return self.survey.coef[self.block_positions(at)]
 
     def pair_p_values(self, at: int, first: Ints, second: Ints) -> Floats:
-        """That pairs of blocks differ.
+        """Test whether pairs of blocks differ.
 
-        The larger of the two variances counts: for an answer that only a few clusters give, or
-        that predicts perfectly, the design-based one is falsely small.
+        The larger of the two variances counts: the design-based one is falsely small for an answer
+        that only a few clusters give, or that predicts perfectly.
         """
         one, other = (self.block_positions(at)[blocks] for blocks in (first, second))
         both = (self.survey.covariance, self.classical)
@@ -49,62 +50,60 @@ class Probit:
         p_values: Floats = 2 * stdtr(self.survey.degrees_of_freedom, -ratio)
         return p_values
 
-    def whole_test(self, at: int) -> WaldTest:
-        """That an indicator's blocks are all alike: the weaker of the two tests."""
-        tests = [self._all_alike(at, self.survey), self._all_alike(at, self._classical)]
+    def joint_test(self, at: int) -> WaldTest:
+        """Test whether a predictor has any effect, by the weaker of the two Wald tests."""
+        tests = [self._wald(at, self.survey), self._wald(at, self._classical)]
         return max(tests, key=lambda test: (not np.isnan(test.p_value), test.weakness))
 
     def loss_without(self, at: int) -> float:
-        """About twice the log likelihood that an indicator adds."""
-        return float(np.nan_to_num(self._all_alike(at, self._classical).statistic))
+        """Approximate twice the log likelihood that a predictor adds."""
+        return float(np.nan_to_num(self._wald(at, self._classical).statistic))
 
     @property
     def _classical(self) -> Inference:
         return Inference(self.survey.coef, self.classical)
 
-    def _all_alike(self, at: int, inference: Inference) -> WaldTest:
-        """A base's coefficient is zero, and one that others imply has no variance."""
-        positions = self.block_positions(at)[self.entries[at].free_blocks]
+    def _wald(self, at: int, inference: Inference) -> WaldTest:
+        """Test a predictor's coefficients, leaving out the base and any that others imply."""
+        positions = self.block_positions(at)[self.predictors[at].free_blocks]
         return inference.wald(positions[self.classical.diagonal()[positions] > 1e-14])
 
-    def tied(self, at: int, first: int, second: int) -> "Probit":
-        """With two blocks held equal, by a step on the likelihood's quadratic approximation."""
+    def tie(self, at: int, first: int, second: int) -> "Probit":
+        """Constrain two blocks to be equal, using the likelihood's quadratic approximation."""
         one, other = self.block_positions(at)[[first, second]]
-        entries = (
-            *self.entries[:at],
-            self.entries[at].tied(first, second),
-            *self.entries[at + 1 :],
-        )
+        merged = self.predictors[at].tie(first, second)
+        predictors = (*self.predictors[:at], merged, *self.predictors[at + 1 :])
         lever = self.classical[one] - self.classical[other]
         variance = lever[one] - lever[other]
         if variance <= 1e-14:
-            return replace(self, entries=entries, drift=self.drift or 0.0)
+            return replace(self, predictors=predictors, drift=self.drift or 0.0)
         projection = np.eye(len(lever))
         projection[:, [one, other]] -= np.outer(lever / variance, [1, -1])
-        drift = (self.drift or 0) + (
-            self.survey.coef[one] - self.survey.coef[other]
-        ) ** 2 / variance
+        gap = self.survey.coef[one] - self.survey.coef[other]
+        drift = (self.drift or 0) + gap**2 / variance
         classical = self.classical - np.outer(lever, lever) / variance
         survey = self.survey.transformed(projection)
-        return replace(self, entries=entries, survey=survey, classical=classical, drift=drift)
+        return replace(self, predictors=predictors, survey=survey, classical=classical, drift=drift)
 
-    def refitted(self, sample: Sample) -> "Probit":
-        """Fitted in full, without the indicators that have nothing left."""
+    def refit(self, sample: Sample) -> "Probit":
+        """Refit in full, without the predictors that have only one block left."""
         kept, start = [], [self.survey.coef[:1]]
-        for at, entry in enumerate(self.entries):
-            if entry.blocks > 1 or entry.candidate.always:
-                kept.append(entry)
-                start.append(self.effects(at)[entry.free_blocks])
-        return fitted(kept, sample, np.concatenate(start))
+        for at, predictor in enumerate(self.predictors):
+            if predictor.blocks > 1 or predictor.candidate.always:
+                kept.append(predictor)
+                start.append(self.effects(at)[predictor.free_blocks])
+        return fit_predictors(kept, sample, np.concatenate(start))
 
     def coefficients(self) -> list[Coefficient]:
-        """Of a full fit, with numbers in their own units."""
+        """Tabulate a full fit, with numbers in their own units and the intercept last."""
         labels, scale = ["intercept"], [1.0]
-        for entry in self.entries:
-            for block in entry.free_blocks:
-                labels.append(entry.label(block))
+        for predictor in self.predictors:
+            for block in predictor.free_blocks:
+                labels.append(predictor.label(block))
                 scale.append(
-                    1 / entry.unit if entry.unit and entry.has_slope and block == SLOPE else 1
+                    1 / predictor.unit
+                    if predictor.unit and predictor.has_slope and block == SLOPE
+                    else 1
                 )
         plain = self.survey.transformed(np.diag([*scale, 1]))
         return [plain.row(labels[at], at) for at in (*range(1, len(labels)), 0)]
@@ -113,15 +112,20 @@ class Probit:
         return self.survey.wald(np.flatnonzero(self.classical.diagonal() > 0)[1:])
 
 
-def fitted(entries: Sequence[Entry], sample: Sample, start: Floats | None = None) -> Probit:
-    x, columns = matrix_of(entries, len(sample.poor))
-    fit, ridge = fit_probit(x, sample, start, any(entry.has_pure_answer for entry in entries))
+def fit_predictors(
+    predictors: Sequence[Predictor], sample: Sample, start: Floats | None = None
+) -> Probit:
+    """Fit a probit on the predictors, with both covariances."""
+    x, columns = design_matrix(predictors, len(sample.poor))
+    fit, ridge = fit_probit(
+        x, sample, start, any(predictor.has_pure_answer for predictor in predictors)
+    )
     positions = tuple(
-        np.insert(own, entry.block_of[entry.base_slot], x.shape[1])[entry.block_of]
-        for entry, own in zip(entries, columns, strict=True)
+        np.insert(own, predictor.block_of[predictor.base_slot], x.shape[1])[predictor.block_of]
+        for predictor, own in zip(predictors, columns, strict=True)
     )
     covariance = sandwich(fit.information, x, fit.residuals, sample.design)
     freedom = max(sample.design.degrees_of_freedom, 1)
     survey = Inference(np.append(fit.coef, 0), np.pad(covariance, (0, 1)), freedom, survey=True)
     classical = np.pad(invert_symmetric(fit.information), (0, 1))
-    return Probit(tuple(entries), positions, survey, classical, fit, ridge)
+    return Probit(tuple(predictors), positions, survey, classical, fit, ridge)

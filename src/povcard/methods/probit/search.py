@@ -7,7 +7,7 @@ import numpy as np
 
 from povcard.core.errors import examples
 from povcard.core.messages import Note
-from povcard.methods.probit.entries import Entry, fit_probit, matrix_of
+from povcard.methods.probit.predictors import Predictor, design_matrix, fit_probit
 from povcard.methods.steps.draft import Sample
 from povcard.stats.arrays import Floats, Ints
 from povcard.stats.fits import probit_derivatives
@@ -29,55 +29,69 @@ DRIFT = 0.002
 
 
 @dataclass(frozen=True, eq=False)
-class Searched:
-    survivors: tuple[Entry, ...]
+class StepwiseResult:
+    """The predictors that survive stepwise selection, and the moves that it made."""
+
+    survivors: tuple[Predictor, ...]
     terms: int
     moves: tuple[Move, ...]
     exact: bool
     notes: tuple[Note, ...]
 
 
-def levels_of(settings: CardSettings) -> tuple[float, float]:
-    """The p at which a term leaves, and that under which it enters."""
+def significance_levels(settings: CardSettings) -> tuple[float, float]:
+    """Return the p-value at which a term leaves, and the one under which it enters."""
     default = settings.pr / 2 if settings.stepwise == "both" else settings.pr
     return settings.pr, settings.pe or default
 
 
-def search(entries: Sequence[Entry], sample: Sample, settings: CardSettings) -> Searched:
+def search(
+    predictors: Sequence[Predictor], sample: Sample, settings: CardSettings
+) -> StepwiseResult:
+    """Select terms stepwise, and keep each predictor that has a selected term."""
     # Of collinear columns the later goes, so those that must stay, or say most, come first.
-    entries = sorted(entries, key=lambda entry: (not entry.candidate.always, -entry.blocks))
-    x, positions = matrix_of(entries, len(sample.poor))
+    predictors = sorted(
+        predictors, key=lambda predictor: (not predictor.candidate.always, -predictor.blocks)
+    )
+    x, positions = design_matrix(predictors, len(sample.poor))
     independent = independent_columns(x.T @ x)
-    terms, owners, omitted = dict[str, Ints](), dict[str, Entry](), list[str]()
-    for entry, columns in zip(entries, positions, strict=True):
-        labelled = zip(map(entry.label, entry.free_blocks), columns, strict=True)
-        found = {_unused(label, terms): np.array([column]) for label, column in labelled}
+    terms, owners, omitted = dict[str, Ints](), dict[str, Predictor](), list[str]()
+    for predictor, columns in zip(predictors, positions, strict=True):
+        labelled = zip(map(predictor.label, predictor.free_blocks), columns, strict=True)
+        found = {_unique_label(label, terms): np.array([column]) for label, column in labelled}
         omitted += [label for label, column in found.items() if not independent[column[0]]]
         found = {label: column for label, column in found.items() if independent[column[0]]}
-        if found and (settings.grouped or entry.candidate.fixed):
-            found = {entry.name: columns[independent[columns]]}
+        if found and (settings.grouped or predictor.candidate.fixed):
+            found = {predictor.name: columns[independent[columns]]}
         terms |= found
-        owners |= dict.fromkeys(found, entry)
-    separated = any(entry.has_pure_answer for entry in entries)
-    surface = _Surface(x, sample, separated, only_drops=settings.stepwise == "backward")
-    locked = {name for name, entry in owners.items() if entry.candidate.always}
-    pr, pe = levels_of(settings)
-    chosen = select_stepwise(surface.fit, terms, settings.stepwise, pr, pe, locked, surface.best)
+        owners |= dict.fromkeys(found, predictor)
+    separated = any(predictor.has_pure_answer for predictor in predictors)
+    likelihood = _QuadraticLikelihood(
+        x, sample, separated, only_drops=settings.stepwise == "backward"
+    )
+    locked = {name for name, predictor in owners.items() if predictor.candidate.always}
+    pr, pe = significance_levels(settings)
+    chosen = select_stepwise(
+        likelihood.fit, terms, settings.stepwise, pr, pe, locked, likelihood.best
+    )
     kept = list(chosen.kept)
     if not kept:
-        kept = _Surface(x, sample, separated, only_drops=False).best(np.array([0]), terms)[:1]
+        kept = _QuadraticLikelihood(x, sample, separated, only_drops=False).best(
+            np.array([0]), terms
+        )[:1]
     names = {owners[term].name for term in kept}
-    survivors = tuple(e for e in entries if e.name in names or e.candidate.always)
+    survivors = tuple(e for e in predictors if e.name in names or e.candidate.always)
     notes = (Note("methods.probit_collinear", terms=examples(omitted, 10)),) if omitted else ()
-    return Searched(survivors, len(terms), chosen.moves, surface.drift == 0, notes)
+    return StepwiseResult(survivors, len(terms), chosen.moves, likelihood.drift == 0, notes)
 
 
-def _unused(label: str, taken: Mapping[str, object]) -> str:
-    return _unused(f"{label}'", taken) if label in taken else label
+def _unique_label(label: str, taken: Mapping[str, object]) -> str:
+    """Add primes to a label until it is unique."""
+    return _unique_label(f"{label}'", taken) if label in taken else label
 
 
-class _Surface:
-    """The log likelihood of all columns, as a quadratic about the last model that was fitted."""
+class _QuadraticLikelihood:
+    """The log likelihood over all columns, as a quadratic about the last model fitted."""
 
     def __init__(self, x: Floats, sample: Sample, separated: bool, only_drops: bool) -> None:
         self.x, self.sample, self.separated, self.only_drops = x, sample, separated, only_drops
@@ -88,17 +102,18 @@ class _Surface:
         self._last: tuple[Ints, Floats] = self.fitted, np.zeros((0, 0))  # columns, covariance
 
     def fit(self, columns: Ints) -> Inference:
-        found = self._peak(columns)
+        """Fit these columns, refitting in full if the approximation has drifted too far."""
+        found = self._maximise(columns)
         shift = -self.coef
         shift[columns] += found.coef
         stale = not len(self.fitted) or shift @ self.information @ shift > self.drift
         if stale and not np.array_equal(columns, self.fitted):
             self._refit(columns, found.coef)
-            return self._peak(columns)
+            return self._maximise(columns)
         return found
 
     def best(self, columns: Ints, outside: Mapping[str, Ints]) -> list[str]:
-        """The terms with the best score tests."""
+        """Return the outside terms with the best score tests."""
         inside = self.fit(columns)
         across = self.information[columns]
         gradient = self._target - inside.coef @ across
@@ -115,7 +130,8 @@ class _Surface:
     def _target(self) -> Floats:
         return self.information @ self.coef + self.gradient
 
-    def _peak(self, columns: Ints) -> Inference:
+    def _maximise(self, columns: Ints) -> Inference:
+        """Maximise the quadratic over these columns."""
         earlier, covariance = self._last
         kept = np.isin(earlier, columns)
         if kept.sum() == len(columns) < len(earlier):  # far quicker than a new inverse

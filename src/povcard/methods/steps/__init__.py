@@ -1,1 +1,1 @@
-"""The steps that the methods share."""
+"""The steps that several methods share, from preparing indicators to choosing a cut-off."""

@@ -1,4 +1,4 @@
-"""What a card's points still need from a survey: look-ups, answer shares and a cut-off."""
+"""Calibrate a card's points on a survey: look-ups, the shares of answers and a cut-off."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from povcard.card.card import Card, GroupCard
 from povcard.card.question import Question
 from povcard.core.errors import InputError
 from povcard.methods.steps.cutoffs import CutoffChoice, all_cutoffs, choose_cutoff
-from povcard.methods.steps.lookup import fit_lookup, in_order
+from povcard.methods.steps.lookup import fit_lookup, order_by_line
 from povcard.methods.steps.totals import Totals, full_totals
 from povcard.scoring.scorer import answers_given
 from povcard.stats.arrays import Bools, Floats
@@ -15,9 +15,9 @@ from povcard.survey.survey import Survey
 
 
 def calibrate(card: Card, survey: Survey, totals: Totals) -> Card:
-    """The card with a look-up for each of the survey's lines, and the share of each answer."""
+    """Give the card a look-up for each of the survey's lines, and the share of each answer."""
     sheets = [
-        _calibrated_sheet(sheet, survey, totals, totals.sheet == index)
+        _calibrate_group(sheet, survey, totals, totals.sheet == index)
         for index, sheet in enumerate(card.sheets)
     ]
     origin = survey.origin.model_copy(update={"fingerprint": totals.fingerprint})
@@ -27,7 +27,7 @@ def calibrate(card: Card, survey: Survey, totals: Totals) -> Card:
 def with_cutoff(
     card: Card, survey: Survey, totals: Totals, rule: CutoffRule
 ) -> tuple[Card, CutoffChoice]:
-    """For a card without stop rules."""
+    """Give a card without stop rules the cut-off that the rule chooses."""
     choice = choose_cutoff(all_cutoffs(card, totals, survey.poor, survey.design_for().weight), rule)
     sheets = zip(card.sheets, choice.cutoffs, strict=True)
     cut = tuple(sheet.model_copy(update={"cutoff": cutoff}) for sheet, cutoff in sheets)
@@ -35,7 +35,7 @@ def with_cutoff(
 
 
 def ensure_cutoff(card: Card, survey: Survey, rule: CutoffRule) -> tuple[Card, CutoffChoice | None]:
-    """A card as it is; or, if it was typed without a cut-off, with one chosen on this survey."""
+    """Return the card unchanged if it has a cut-off, or else with one chosen on this survey."""
     if card.sheets[0].cutoff is not None:
         return card, None
     totals = full_totals(card, survey)
@@ -44,7 +44,7 @@ def ensure_cutoff(card: Card, survey: Survey, rule: CutoffRule) -> tuple[Card, C
     return with_cutoff(card, survey, totals, rule)
 
 
-def _calibrated_sheet(sheet: GroupCard, survey: Survey, totals: Totals, rows: Bools) -> GroupCard:
+def _calibrate_group(sheet: GroupCard, survey: Survey, totals: Totals, rows: Bools) -> GroupCard:
     if not rows.any():
         raise InputError("methods.nobody_scored", file=survey.table.name)
     weight = survey.design_for().weight[rows]
@@ -52,7 +52,7 @@ def _calibrated_sheet(sheet: GroupCard, survey: Survey, totals: Totals, rows: Bo
         fit_lookup(name, totals.score[rows], line.poor[rows], weight, sheet.score_range)
         for name, line in survey.lines.items()
     ]
-    lookup = in_order(fitted, [line.poor for line in survey.lines.values()])
+    lookup = order_by_line(fitted, [line.poor for line in survey.lines.values()])
     questions = tuple(_with_shares(each, totals, rows, weight) for each in sheet.questions)
     return sheet.model_copy(update={"lookup": lookup, "questions": questions})
 

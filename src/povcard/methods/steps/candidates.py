@@ -1,6 +1,7 @@
-"""From a survey's indicators to a method's candidates: blanks, gaps and levels."""
+"""Turn a survey's indicators into candidates for a card: fill gaps, and form levels."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.special import betainc, chdtrc
 
 from povcard.card.labels import number_label
 from povcard.card.model import in_language
+from povcard.card.question import Option
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.methods.steps.cuts import range_of, round_cuts
@@ -20,28 +22,28 @@ MAX_BLANK = 0.10
 SKIP_PATTERN_LEVEL = 0.01
 SKIP_PATTERN_GAP = 0.05
 MANY_ANSWERS = 15
-MIN_SIGNAL = 2  # times chance: under this, the answers' poverty rates are mostly noise
+MIN_SIGNAL = 2  # chi-squared for each degree of freedom; under it, the rates are mostly noise
 SIGNAL_LEVEL = 0.001
 
 
 @dataclass(frozen=True, eq=False)
 class LevelMap:
-    """What a candidate's levels stand for.
+    """What a candidate's levels stand for in the survey's own answers.
 
-    A slot is the range between two cuts, an option, or one of the analyst's groups of options.
+    A slot is the range between two cuts, an option, or one of the study's groups of options.
     """
 
     indicator: Indicator
     cuts: tuple[float, ...]
     slots: tuple[tuple[int, ...], ...]  # the options in each slot; empty for a number
     level_of: Ints  # by slot; -1 for an answer that nobody gave and that has no neighbour
-    least: float  # of a number's values
-    whole: bool
+    minimum: float  # the smallest value, if it is a number
+    whole: bool  # whether it is a number whose values are all whole
 
 
 @dataclass(frozen=True)
 class MissingSummary:
-    """What became of an indicator's blanks and missing codes."""
+    """How an indicator's blanks and missing codes were treated."""
 
     column: str
     blanks: int
@@ -52,6 +54,8 @@ class MissingSummary:
 
 @dataclass(frozen=True, eq=False)
 class PreparedSample:
+    """A sample ready for a method, with a record of what was done to each indicator."""
+
     sample: Sample
     layouts: dict[str, LevelMap]
     gaps: tuple[MissingSummary, ...]
@@ -61,72 +65,80 @@ class PreparedSample:
 def prepare(
     survey: Survey, target: float, skip_patterns: frozenset[str] = frozenset()
 ) -> PreparedSample:
-    """`skip_patterns` are those known from a wider sample than this one."""
+    """Make a candidate of each usable indicator, and set the others aside with a reason.
+
+    `target` is the share to be eligible. `skip_patterns` names the indicators whose blanks a wider
+    sample has already shown to be an answer of their own.
+    """
     design = survey.design_for()
     design = design.with_weight(design.weight / design.weight.mean())
     candidates, layouts, gaps, set_aside = [], {}, [], {}
     for name, indicator in survey.indicators.items():
-        if reason := _too_blank(indicator):
+        if reason := _reason_if_blank(indicator):
             set_aside[name] = reason
             continue
         skipped = name in skip_patterns or is_skip_pattern(indicator, survey.poor, design.weight)
-        candidate, layout = _levels(indicator, design.weight, skipped or indicator.blank_is_own)
+        candidate, layout = _make_candidate(
+            indicator, design.weight, skipped or indicator.blank_is_own
+        )
         if candidate.width < 2:
             set_aside[name] = Note("methods.constant")
             continue
-        if reason := _too_fine(candidate, survey.poor):
+        if reason := _reason_if_noise(candidate, survey.poor):
             set_aside[name] = reason
             continue
         candidates.append(candidate)
         layouts[name] = layout
-        gaps += _gaps(indicator, candidate)
+        gaps += _summarise_missing(indicator, candidate)
     sample = Sample(tuple(candidates), survey.poor, survey.outcome.log_ratio, design, target)
     return PreparedSample(sample, layouts, tuple(gaps), set_aside)
 
 
 def is_skip_pattern(indicator: Indicator, poor: Bools, weight: Floats) -> bool:
-    """Whether the poverty rate of undeclared blanks clearly differs from that of the answered."""
+    """Tell whether undeclared blanks have a clearly different poverty rate from the rest."""
     if indicator.judgement.blank is not None or not (blank := indicator.codes == BLANK).any():
         return False
-    answered, theirs = indicator.codes >= 0, weight[blank]
+    answered, blank_weight = indicator.codes >= 0, weight[blank]
     if not answered.any():
         return False
-    usual = np.average(poor[answered], weights=weight[answered])
-    rate = np.average(poor[blank], weights=theirs)
-    size = theirs.sum() ** 2 / (theirs @ theirs)
+    answered_rate = np.average(poor[answered], weights=weight[answered])
+    rate = np.average(poor[blank], weights=blank_weight)
+    size = blank_weight.sum() ** 2 / (blank_weight @ blank_weight)
     # The binomial tail, on the side that the blanks lean to.
-    hits, chance = (size * rate, usual) if rate > usual else (size * (1 - rate), 1 - usual)
+    hits, chance = (
+        (size * rate, answered_rate)
+        if rate > answered_rate
+        else (size * (1 - rate), 1 - answered_rate)
+    )
     tail = betainc(max(hits, 1e-9), size - hits + 1, chance)
-    return bool(abs(rate - usual) >= SKIP_PATTERN_GAP and 2 * tail < SKIP_PATTERN_LEVEL)
+    return bool(abs(rate - answered_rate) >= SKIP_PATTERN_GAP and 2 * tail < SKIP_PATTERN_LEVEL)
 
 
 def check_required_indicators(survey: Survey) -> None:
-    """An indicator that must be asked cannot be set aside, so its blanks need a meaning."""
+    """Refuse an indicator that is `always` asked but has many blanks of unknown meaning."""
     for name, indicator in survey.indicators.items():
-        share = float((indicator.codes == BLANK).mean())
-        judgement = indicator.judgement
-        if (
-            judgement.always
-            and not judgement.only
-            and judgement.blank is None
-            and share > MAX_BLANK
-        ):
+        share, spec = float((indicator.codes == BLANK).mean()), indicator.judgement
+        if spec.always and not spec.only and spec.blank is None and share > MAX_BLANK:
             raise InputError(
                 "methods.required_but_blank", file=survey.table.name, column=name, share=share
             )
 
 
-def _too_blank(indicator: Indicator) -> Note | None:
-    share, judgement = float((indicator.codes < 0).mean()), indicator.judgement
+def _reason_if_blank(indicator: Indicator) -> Note | None:
+    """Return the reason to set an indicator aside for its blanks, or None."""
+    share, spec = float((indicator.codes < 0).mean()), indicator.judgement
     if share == 1:
         return Note("methods.always_blank")
-    if share > MAX_BLANK and judgement.blank is None and not judgement.always:
+    if share > MAX_BLANK and spec.blank is None and not spec.always:
         return Note("methods.too_blank", share=share, limit=MAX_BLANK)
     return None
 
 
-def _too_fine(candidate: Candidate, poor: Bools) -> Note | None:
-    """Say why a choice of many answers is unusable: grouped by poverty, any such would fit well."""
+def _reason_if_noise(candidate: Candidate, poor: Bools) -> Note | None:
+    """Return the reason to set aside a choice of many answers that may be noise, or None.
+
+    Any such choice would seem to fit well once its answers were grouped by poverty.
+    """
     if candidate.ordered or candidate.fixed or candidate.always or candidate.levels <= MANY_ANSWERS:
         return None
     counts = np.bincount(candidate.codes)
@@ -139,32 +151,35 @@ def _too_fine(candidate: Candidate, poor: Bools) -> Note | None:
     return Note("methods.too_many_levels", levels=candidate.levels)
 
 
-def _levels(indicator: Indicator, weight: Floats, own_blank: bool) -> tuple[Candidate, LevelMap]:
-    judgement = indicator.judgement
-    # Shifted, so that both kinds of gap index one table with the answers.
+def _make_candidate(
+    indicator: Indicator, weight: Floats, own_blank: bool
+) -> tuple[Candidate, LevelMap]:
+    """Form an indicator's levels, and fill its gaps with the typical answer."""
+    spec = indicator.judgement
+    # Blanks and missing codes are negative, so shift the codes to index one table.
     shifted = indicator.meant - MISSING_CODE
     distinct = len(indicator.options) or len(indicator.numbers)
     tally = sums_by(shifted, weight, distinct - MISSING_CODE)
     mass, has_blank = tally[-MISSING_CODE:], own_blank and tally[BLANK - MISSING_CODE] > 0
-    layout, slot_of = _layout(indicator, mass)
+    layout, slot_of = _map_levels(indicator, mass)
     level_of = np.where(slot_of >= 0, layout.level_of[slot_of], -1)
-    levels, typical = int(layout.level_of.max()) + 1, _typical(mass, judgement.kind != "choice")
+    levels, typical = int(layout.level_of.max()) + 1, _typical_answer(mass, spec.kind != "choice")
     table = np.concatenate(
         [[level_of[typical], levels if has_blank else level_of[typical]], level_of]
     )
     values = None
-    if judgement.kind == "number":
+    if spec.kind == "number":
         values = np.append([indicator.numbers[typical]] * 2, indicator.numbers), narrowed(shifted)
     candidate = Candidate(
         indicator.column,
-        judgement.kind,
+        spec.kind,
         table.astype(np.int16)[shifted],
         levels,
         bool(has_blank),
-        bool(judgement.cuts or judgement.groups),
-        judgement.sign,
-        judgement.always,
-        judgement.cost,
+        bool(spec.cuts or spec.groups),
+        spec.sign,
+        spec.always,
+        spec.cost,
         values,
         level_labels(layout),
     )
@@ -172,15 +187,14 @@ def _levels(indicator: Indicator, weight: Floats, own_blank: bool) -> tuple[Cand
 
 
 def level_labels(layout: LevelMap) -> tuple[str, ...]:
-    """Short names for tables; the card words its own answers."""
+    """Name each level for use in data tables. The card words its own answers."""
     indicator, cuts = layout.indicator, [number_label(cut) for cut in layout.cuts]
     if indicator.judgement.kind == "number":
         names = [f"under {cuts[0]}" if cuts else "any", *(f"from {cut}" for cut in cuts)]
     else:
-        options = [
-            in_language(each.printed or each.label or str(each.code)) for each in indicator.options
+        names = [
+            "; ".join(option_name(indicator.options[at]) for at in slot) for slot in layout.slots
         ]
-        names = ["; ".join(options[at] for at in slot) for slot in layout.slots]
     by_level: list[list[str]] = [[] for _ in range(layout.level_of.max() + 1)]
     for name, level in zip(names, layout.level_of.tolist(), strict=True):
         if level >= 0:
@@ -188,17 +202,21 @@ def level_labels(layout: LevelMap) -> tuple[str, ...]:
     return tuple("; ".join(each) for each in by_level)
 
 
-def _layout(indicator: Indicator, mass: Floats) -> tuple[LevelMap, Ints]:
-    """With the slot of each of the indicator's codes."""
-    judgement, seen = indicator.judgement, mass > 0
+def option_name(option: Option) -> str:
+    return in_language(option.printed or option.label or str(option.code))
+
+
+def _map_levels(indicator: Indicator, mass: Floats) -> tuple[LevelMap, Ints]:
+    """Return the indicator's level map, and the slot of each of its codes."""
+    spec, seen = indicator.judgement, mass > 0
     cuts: tuple[float, ...] = ()
     slots = indicator.groups or tuple((index,) for index in range(len(indicator.options)))
-    least, whole = 0.0, False
-    if judgement.kind == "number":
+    minimum, whole = 0.0, False
+    if spec.kind == "number":
         given = indicator.numbers[seen]
-        cuts = judgement.cuts or tuple(round_cuts(given, mass[seen]))
+        cuts = spec.cuts or tuple(round_cuts(given, mass[seen]))
         slot_of = range_of(indicator.numbers, cuts)
-        least, whole = float(indicator.numbers[0]), bool((given % 1 == 0).all())
+        minimum, whole = float(indicator.numbers[0]), bool((given % 1 == 0).all())
     else:
         slot_of = np.full(len(mass), -1)
         for slot, options in enumerate(slots):
@@ -206,23 +224,22 @@ def _layout(indicator: Indicator, mass: Floats) -> tuple[LevelMap, Ints]:
     filled = np.bincount(slot_of[seen], minlength=len(slots) or len(cuts) + 1) > 0
     level_of = np.cumsum(filled) - 1
     # An empty slot joins its neighbour, if there is an order to give it one.
-    level_of = np.where(filled, level_of, -1) if judgement.kind == "choice" else level_of.clip(0)
-    return LevelMap(indicator, cuts, slots, level_of, least, whole), slot_of
+    level_of = np.where(filled, level_of, -1) if spec.kind == "choice" else level_of.clip(0)
+    return LevelMap(indicator, cuts, slots, level_of, minimum, whole), slot_of
 
 
-def _typical(mass: Floats, ordered: bool) -> int:
-    """The weighted median, or the commonest answer."""
+def _typical_answer(mass: Floats, ordered: bool) -> int:
+    """Return the weighted median of ordered answers, or the mode of unordered ones."""
     return int(np.searchsorted(np.cumsum(mass), mass.sum() / 2) if ordered else mass.argmax())
 
 
-def _gaps(indicator: Indicator, candidate: Candidate) -> list[MissingSummary]:
+def _summarise_missing(indicator: Indicator, candidate: Candidate) -> list[MissingSummary]:
     if indicator.codes.min() >= 0:
         return []
     blanks, coded = (int((indicator.codes == code).sum()) for code in (BLANK, MISSING_CODE))
+    summary = partial(MissingSummary, indicator.column, blanks, coded)
     if indicator.blank_means is not None:
-        return [MissingSummary(indicator.column, blanks, coded, "declared", coded)]
+        return [summary("declared", coded)]
     if not candidate.has_blank:
-        return [MissingSummary(indicator.column, blanks, coded, "filled", blanks + coded)]
-    if indicator.blank_is_own:
-        return [MissingSummary(indicator.column, blanks, coded, "own answer", coded)]
-    return [MissingSummary(indicator.column, blanks, coded, "skip pattern", coded)]
+        return [summary("filled", blanks + coded)]
+    return [summary("own answer" if indicator.blank_is_own else "skip pattern", coded)]

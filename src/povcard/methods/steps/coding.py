@@ -1,4 +1,4 @@
-"""A binned candidate as columns of a regression: a dummy for each answer, or its WOE."""
+"""Code a binned candidate as regression columns: dummies, or its weight of evidence (WOE)."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from povcard.methods.steps.binning import Binning, ClassWeights, answers_for, evidence
+from povcard.methods.steps.binning import Binning, ClassWeights, answers_for, weight_of_evidence
 from povcard.methods.steps.draft import Candidate, Sample, Term
 from povcard.methods.steps.notes import trend
 from povcard.stats.arrays import Floats, Ints
@@ -16,12 +16,14 @@ Coding = Literal["dummies", "woe"]
 
 
 @dataclass(frozen=True, eq=False)
-class Coded:
+class CodedCandidate:
+    """A candidate with its levels binned into answers, and those coded as regression columns."""
+
     candidate: Candidate
     by_level: ClassWeights
     answer_of: Ints  # by code
     coding: Coding
-    silent: bool = False  # asked, but with the same points for every answer
+    constant: bool = False  # If True, every answer gets the same points.
 
     @cached_property
     def by_answer(self) -> ClassWeights:
@@ -29,13 +31,13 @@ class Coded:
 
     @cached_property
     def basis(self) -> Floats:
-        """Answers by columns."""
+        """The value of each regression column for each answer: answers by columns."""
         poor, others = self.by_answer.poor, self.by_answer.others
-        if self.silent or len(poor) == 1:
+        if self.constant or len(poor) == 1:
             return np.zeros((len(poor), 0))
         if self.coding == "dummies":
             return np.eye(len(poor))[:, 1:]
-        return evidence(poor, others, poor.sum(), others.sum())[:, None]
+        return weight_of_evidence(poor, others, poor.sum(), others.sum())[:, None]
 
     @property
     def width(self) -> int:
@@ -43,13 +45,13 @@ class Coded:
 
     @cached_property
     def columns(self) -> Floats:
-        """Columns by households."""
+        """The regression columns, transposed: columns by households."""
         return self.basis[self.answer_of].T.astype(np.float32).take(self.candidate.codes, axis=1)
 
-    def mended(self, coef: Floats) -> "Coded | None":
-        """The question regrouped so that its points can be monotone; None if they already are."""
+    def merge_violators(self, coef: Floats) -> "CodedCandidate | None":
+        """Merge answers so that points can be monotone. Return None if they already are."""
         if self.coding == "woe":
-            return replace(self, silent=True) if (coef <= 0).any() else None
+            return replace(self, constant=True) if (coef <= 0).any() else None
         candidate = self.candidate
         if not candidate.ordered or (candidate.fixed and not candidate.direction):
             return None
@@ -60,10 +62,10 @@ class Coded:
             return None
         return replace(self, answer_of=np.append(runs, runs[-1] + 1)[self.answer_of])
 
-    def groupings(self) -> list["Coded"]:
-        """Itself, and under WOE its best monotone answers the other way, if it has any.
+    def binnings(self) -> list["CodedCandidate"]:
+        """Return this binning and, under WOE, the best one in the opposite direction, if any.
 
-        Where poverty rises and then falls, the grouping with less IV may be the one that fits.
+        Where poverty rises and then falls, the binning with less IV may be the one that fits.
         """
         candidate = self.candidate
         if self.coding != "woe" or not candidate.ordered or candidate.fixed or candidate.direction:
@@ -75,7 +77,10 @@ class Coded:
         return [self, replace(self, answer_of=answer_of)] if splits else [self]
 
     def term(self, points: Ints) -> Term:
-        """Tied answers are printed apart if the analyst fixed them, or if none would be left."""
+        """Attach points to the answers.
+
+        Merged answers are still printed apart if the study fixes them, or if only one would remain.
+        """
         candidate = self.candidate
         if candidate.fixed:
             return Term(candidate, np.arange(candidate.width), points[self.answer_of])
@@ -86,9 +91,10 @@ class Coded:
         return Term(candidate, (np.arange(len(mass)) > halves).astype(int), points.repeat(2))
 
 
-def coded_candidates(sample: Sample, binning: Binning, coding: Coding) -> list[Coded]:
+def code_candidates(sample: Sample, binning: Binning, coding: Coding) -> list[CodedCandidate]:
+    """Bin and code every candidate of the sample."""
     tallies = [ClassWeights.of(candidate, sample) for candidate in sample.candidates]
     return [
-        Coded(candidate, tally, answers_for(candidate, tally, binning), coding)
+        CodedCandidate(candidate, tally, answers_for(candidate, tally, binning), coding)
         for candidate, tally in zip(sample.candidates, tallies, strict=True)
     ]

@@ -1,4 +1,4 @@
-"""The correlations that a card keeps of its survey, so that it can catch a recoded file."""
+"""Record the correlations among a card's questions, by which it can detect a recoded file."""
 
 import numpy as np
 
@@ -18,12 +18,14 @@ def fit_correlations(card: Card, totals: Totals, weight: Floats) -> tuple[Correl
 
     `card` must have the questions, in their order, of the card that gave `totals`.
     """
-    return tuple(filter(None, (_fit(each, totals, weight) for each in question_sets(card))))
+    return tuple(filter(None, (_fit_table(each, totals, weight) for each in question_sets(card))))
 
 
-def _fit(asked: QuestionSet, totals: Totals, weight: Floats) -> Correlations | None:
-    points = totals.answers.select(asked.steps).to_numpy().astype(float)
-    used = asked.households(totals.answers).to_numpy() & (weight > 0) & ~np.isnan(points).any(1)
+def _fit_table(question_set: QuestionSet, totals: Totals, weight: Floats) -> Correlations | None:
+    points = totals.answers.select(question_set.steps).to_numpy().astype(float)
+    used = (
+        question_set.households(totals.answers).to_numpy() & (weight > 0) & ~np.isnan(points).any(1)
+    )
     points, weight = points[used], weight[used]
     kept = [at for at, column in enumerate(points.T) if minority(column) >= MIN_MINORITY]
     if len(points) < MIN_HOUSEHOLDS or len(kept) < MIN_QUESTIONS:
@@ -34,11 +36,11 @@ def _fit(asked: QuestionSet, totals: Totals, weight: Floats) -> Correlations | N
     correlations = np.round(covariance / np.outer(sd, sd), 3) + 0.0
     rows = (
         CorrelationRow(
-            column=asked.questions[at].column,
-            digests=digests_of(asked.questions[at]),
+            column=question_set.questions[at].column,
+            digests=digests_of(question_set.questions[at]),
             sd=float(f"{sd[row]:.3g}"),
             correlations=tuple(correlations[row, :row].tolist()),
         )
         for row, at in enumerate(kept)
     )
-    return Correlations(across_groups=asked.across_groups, rows=tuple(rows))
+    return Correlations(across_groups=question_set.across_groups, rows=tuple(rows))

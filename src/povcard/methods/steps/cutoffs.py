@@ -17,12 +17,13 @@ _TIE = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Cutoffs:
-    """Row 0 targets nobody. Each later row admits one more score of one group, poorest first.
+    """Every possible cut-off, in order, with the share of the population that it admits.
 
-    The shares are of everyone, the unscored included.
+    Row 0 admits nobody. Each later row admits one more score of one group, poorest first. Shares
+    are of everyone, including the unscored.
     """
 
-    scores: Ints  # rows by sheets: the highest eligible score
+    scores: Ints  # rows by groups: the highest eligible score
     share: Floats
     poor_reached: Floats
     poverty_rate: float
@@ -36,7 +37,7 @@ class Cutoffs:
         return 1 - (self.share - self.poor_reached) / (1 - self.poverty_rate)
 
     def first_admitting(self, totals: Totals) -> Ints:
-        """For each household, the first row at which it is eligible; past the last if never."""
+        """Return the first row that admits each household, or one past the last if none does."""
         row = np.full(len(totals.score), len(self.share))
         for index, column in enumerate(self.scores.T):
             rows = totals.sheet == index
@@ -44,7 +45,7 @@ class Cutoffs:
         return row
 
     def entry_share(self, totals: Totals) -> Floats:
-        """The least share targeted whose nearest cut-off admits each household."""
+        """Return, for each household, the least target share whose nearest cut-off admits it."""
         middles = np.concatenate([[0], (self.share[:-1] + self.share[1:]) / 2, [np.inf]])
         shares: Floats = middles[self.first_admitting(totals)]
         return shares
@@ -52,13 +53,15 @@ class Cutoffs:
 
 @dataclass(frozen=True)
 class Neighbour:
+    """A cut-off next to the target, and the share that it makes eligible."""
+
     cutoffs: tuple[int, ...]
     share: float
 
 
 @dataclass(frozen=True)
 class CutoffChoice:
-    """A cut-off for each sheet, with the share that they make eligible in the survey."""
+    """The cut-off chosen for each group, and the share of the survey that is then eligible."""
 
     rule: Note
     cutoffs: tuple[int, ...]
@@ -68,7 +71,7 @@ class CutoffChoice:
 
 
 def all_cutoffs(card: Card, totals: Totals, poor: Bools, weight: Floats) -> Cutoffs:
-    """Groups are ranked together by likelihood, so that one threshold serves them all."""
+    """List every cut-off. Groups are ranked together by likelihood, so one threshold serves all."""
     sheet, score = _ranked_scores(card, totals)
     scores = np.tile([each.score_range[0] - 1 for each in card.sheets], (len(score) + 1, 1))
     scores[np.arange(1, len(scores)), sheet] = score
@@ -82,6 +85,7 @@ def all_cutoffs(card: Card, totals: Totals, poor: Bools, weight: Floats) -> Cuto
 
 
 def _ranked_scores(card: Card, totals: Totals) -> tuple[Ints, Ints]:
+    """Return the group and the value of each observed score, from the poorest to the richest."""
     if card.by and not card.lines:
         raise InputError("methods.groups_need_lookups")
     sheets, scores, likelihoods = [], [], []
@@ -97,6 +101,7 @@ def _ranked_scores(card: Card, totals: Totals) -> tuple[Ints, Ints]:
 
 
 def choose_cutoff(options: Cutoffs, rule: CutoffRule) -> CutoffChoice:
+    """Choose the cut-off that the rule asks for."""
     row, reason = _by_rule(options, rule)
     if row is not None:
         return CutoffChoice(reason, tuple(options.scores[row].tolist()), float(options.share[row]))
@@ -113,11 +118,9 @@ def choose_cutoff(options: Cutoffs, rule: CutoffRule) -> CutoffChoice:
 
 
 def _by_rule(options: Cutoffs, rule: CutoffRule) -> tuple[int | None, Note]:
-    """The row that a rule picks, or None where it aims at a share; and the rule in reason."""
-    missed, leaked = (
-        options.poverty_rate - options.poor_reached,
-        options.share - options.poor_reached,
-    )
+    """Return the row that a rule picks, or None if it aims at a share, and the rule's note."""
+    missed = options.poverty_rate - options.poor_reached
+    leaked = options.share - options.poor_reached
     if rule.rule == "accuracy":
         return _first_best(-missed - leaked), Note("methods.rule_accuracy")
     if rule.rule == "youden":
@@ -138,4 +141,5 @@ def _by_rule(options: Cutoffs, rule: CutoffRule) -> tuple[int | None, Note]:
 
 
 def _first_best(merit: Floats) -> int:
+    """Return the position of the first value that ties with the greatest."""
     return int(np.argmax(merit >= merit.max() - _TIE))

@@ -13,7 +13,10 @@ HEAP = 0.05  # a value that this share of households gives, such as 0, can alway
 
 
 def round_cuts(values: Floats, weight: Floats) -> list[float]:
-    """For distinct rising values: a cut in every gap or, if they are many, in each 32nd."""
+    """Return round cuts between sorted distinct values.
+
+    There is one in every gap or, if the values are many, one in each 32nd of the weight.
+    """
     share = weight / weight.sum()
     gaps = np.arange(len(values) - 1)
     starts = np.ones(len(gaps), bool)
@@ -22,12 +25,12 @@ def round_cuts(values: Floats, weight: Floats) -> list[float]:
         beside_heap = (share[:-1] >= HEAP) | (share[1:] >= HEAP)
         starts[1:] = (np.diff(block) > 0) | beside_heap[1:] | beside_heap[:-1]
     bounds = values[np.append(gaps[starts], len(values) - 1)].tolist()
-    cuts = [roundest(low, high) for low, high in pairwise(bounds)]
+    cuts = [roundest_between(low, high) for low, high in pairwise(bounds)]
     return sorted(set(cuts))
 
 
-def roundest(low: float, high: float) -> float:
-    """The number with the fewest digits that `low` is under and `high` reaches."""
+def roundest_between(low: float, high: float) -> float:
+    """Return the number with the fewest digits that is above `low` and at most `high`."""
     if low < 0 <= high:
         return 0
     top = math.floor(math.log10(max(abs(low), abs(high))))
@@ -42,5 +45,5 @@ def roundest(low: float, high: float) -> float:
 
 
 def range_of(values: Floats, cuts: list[float] | tuple[float, ...]) -> Ints:
-    """How many cuts each value reaches, as the scorer counts them."""
+    """Count the cuts that each value reaches, as the scorer does."""
     return np.searchsorted([edge(cut) for cut in cuts], values, side="right")

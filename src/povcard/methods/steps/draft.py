@@ -1,4 +1,4 @@
-"""What a method is given, and what it gives back. Methods see arrays, never files or wording."""
+"""The input and the output of a method. Methods see arrays, never files or wording."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -12,10 +12,10 @@ MAX_ANSWERS = 7
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """An indicator as levels, the finest answers that a card may print for it.
+    """An indicator coded as levels, which are the finest answers that a card may print for it.
 
-    A number's levels lie between round cuts, so any merging of neighbours prints well. Gaps are
-    filled already. A blank that is a printed answer has the extra code `levels`: it is never
+    A number's levels lie between round cuts, so any merger of neighbours prints well. Gaps are
+    already filled. A blank that is a printed answer has the extra code `levels`: it is never
     merged, stands outside the order, and counts toward the limit on answers.
     """
 
@@ -24,16 +24,16 @@ class Candidate:
     codes: Ints
     levels: int
     has_blank: bool = False
-    fixed: bool = False  # the analyst's `cuts` or `groups`: each level is one answer
+    fixed: bool = False  # The study gives `cuts` or `groups`, so each level is one answer.
     direction: int = 0  # +1: points never fall as the level rises; -1: never rise; 0: free
     always: bool = False
-    cost: float = 1.0  # 0: known without asking, so outside the limits on questions and answers
+    cost: float = 1.0  # 0: known without asking, so no limit on questions or answers applies
     values: tuple[Floats, Ints] | None = None  # a number's distinct values, and each household's
     labels: tuple[str, ...] = ()  # by level, for a method's own tables
 
     @property
     def numbers(self) -> Floats | None:
-        """By household, for points per unit."""
+        """Each household's own number, or None if the indicator is not a number."""
         return None if self.values is None else self.values[0].take(self.values[1])
 
     @property
@@ -63,7 +63,7 @@ class Sample:
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """One question: which answer each code falls in, and each answer's whole points."""
+    """A fitted question: the answer that each code falls in, and each answer's whole points."""
 
     candidate: Candidate
     answer_of: Ints  # by code; an ordered candidate's answers are runs of levels, numbered upward
@@ -85,7 +85,7 @@ class UnitTerm:
 
 @dataclass(frozen=True)
 class SelectionStep:
-    """One move of a selection, for the report."""
+    """One step in the selection of questions, as the report shows it."""
 
     action: Literal["add", "drop", "swap", "regroup", "keep"]
     column: str
@@ -95,7 +95,7 @@ class SelectionStep:
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    """A method's questions and points, before wording, look-up and cut-off."""
+    """A method's questions and points, before they have wording, look-ups and a cut-off."""
 
     terms: tuple[Term | UnitTerm, ...]
     criterion: Note  # what `SelectionStep.value` measures

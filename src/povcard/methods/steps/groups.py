@@ -1,4 +1,4 @@
-"""The parts of a survey that each get a card of their own."""
+"""Split a survey into the groups that each get a card of their own."""
 
 from dataclasses import dataclass, replace
 
@@ -6,10 +6,11 @@ import numpy as np
 
 from povcard.card.card import Grouping
 from povcard.card.model import Wording, in_language, wordings
-from povcard.card.question import Option, Options
+from povcard.card.question import Options
 from povcard.core.errors import InputError, examples
 from povcard.core.limits import MAX_GROUPS
 from povcard.io.cells import key
+from povcard.methods.steps.candidates import option_name
 from povcard.methods.steps.questions import yes_no_label
 from povcard.stats.arrays import Bools
 from povcard.survey.indicator import Indicator
@@ -18,6 +19,8 @@ from povcard.survey.survey import Survey
 
 @dataclass(frozen=True, eq=False)
 class Group:
+    """The households that share a value, or a set of values, of the grouping column."""
+
     name: str  # for messages and tables
     label: Wording | None
     values: Options
@@ -25,21 +28,20 @@ class Group:
 
 
 def groups_of(survey: Survey, column: str) -> list[Group]:
-    """The groups that a column makes, those with households only."""
+    """Return the groups that a column makes, leaving out those with no households."""
     indicator, groups = survey.grouping(column), []
     codes = indicator.meant
     for slot in indicator.groups or [(index,) for index in range(len(indicator.options))]:
-        values, label = (
-            tuple(indicator.options[at] for at in slot),
-            yes_no_label(indicator, slot[0]),
-        )
-        name = in_language(label) if label else "; ".join(map(_name, values))
+        values = tuple(indicator.options[at] for at in slot)
+        label = yes_no_label(indicator, slot[0])
+        name = in_language(label) if label else "; ".join(map(option_name, values))
         if (rows := np.isin(codes, slot)).any():
             groups.append(Group(name, label, values, rows))
     return groups
 
 
-def grouping_of(indicator: Indicator) -> Grouping:
+def make_grouping(indicator: Indicator) -> Grouping:
+    """Describe the grouping column as a card stores it."""
     derivation = indicator.derivation
     return Grouping(
         column=indicator.column,
@@ -50,7 +52,7 @@ def grouping_of(indicator: Indicator) -> Grouping:
 
 
 def split_by(survey: Survey, column: str) -> list[tuple[Group, Survey]]:
-    """Each group's households, with the indicators that may be asked of it."""
+    """Return each group with its households, and only the indicators that may be asked of it."""
     groups = groups_of(survey, column)
     if not 1 < len(groups) <= MAX_GROUPS:
         raise InputError(
@@ -61,18 +63,18 @@ def split_by(survey: Survey, column: str) -> list[tuple[Group, Survey]]:
             count=len(groups),
         )
     _check_only(survey, survey.grouping(column))
-    return [(group, _part(survey, column, group)) for group in groups]
+    return [(group, _take_group(survey, column, group)) for group in groups]
 
 
-def _part(survey: Survey, column: str, group: Group) -> Survey:
+def _take_group(survey: Survey, column: str, group: Group) -> Survey:
     names = _keys(group.values) | {key(group.name)}
-    asked = {
+    indicators = {
         name: indicator
         for name, indicator in survey.indicators.items()
         if name != column
         and (not indicator.judgement.only or names & set(map(key, indicator.judgement.only)))
     }
-    part = replace(survey, indicators=asked).take(group.rows)
+    part = replace(survey, indicators=indicators).take(group.rows)
     if part.poor.all() or not part.poor.any():
         raise InputError(
             "methods.group_all_poor" if part.poor.all() else "methods.group_none_poor",
@@ -85,6 +87,7 @@ def _part(survey: Survey, column: str, group: Group) -> Survey:
 
 
 def _check_only(survey: Survey, by: Indicator) -> None:
+    """Refuse an `only` that names a group that does not exist."""
     known = _keys(by.options) | ({"yes", "no"} if by.judgement.kind == "yes_no" else set())
     for name, indicator in survey.indicators.items():
         if unknown := [value for value in indicator.judgement.only if key(value) not in known]:
@@ -94,13 +97,9 @@ def _check_only(survey: Survey, by: Indicator) -> None:
                 indicator=name,
                 unknown=examples(unknown),
                 column=by.column,
-                groups=examples(map(_name, by.options)),
+                groups=examples(map(option_name, by.options)),
             )
 
 
 def _keys(options: Options) -> set[str | float]:
     return {key(text) for each in options for text in (each.code, *wordings(each.label))}
-
-
-def _name(option: Option) -> str:
-    return in_language(option.printed or option.label or str(option.code))

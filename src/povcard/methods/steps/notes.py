@@ -1,4 +1,4 @@
-"""What a reader should be told of a draft's questions, whatever method chose them."""
+"""Notes on a draft's questions that apply to every method."""
 
 import numpy as np
 
@@ -15,8 +15,9 @@ _REVERSALS = {
 }
 
 
-def remarks_on(draft: Draft, sample: Sample, wanted: int | None) -> list[Note]:
-    notes = [note for term in draft.terms for note in _on_term(term, sample)]
+def draft_notes(draft: Draft, sample: Sample, wanted: int | None) -> list[Note]:
+    """Note separation, reversals, and a card with fewer than the `wanted` number of questions."""
+    notes = [note for term in draft.terms for note in _term_notes(term, sample)]
     asked = sum(term.candidate.cost > 0 for term in draft.terms)
     if wanted and asked < wanted:
         usable = sum(candidate.cost > 0 for candidate in sample.candidates)
@@ -30,7 +31,7 @@ def remarks_on(draft: Draft, sample: Sample, wanted: int | None) -> list[Note]:
 
 
 def trend(values: Floats, mass: Floats) -> int:
-    """Whether values rise (+1) or fall (-1) along their order, on the whole."""
+    """Return 1 if the values mostly rise along their order, -1 if they fall, and 0 if neither."""
     if len(values) < 2:
         return 0
     position = np.cumsum(mass) - mass / 2
@@ -38,7 +39,7 @@ def trend(values: Floats, mass: Floats) -> int:
     return int(np.sign(slope)) if abs(slope) > 1e-9 * mass.sum() ** 2 else 0
 
 
-def _on_term(term: Term | UnitTerm, sample: Sample) -> list[Note]:
+def _term_notes(term: Term | UnitTerm, sample: Sample) -> list[Note]:
     candidate, name = term.candidate, term.candidate.column
     answer = term.answer_of[candidate.codes] if isinstance(term, Term) else candidate.codes
     mass = sums_by(answer, sample.weight)
@@ -53,10 +54,10 @@ def _on_term(term: Term | UnitTerm, sample: Sample) -> list[Note]:
     if candidate.fixed and (steps > 0).any() and (steps < 0).any():
         shown = [Note("methods.rate", rate=rate) for rate in rates[in_order].tolist()]
         notes.append(Note("methods.fixed_not_monotone", column=name, rates=shown))
-    own = -trend(rates[in_order], mass[in_order])
-    given = _points_trend(term, mass[in_order])
-    if own * given < 0:
-        notes.append(Note(_REVERSALS[own, bool(candidate.direction)], column=name))
+    marginal = -trend(rates[in_order], mass[in_order])
+    conditional = _points_trend(term, mass[in_order])
+    if marginal * conditional < 0:
+        notes.append(Note(_REVERSALS[marginal, bool(candidate.direction)], column=name))
     if isinstance(term, Term) and not np.ptp(term.points):
         notes.append(Note("methods.no_points", column=name))
     return notes

@@ -1,16 +1,16 @@
-"""The quantile regression with the best balanced poverty accuracy."""
+"""Find the quantile regression with the best balanced poverty accuracy criterion (BPAC)."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from povcard.methods.steps.coding import Coded
+from povcard.methods.steps.coding import CodedCandidate
 from povcard.methods.steps.draft import Sample
 from povcard.methods.steps.regressions import (
     FittedRegression,
     design_matrix,
-    mendings,
-    monotone_fit,
+    find_mergers,
+    fit_monotone,
 )
 from povcard.stats.arrays import Bools, Floats
 from povcard.stats.quantile import fit_quantile
@@ -20,13 +20,15 @@ QUANTILES = np.arange(5, 96) / 100
 
 @dataclass(frozen=True, eq=False)
 class QuantileModel:
+    """A fitted quantile regression, with its quantile and its BPAC."""
+
     model: FittedRegression
     tau: float
     bpac: float
 
 
 def bpac(targeted: Bools, poor: Bools, weight: Floats) -> float:
-    """100 (TP - |FN - FP|) / H."""
+    """Return the BPAC: 100 (true positives - |false negatives - false positives|) / the poor."""
     return float(
         100
         * (weight @ (targeted & poor) - abs(weight @ poor - weight @ targeted))
@@ -34,18 +36,18 @@ def bpac(targeted: Bools, poor: Bools, weight: Floats) -> float:
     )
 
 
-def best_quantile(questions: tuple[Coded, ...], sample: Sample) -> QuantileModel:
-    """BPAC peaks where as many are predicted poor as are poor, so bisect for that quantile.
+def fit_best_quantile(questions: tuple[CodedCandidate, ...], sample: Sample) -> QuantileModel:
+    """Bisect for the quantile at which as many are predicted poor as are poor, where BPAC peaks.
 
-    Of those tried on the way, the best with monotone points wins. If that loses more than a point
-    of BPAC, the questions are regrouped at the best quantile instead.
+    Of the fits tried on the way, the best with monotone points wins. If that loses more than a
+    point of BPAC, the answers are merged at the best quantile instead.
     """
     assert sample.log_ratio is not None
     y, weight = sample.log_ratio, sample.weight
     rows = np.arange(len(y))
     x = design_matrix(questions, rows)
 
-    def judged(model: FittedRegression, tau: float) -> QuantileModel:
+    def with_bpac(model: FittedRegression, tau: float) -> QuantileModel:
         return QuantileModel(model, tau, bpac(model.predicted < 0, sample.poor, weight))
 
     tried, low, high = [], 0, len(QUANTILES) - 1
@@ -53,16 +55,16 @@ def best_quantile(questions: tuple[Coded, ...], sample: Sample) -> QuantileModel
         middle = (low + high) // 2
         tau = float(QUANTILES[middle])
         tried.append(
-            judged(FittedRegression(questions, x, fit_quantile(x, y, weight, tau).coef), tau)
+            with_bpac(FittedRegression(questions, x, fit_quantile(x, y, weight, tau).coef), tau)
         )
         too_many = weight @ (tried[-1].model.predicted < 0) > weight @ sample.poor
         low, high = (middle + 1, high) if too_many else (low, middle - 1)
     tried.sort(key=lambda each: -each.bpac)
     best = tried[0]
     for each in tried:
-        if each.bpac >= best.bpac - 1 and not any(mendings(each.model)):
+        if each.bpac >= best.bpac - 1 and not find_mergers(each.model):
             return each
-    regrouped = monotone_fit(
+    regrouped = fit_monotone(
         questions, rows, lambda x, _: fit_quantile(x, y, weight, best.tau).coef
     )
-    return judged(regrouped, best.tau)
+    return with_bpac(regrouped, best.tau)

@@ -1,4 +1,4 @@
-"""From a method's terms to the questions that are printed."""
+"""Turn a method's fitted terms into the questions that a card prints."""
 
 from collections.abc import Collection
 from itertools import groupby
@@ -21,13 +21,14 @@ _NO_AND_YES = {"en": ("No", "Yes"), "fr": ("Non", "Oui"), "es": ("No", "Sí"), "
 
 
 def make_question(term: Term | UnitTerm, layout: LevelMap) -> Question:
-    indicator, judgement = layout.indicator, layout.indicator.judgement
+    """Make a printable question from a term and the map of its levels."""
+    indicator, spec = layout.indicator, layout.indicator.judgement
     if isinstance(term, UnitTerm):
-        rule = _per_unit(term)
-        answers = _blank_beside(rule, term, indicator)
+        rule = _per_unit_rule(term)
+        answers = _blank_answer(rule, term, indicator)
     else:
         rule = None
-        answers = (_ranges if judgement.kind == "number" else _sets)(term, layout)
+        answers = (_range_answers if spec.kind == "number" else _option_answers)(term, layout)
         if term.candidate.has_blank:
             answers.append(Answer(blank=True, points=int(term.points[term.answer_of[-1]])))
     printed = {id(option) for answer in answers for option in answer.values}
@@ -35,7 +36,7 @@ def make_question(term: Term | UnitTerm, layout: LevelMap) -> Question:
     return Question(
         column=indicator.column,
         label=indicator.label,
-        kind=judgement.kind,
+        kind=spec.kind,
         whole=layout.whole,
         answers=tuple(answers),
         per_unit=rule,
@@ -45,19 +46,19 @@ def make_question(term: Term | UnitTerm, layout: LevelMap) -> Question:
         expression=indicator.derivation.expression,
         members=indicator.derivation.members,
         **indicator.derivation.sources.source_keys,
-        cost=judgement.cost,
-        concealable=judgement.concealable,
+        cost=spec.cost,
+        concealable=spec.concealable,
     )
 
 
 def member_columns(survey: Survey, read: Collection[str | None]) -> MemberColumns | None:
-    """Return what the members' columns may hold that these indicators rest on."""
+    """Return the values allowed in the members' columns from which these indicators derive."""
     used = (each.derivation for name, each in survey.indicators.items() if name in read)
     return merge_member_columns([record for each in used for record in each.member_columns])
 
 
 def with_known_values(card: Card, survey: Survey) -> Card:
-    """Give a built card of format 1, which has no ranges, those that its survey shows."""
+    """Add the ranges of values seen in the survey to a card of format 1, which has none."""
 
     def completed(question: Question) -> Question:
         indicator = survey.indicators.get(question.column)
@@ -81,7 +82,7 @@ def with_known_values(card: Card, survey: Survey) -> Card:
 
 
 def yes_no_label(indicator: Indicator, side: int) -> Wording | None:
-    """For a yes or a no that has no label, in the languages of the question."""
+    """Label an unlabelled no (side 0) or yes (side 1), in the languages of its question."""
     option = indicator.options[side]
     if indicator.judgement.kind != "yes_no" or option.label or option.printed:
         return None
@@ -91,7 +92,7 @@ def yes_no_label(indicator: Indicator, side: int) -> Wording | None:
 
 
 def _slots_by_answer(term: Term, layout: LevelMap) -> list[tuple[list[int], int]]:
-    """Each printed answer's slots and points. The analyst's slots are never merged."""
+    """Return each printed answer's slots and points. Slots that the study fixes stay apart."""
     placed = np.flatnonzero(layout.level_of >= 0).tolist()
     answer_of = {slot: int(term.answer_of[layout.level_of[slot]]) for slot in placed}
     if term.candidate.fixed or term.candidate.kind == "yes_no":
@@ -102,9 +103,9 @@ def _slots_by_answer(term: Term, layout: LevelMap) -> list[tuple[list[int], int]
     return [(list(slots), int(term.points[answer])) for answer, slots in runs]
 
 
-def _ranges(term: Term, layout: LevelMap) -> list[Answer]:
+def _range_answers(term: Term, layout: LevelMap) -> list[Answer]:
     indicator = layout.indicator
-    bounds: list[Any] = [_floor(layout), *map(tidy, layout.cuts), None]
+    bounds: list[Any] = [_lowest_bound(layout), *map(tidy, layout.cuts), None]
     blank_slot = None
     if indicator.blank_means is not None:
         blank_slot = int(range_of(indicator.numbers, layout.cuts)[indicator.blank_means])
@@ -118,18 +119,20 @@ def _ranges(term: Term, layout: LevelMap) -> list[Answer]:
             }
         )
         if bounds[slots[0]] is not None or bounds[slots[-1] + 1] is not None
-        else Answer.model_validate({"from": tidy(layout.least), "points": points})
+        else Answer.model_validate({"from": tidy(layout.minimum), "points": points})
         for slots, points in _slots_by_answer(term, layout)
     ]
 
 
-def _floor(layout: LevelMap) -> int | None:
-    """Where the first range starts, so that a stray -99 in a registry is not a small number."""
-    floor = int(layout.indicator.is_size and layout.least >= 1 and min(layout.cuts, default=2) > 1)
-    return floor if layout.least >= 0 and min(layout.cuts, default=1) > 0 else None
+def _lowest_bound(layout: LevelMap) -> int | None:
+    """Return where the first range starts, so that a stray -99 is not read as a small number."""
+    floor = int(
+        layout.indicator.is_size and layout.minimum >= 1 and min(layout.cuts, default=2) > 1
+    )
+    return floor if layout.minimum >= 0 and min(layout.cuts, default=1) > 0 else None
 
 
-def _sets(term: Term, layout: LevelMap) -> list[Answer]:
+def _option_answers(term: Term, layout: LevelMap) -> list[Answer]:
     indicator, answers = layout.indicator, []
     for slots, points in _slots_by_answer(term, layout):
         indices = [index for slot in slots for index in layout.slots[slot]]
@@ -144,12 +147,13 @@ def _sets(term: Term, layout: LevelMap) -> list[Answer]:
     return answers
 
 
-def _per_unit(term: UnitTerm) -> PerUnit:
+def _per_unit_rule(term: UnitTerm) -> PerUnit:
     bounds = {name: tidy(float(getattr(term, name))) for name in ("low", "high", "step")}
     return PerUnit.model_validate({"points": int(term.points), "base": int(term.base), **bounds})
 
 
-def _blank_beside(rule: PerUnit, term: UnitTerm, indicator: Indicator) -> list[Answer]:
+def _blank_answer(rule: PerUnit, term: UnitTerm, indicator: Indicator) -> list[Answer]:
+    """Return the answer for a blank, if a question with points per unit has one."""
     if indicator.blank_means is not None:
         starts, points = zip(*rule.ladder(), strict=True)
         step = range_of(indicator.numbers, starts[1:])[indicator.blank_means]

@@ -1,4 +1,4 @@
-"""A regression on coded questions, regrouped until its points are monotone."""
+"""Regressions on coded questions, whose answers are merged until their points are monotone."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -8,8 +8,9 @@ import numpy as np
 from scipy.special import expit
 
 from povcard.core.messages import Note
-from povcard.methods.steps.coding import Coded
-from povcard.methods.steps.pooling import Pools
+from povcard.methods.steps.coding import CodedCandidate
+from povcard.methods.steps.draft import Term
+from povcard.methods.steps.pooling import AnswerPatterns
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.fits import fit_binary, fit_ols
 from povcard.stats.roc import area
@@ -19,9 +20,9 @@ RIDGE = 0.05  # in households: enough to keep a separated answer's points finite
 
 @dataclass(frozen=True, eq=False)
 class FittedRegression:
-    """Higher predictions are richer."""
+    """A regression on coded questions. A higher prediction means richer."""
 
-    questions: tuple[Coded, ...]
+    questions: tuple[CodedCandidate, ...]
     x: Floats
     coef: Floats
 
@@ -35,9 +36,14 @@ class FittedRegression:
 
     @property
     def effects(self) -> list[Floats]:
-        """Of each answer of each question."""
+        """For each question, what each of its answers adds to the prediction."""
         pairs = zip(self.questions, self.coef_by_question, strict=True)
         return [question.basis @ coef for question, coef in pairs]
+
+    def terms(self, points: list[Ints]) -> tuple[Term, ...]:
+        """Attach points to the questions, leaving out any optional one that has no effect."""
+        pairs = zip(self.questions, points, strict=True)
+        return tuple(each.term(own) for each, own in pairs if each.width or each.candidate.always)
 
 
 Solver = Callable[[Floats, Floats | None], Floats]
@@ -45,24 +51,24 @@ Solver = Callable[[Floats, Floats | None], Floats]
 
 @dataclass(frozen=True, eq=False)
 class LogitRegression:
-    """Of not being poor. Questions are judged by the ROC area: MaxC."""
+    """A logit of not being poor, which ranks questions by the ROC area (MaxC)."""
 
     poor: Bools
     weight: Floats
     criterion = Note("methods.criterion_auc")
 
     @property
-    def first_pools(self) -> Pools:
-        return Pools.one(len(self.poor)).split(self.poor.astype(np.intp), 2)
+    def first_patterns(self) -> AnswerPatterns:
+        return AnswerPatterns.one(len(self.poor)).split(self.poor.astype(np.intp), 2)
 
-    def pooled(self, pools: Pools) -> "LogitRegression":
-        return LogitRegression(self.poor[pools.examples], pools.sums(self.weight))
+    def pooled(self, patterns: AnswerPatterns) -> "LogitRegression":
+        return LogitRegression(self.poor[patterns.examples], patterns.sums(self.weight))
 
     def solve(self, x: Floats, start: Floats | None) -> Floats:
         return fit_binary(x, ~self.poor, self.weight, start=start, ridge=RIDGE).coef
 
-    def working(self, predicted: Floats) -> tuple[Floats, Floats]:
-        """Each household's weight and weighted residual in a Newton step."""
+    def newton_weights(self, predicted: Floats) -> tuple[Floats, Floats]:
+        """Return each household's weight and weighted residual for a Newton step."""
         chance = expit(predicted)
         return self.weight * chance * (1 - chance), self.weight * (~self.poor - chance)
 
@@ -70,8 +76,8 @@ class LogitRegression:
         # Rounded, so that households with the same answers tie exactly.
         return area(-predicted.round(9), self.poor, self.weight)
 
-    def rough_merit(self, predicted: Floats, slopes: int) -> float:
-        """The area on 2,048 bands of the prediction, which needs no sorting."""
+    def approximate_merit(self, predicted: Floats, slopes: int) -> float:
+        """Approximate the ROC area on 2,048 bands of the prediction, which avoids a sort."""
         band = (predicted * 64 + 1024).clip(0, 2047).astype(np.intp)
         both = np.bincount(2 * band + self.poor, self.weight, 4096)
         others, poor = both[::2], both[1::2]
@@ -80,13 +86,13 @@ class LogitRegression:
 
 @dataclass(frozen=True, eq=False)
 class LeastSquares:
-    """Of ln(welfare / line). Questions are judged by the adjusted R²: MaxR."""
+    """A linear regression on a measure of wealth, which ranks questions by adjusted R² (MaxR)."""
 
     y: Floats
     weight: Floats
     households: int
     total: float  # the sum of squares about the mean
-    within: float = 0.0  # the part of it that lies within pools
+    within: float = 0.0  # the part of it that lies within patterns of answers
     criterion = Note("methods.criterion_r_squared")
 
     @classmethod
@@ -94,19 +100,19 @@ class LeastSquares:
         return cls(y, weight, len(y), float(weight @ (y - np.average(y, weights=weight)) ** 2))
 
     @property
-    def first_pools(self) -> Pools:
-        return Pools.one(self.households)
+    def first_patterns(self) -> AnswerPatterns:
+        return AnswerPatterns.one(self.households)
 
-    def pooled(self, pools: Pools) -> "LeastSquares":
-        weight = pools.sums(self.weight)
-        means = pools.sums(self.weight * self.y) / weight
-        within = float(self.weight @ (self.y - means[pools.of]) ** 2)
+    def pooled(self, patterns: AnswerPatterns) -> "LeastSquares":
+        weight = patterns.sums(self.weight)
+        means = patterns.sums(self.weight * self.y) / weight
+        within = float(self.weight @ (self.y - means[patterns.of]) ** 2)
         return replace(self, y=means, weight=weight, within=within)
 
     def solve(self, x: Floats, start: Floats | None) -> Floats:
         return fit_ols(x, self.y, self.weight).coef
 
-    def working(self, predicted: Floats) -> tuple[Floats, Floats]:
+    def newton_weights(self, predicted: Floats) -> tuple[Floats, Floats]:
         return self.weight, self.weight * (self.y - predicted)
 
     def merit(self, predicted: Floats, slopes: int) -> float:
@@ -114,34 +120,37 @@ class LeastSquares:
         freedom = self.households - 1
         return 1 - left / max(freedom - slopes, 1) / (self.total / freedom)
 
-    rough_merit = merit
+    approximate_merit = merit
 
 
 Estimator = LogitRegression | LeastSquares
 
 
-def design_matrix(questions: Sequence[Coded], rows: Ints) -> Floats:
+def design_matrix(questions: Sequence[CodedCandidate], rows: Ints) -> Floats:
+    """Return the intercept and the questions' columns, for these rows."""
     columns = (each.columns.take(rows, axis=1) for each in questions)
     return np.concatenate([np.ones((1, len(rows))), *columns]).T
 
 
-def monotone_fit(
-    questions: Sequence[Coded], rows: Ints, solve: Solver, start: Floats | None = None
+def fit_monotone(
+    questions: Sequence[CodedCandidate], rows: Ints, solve: Solver, start: Floats | None = None
 ) -> FittedRegression:
+    """Fit the questions, merging answers and refitting until all points are monotone."""
     while True:
         x = design_matrix(questions, rows)
         model = FittedRegression(tuple(questions), x, solve(x, start))
-        mended = mendings(model)
-        if not any(mended):
+        mergers = find_mergers(model)
+        if not mergers:
             return model
-        # The newest question gives way first: that may put the older ones right.
-        last = max(index for index, each in enumerate(mended) if each)
-        questions = [mended[last] or old if at == last else old for at, old in enumerate(questions)]
+        # The newest question is merged first, since that may put the older ones right.
+        last, merged = mergers[-1]
+        questions = [*questions[:last], merged, *questions[last + 1 :]]
         coefs = model.coef_by_question
-        coefs[last] = np.zeros(questions[last].width)
+        coefs[last] = np.zeros(merged.width)
         start = np.concatenate([model.coef[:1], *coefs])
 
 
-def mendings(model: FittedRegression) -> list[Coded | None]:
-    pairs = zip(model.questions, model.coef_by_question, strict=True)
-    return [question.mended(coef) for question, coef in pairs]
+def find_mergers(model: FittedRegression) -> list[tuple[int, CodedCandidate]]:
+    """Return the position and the merged form of each question that is not monotone."""
+    merged = map(CodedCandidate.merge_violators, model.questions, model.coef_by_question)
+    return [(at, question) for at, question in enumerate(merged) if question]

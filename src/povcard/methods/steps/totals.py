@@ -1,4 +1,4 @@
-"""A survey's households as a card's full interview scores them."""
+"""Score a survey's households on all of a card's questions, ignoring its stop rules."""
 
 from dataclasses import dataclass
 from hashlib import sha256
@@ -18,9 +18,11 @@ UNSCORED = -1
 
 @dataclass(frozen=True, eq=False)
 class Totals:
+    """Each household's group and full score, with the points that make it up."""
+
     sheet: Ints  # UNSCORED where the group, or any answer, is not on the card
     score: Ints
-    answers: pl.DataFrame  # under the card's names, with each step of its rules
+    answers: pl.DataFrame  # the answers under the card's names, and each step of the scoring
 
     @property
     def scored(self) -> Bools:
@@ -28,13 +30,13 @@ class Totals:
 
     @property
     def fingerprint(self) -> str:
-        """Of how many households have each score, which tells a card's own survey from others."""
+        """A hash of the count at each score, by which a card recognises its own survey."""
         tally = np.unique(self.score[self.scored], return_counts=True)
         return sha256(str([each.tolist() for each in tally]).encode()).hexdigest()[:16]
 
 
 def full_totals(card: Card, survey: Survey) -> Totals:
-    """Through the real scorer, as if no interview stopped early."""
+    """Score the survey with the real scorer, as if no interview stopped early."""
     scorer, frame = survey.scorer(card)
     steps = scorer.steps(scorer.binding.answers(frame))
     group = steps[step_column("group")].fill_null(UNSCORED).to_numpy() if card.by else 0
@@ -47,7 +49,7 @@ def full_totals(card: Card, survey: Survey) -> Totals:
 
 
 def points_by_question(card: Card, totals: Totals, index: int) -> Ints:
-    """Households by questions, for those that one sheet scores."""
+    """Return the points, as households by questions, of those scored in one group."""
     return (
         totals.answers[list(points_columns(card, index))].filter(totals.sheet == index).to_numpy()
     )

@@ -9,7 +9,7 @@ import povcard
 from povcard import InputError
 
 ASSETS = ["tv", "fan", "bed", "cart", "radio"]
-JUDGED = {name: {"kind": "yes_no"} for name in ASSETS}
+SPECS = {name: {"kind": "yes_no"} for name in ASSETS}
 
 
 def survey_of(seed, rows=1500):
@@ -36,7 +36,7 @@ def test_lda_is_fisher_s_discriminant_and_ranks_as_a_linear_probability_model(se
     means = [np.average(x[rows], axis=0, weights=w[rows]) for rows in (poor, ~poor)]
     centred = x - np.where(poor[:, None], *means)
     fisher = np.linalg.solve((centred.T * w) @ centred, means[1] - means[0])
-    card = card_of(frame, JUDGED, {"weight": "w"}, method="lda")
+    card = card_of(frame, SPECS, {"weight": "w"}, method="lda")
     assert points_for_yes(card) == pytest.approx(100 * fisher / fisher.sum(), abs=1)
 
     ones = np.column_stack([np.ones(len(x)), x])
@@ -54,7 +54,7 @@ def test_pca_is_the_first_component_of_the_standardised_indicators(seed):
     x = frame.select(ASSETS).to_numpy().repeat(frame["w"].to_numpy(), axis=0)
     _, sizes, directions = np.linalg.svd((x - x.mean(axis=0)) / x.std(axis=0), full_matrices=False)
     loadings = directions[0] / x.std(axis=0)
-    built = povcard.build(study_of(frame, JUDGED, {"weight": "w"}, method="pca"))
+    built = povcard.build(study_of(frame, SPECS, {"weight": "w"}, method="pca"))
     wanted = 100 * loadings / loadings.sum()
     assert points_for_yes(built.card) == pytest.approx(wanted, abs=1)
     assert f"holds {sizes[0] ** 2 / (sizes @ sizes):.0%} of" in " ".join(built.notes)
@@ -62,24 +62,24 @@ def test_pca_is_the_first_component_of_the_standardised_indicators(seed):
 
 def test_pca_takes_only_its_sign_from_poverty():
     frame = survey_of(0)
-    points = points_for_yes(card_of(frame, JUDGED, method="pca"))
+    points = points_for_yes(card_of(frame, SPECS, method="pca"))
     other_line = frame.with_columns(pl.col("welfare") / 2)
     lacks = frame.with_columns((1 - frame[name]).alias(name) for name in ASSETS)
-    assert (points_for_yes(card_of(other_line, JUDGED, method="pca")) == points).all()
-    assert (points_for_yes(card_of(lacks, JUDGED, method="pca")) == -points).all()
+    assert (points_for_yes(card_of(other_line, SPECS, method="pca")) == points).all()
+    assert (points_for_yes(card_of(lacks, SPECS, method="pca")) == -points).all()
 
 
 def test_pca_needs_no_welfare_but_then_a_direction():
     frame = survey_of(0)
 
-    def built(judged):
+    def built(specs):
         settings = {"method": "pca", "validation": "none"}
         survey = {"file": frame.drop("welfare")}
-        return povcard.build(povcard.Study(survey=survey, card=settings, indicators=judged))
+        return povcard.build(povcard.Study(survey=survey, card=settings, indicators=specs))
 
-    blind = built(JUDGED | {"tv": {"kind": "yes_no", "direction": "richer"}})
-    seeing = card_of(frame, JUDGED, method="pca")
+    blind = built(SPECS | {"tv": {"kind": "yes_no", "direction": "richer"}})
+    seeing = card_of(frame, SPECS, method="pca")
     assert (points_for_yes(blind.card) == points_for_yes(seeing)).all()
     assert "has no welfare" in blind.summary()
     with pytest.raises(InputError, match="which end"):
-        built(JUDGED)
+        built(SPECS)

@@ -1,4 +1,4 @@
-"""Indicators as columns of a probit: a dummy for each answer, and numbers as they are."""
+"""Code indicators as columns of a probit: a dummy for each answer, and numbers as they are."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,11 +19,11 @@ SLOPE = 1  # the slot of a number's slope
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class Predictor:
     """An indicator whose slots are tied into blocks. Each block but the base has a column.
 
-    A slot is a code or, for a number, 0 (nothing), 1 (the slope) and 2 (a blank). So tying slots
-    0 and 1 removes a slope, just as it merges two answers.
+    A slot is a code or, for a number, 0 (nothing), 1 (the slope) and 2 (a blank). So tying slots 0
+    and 1 removes a slope, just as it merges two answers.
     """
 
     candidate: Candidate
@@ -42,6 +42,7 @@ class Entry:
 
     @cached_property
     def free_blocks(self) -> Ints:
+        """The blocks that have a column, which are all but the base."""
         return np.delete(np.arange(self.blocks), self.block_of[self.base_slot])
 
     @property
@@ -58,12 +59,13 @@ class Entry:
         answers = self.by_slot.merged(self.block_of)
         return bool(((answers.poor == 0) | (answers.others == 0)).any())
 
-    def tied(self, first: int, second: int) -> "Entry":
+    def tie(self, first: int, second: int) -> "Predictor":
+        """Return the predictor with two of its blocks merged."""
         joined = np.where(self.block_of == max(first, second), min(first, second), self.block_of)
         return replace(self, block_of=np.unique(joined, return_inverse=True)[1])
 
     def write(self, columns: Floats) -> None:
-        """Fill its columns, which are the rows of `columns`."""
+        """Fill the rows of `columns` with this predictor's columns."""
         candidate = self.candidate
         if self.unit is None or candidate.numbers is None:
             block = self.block_of.astype(np.int16)[candidate.codes]
@@ -89,22 +91,25 @@ class Entry:
         return f"{names[0]} to {names[-1]}" if is_range else "; ".join(names)
 
 
-def entry_of(candidate: Candidate, sample: Sample) -> Entry:
+def make_predictor(candidate: Candidate, sample: Sample) -> Predictor:
+    """Make a predictor with a slope for a number, or else a block for each answer."""
     tally = ClassWeights.of(candidate, sample)
     if candidate.numbers is not None and not candidate.fixed:
         if candidate.levels == 1:  # only its blank varies
-            return Entry(candidate, tally, np.arange(2))
+            return Predictor(candidate, tally, np.arange(2))
         given = tally.merged((np.arange(candidate.width) == candidate.levels).astype(int))
         slots = np.array([0, 0, 1][: 2 + candidate.has_blank])
-        return Entry(candidate, given[slots], np.arange(len(slots)), 0, candidate.numbers.std())
+        return Predictor(candidate, given[slots], np.arange(len(slots)), 0, candidate.numbers.std())
     if candidate.levels > MAX_LEVELS and not candidate.fixed:
-        return Entry(candidate, tally, answers_for(replace(candidate, cost=0), tally, "crosstab"))
-    return Entry(candidate, tally, np.arange(candidate.width))
+        return Predictor(
+            candidate, tally, answers_for(replace(candidate, cost=0), tally, "crosstab")
+        )
+    return Predictor(candidate, tally, np.arange(candidate.width))
 
 
-def matrix_of(entries: Sequence[Entry], rows: int) -> tuple[Floats, list[Ints]]:
-    """The intercept's column and then the entries', with the positions of each entry's."""
-    edges = np.cumsum([1, *(len(entry.free_blocks) for entry in entries)])
+def design_matrix(predictors: Sequence[Predictor], rows: int) -> tuple[Floats, list[Ints]]:
+    """Return the design matrix, intercept first, and the positions of each predictor's columns."""
+    edges = np.cumsum([1, *(len(predictor.free_blocks) for predictor in predictors)])
     if edges[-1] > MAX_REGRESSORS or edges[-1] * rows > MAX_REGRESSION_CELLS:
         raise InputError(
             "methods.probit_too_large",
@@ -115,15 +120,15 @@ def matrix_of(entries: Sequence[Entry], rows: int) -> tuple[Floats, list[Ints]]:
         )
     columns = np.empty((edges[-1], rows))
     columns[0] = 1
-    for entry, start, end in zip(entries, edges, edges[1:], strict=False):
-        entry.write(columns[start:end])
+    for predictor, start, end in zip(predictors, edges, edges[1:], strict=False):
+        predictor.write(columns[start:end])
     return columns.T, np.split(np.arange(edges[-1]), edges)[1:-1]
 
 
 def fit_probit(
     x: Floats, sample: Sample, start: Floats | None, separated: bool
 ) -> tuple[BinaryFit, float]:
-    """With the ridge used: none, unless some households are predicted perfectly."""
+    """Return the fit and the ridge used, which is 0 unless some rows are predicted perfectly."""
     if not separated:
         fit = fit_binary(x, sample.poor, sample.weight, "probit", start)
         if fit.converged:
