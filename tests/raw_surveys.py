@@ -11,6 +11,7 @@ OUI_NON = {1: "Oui", 2: "Non"}
 
 
 def population(seed=0, clusters=60, each=12):
+    """Generate clusters of `each` households, with their members, welfare and assets."""
     random, rows = np.random.default_rng(seed), clusters * each
     cluster = np.arange(rows) // each
     wealth = 0.5 * random.normal(size=clusters)[cluster] + random.normal(size=rows)
@@ -18,7 +19,7 @@ def population(seed=0, clusters=60, each=12):
     real = 400_000 * np.exp(0.5 * wealth + random.normal(0, 0.35, rows)) / size**0.5
 
     def graded(*steps):
-        """Codes from 1 that rise with wealth."""
+        """Return codes from 1 that rise with wealth."""
         return 1 + np.searchsorted(steps, wealth + random.normal(0, 1.2, rows))
 
     home = np.repeat(np.arange(rows), size)
@@ -54,7 +55,7 @@ def population(seed=0, clusters=60, each=12):
 
 
 def save(path, columns):
-    """Each column is its values, or (values, label), or (values, label, value labels)."""
+    """Write a file. A column is its values, (values, label) or (values, label, value labels)."""
     parts = {name: each if isinstance(each, tuple) else (each,) for name, each in columns.items()}
     frame = pl.DataFrame({name: each[0] for name, each in parts.items()}, nan_to_null=True)
     labels = {
@@ -74,15 +75,17 @@ def blank_unless(asked, values):
 
 
 def sprinkled(p, values, code, share=0.02):
+    """Replace a random share of the values with a missing code."""
     return np.where(p.random.random(len(values)) < share, code, values)
 
 
 def coded(*labels):
+    """Return value labels for the codes 1, 2 and so on."""
     return dict(enumerate(labels, 1))
 
 
 def malawi(folder, p):
-    """Stata, in English: text ids, real and nominal welfare, two lines with flags, long files."""
+    """Write English Stata files with text ids, two lines with flags, a roster and items."""
     case = np.array([f"{c}0{n:03}" for c, n in zip(p.cluster, p.number, strict=True)])
     id_ = (case, "Unique Household Identifier")
     grid = p.owns(0.8)
@@ -174,7 +177,7 @@ def malawi(folder, p):
 
 
 def ehcvm(folder, p):
-    """SPSS and Stata, in French: an id of two columns, a line and no flag, a lost household."""
+    """Write French SPSS and Stata files with an id of two columns, and a line but no flag."""
     ids = {"grappe": (p.cluster, "Numero grappe"), "menage": (p.number, "Numero menage")}
     welfare = {
         "year": (np.full(p.rows, 2018), "Annee enquete"),
@@ -221,7 +224,7 @@ def ehcvm(folder, p):
 
 
 def enigh(folder, p):
-    """CSV without labels, in Spanish: a household's total, no line, a file of dwellings."""
+    """Write Spanish CSV files with a household's total income, no line, and dwellings."""
     dwelling = np.array([f"0{100_000 + n // 2}" for n in range(p.rows)])
     ids = {"folioviv": dwelling, "foliohog": np.arange(p.rows) % 2 + 1}
     summary = {
@@ -252,7 +255,7 @@ def enigh(folder, p):
 
 
 def pof(folder, p):
-    """CSV in Portuguese: income on each member's row, no size, and rows only for items owned."""
+    """Write Portuguese CSV files with income on each member's row, and rows for items owned."""
     ids = {"UF": p.region + 10, "ESTRATO_POF": p.stratum, "COD_UPA": p.cluster, "NUM_DOM": p.number}
     dwellings = {**ids, "V0202": p.graded(-1, 0, 1), "V0205": p.graded(-2, -1, 0, 1, 2)}
     dwellings["PESO_FINAL"] = p.weight
@@ -269,7 +272,7 @@ def pof(folder, p):
 
 
 def uganda(p):
-    """Columns of one file: the flag follows a total per adult equivalent, and a line by area."""
+    """Return columns whose flag follows a total per adult equivalent, and a line by area."""
     line = np.array([150_000.0, 170_000, 200_000])[p.region - 1]
     total = p.real * p.size
     return {

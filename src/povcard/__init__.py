@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from povcard.core.errors import InputError as InputError
     from povcard.core.messages import Note as Note
     from povcard.core.progress import Progress as Progress
-    from povcard.drafting.init import DraftedStudy as DraftedStudy
     from povcard.drafting.init import init as init
+    from povcard.drafting.result import DraftedStudy as DraftedStudy
     from povcard.evaluation.evaluate import evaluate as evaluate
     from povcard.evaluation.result import Evaluation as Evaluation
     from povcard.exports.export import Export as Export
@@ -68,7 +68,7 @@ _MODULES = {
     "Cancelled": "core.errors",
     "Card": "card.card",
     "Comparison": "comparison.result",
-    "DraftedStudy": "drafting.init",
+    "DraftedStudy": "drafting.result",
     "Estimate": "stats.design",
     "Evaluation": "evaluation.result",
     "Explanation": "registry.explanation",

@@ -14,13 +14,13 @@ def malawi(people, tmp_path_factory):
 
 @pytest.fixture
 def p():
-    """Households whose random draws do not depend on the order of the tests."""
+    """Return households whose random draws do not depend on the order of the tests."""
     return raw_surveys.population(seed=1)
 
 
 @pytest.fixture
 def plain(p):
-    """The columns of a simple survey, to which a test adds its own."""
+    """Return the columns of a simple survey, to which a test adds its own."""
     return {
         "hhid": p.cluster * 100 + p.number,
         "psu": p.cluster,

@@ -120,6 +120,7 @@ def test_options_override(p, plain, draft):
     assert (survey.strata, survey.cluster, survey.year) == (("a", "b"), "c", 2001)
     assert [each.value for each in result.study.lines.values()] == [90_000, 200_000]
     assert not {"x", "w", "a", "b", "c"} & result.study.indicators.keys()
+    assert "rooms" in result.study.indicators
     assert draft(columns, poor="poor").study.survey.poor == "poor"
 
 
@@ -128,6 +129,17 @@ def test_doubts_about_options_are_printed(p, plain, draft):
     checks = " ".join(draft(columns, welfare="total", line=6e5, weight="w").checks)
     assert '"total / hhsize"' in checks
     assert '"w / hhsize"' in checks
+
+
+def test_only_a_guess_is_listed_as_a_check(p, plain, draft):
+    """A label that reads like one of the draft's own doubts must not be taken for one."""
+    age = (p.age, "Age in years; check that it is complete")
+    roster = {"hhid": plain["hhid"][p.home], "relationship": p.relation, "sex": p.sex, "age": age}
+    result = draft(plain, roster)
+    assert [check for check in result.checks if check.startswith("check that")] == [
+        "check that sex = 2 is a woman"
+    ]
+    assert "drafting.check_woman" in [note.code for note in result.messages]
 
 
 @pytest.mark.parametrize(
@@ -159,7 +171,7 @@ def test_households_without_welfare_or_weight_are_counted_out(p, plain, draft, s
         welfare = np.where(np.isnan(welfare), "NA", welfare.astype(str))
     result = draft(plain | {"pcexp": welfare, "weight": weight}, suffix=suffix)
     assert result.to_dict()["sample"] == p.rows - 6
-    assert "2 with no usable weight, and 4 with no usable pcexp" in " ".join(result.checks)
+    assert "2 with no usable weight and 4 with no usable pcexp" in " ".join(result.checks)
 
 
 def test_ids_of_differing_types_and_cases_join(p, plain, draft):
@@ -190,8 +202,9 @@ def test_files_that_cannot_be_joined_are_named(p, plain, draft):
         {"hhid": [f"0{each}" for each in ids], **tv},
         suffix="csv",
     ).checks
-    for check, said in zip(checks, ["no column 'hhid'", "only 0", "repeats 1 id", "zeros"]):  # noqa: B905
-        assert said in check
+    causes = ["no column 'hhid'", "only 0", "repeats 1 id", "zeros"]
+    for check, cause in zip(checks[:4], causes, strict=True):
+        assert cause in check
 
 
 def test_a_repeated_id_is_a_line_to_fill_in(plain, draft):
@@ -261,6 +274,8 @@ def test_the_order_of_rows_and_the_format_change_nothing(seed, tmp_path):
     first, *others = (
         povcard.init(each) for each in (frame, shuffled.to_pandas(), *sorted(tmp_path.iterdir()))
     )
+    assert len(others) == 3
+    assert first.study.survey.welfare == "cpexp30 / equiv"
     for other in others:
         assert other.study.changed(survey={"file": "a"}) == first.study.changed(
             survey={"file": "a"}

@@ -9,6 +9,7 @@ import pytest
 import xlsxwriter
 
 import povcard
+from povcard.core.limits import MAX_CHOICES
 from povcard.survey.loading import load_survey
 
 HOMES, REJECTED = 200, 10
@@ -110,6 +111,14 @@ def test_a_draft_quotes_no_households_free_text(cells):
     drafted = povcard.init(files, welfare="welfare", line=100)
     assert "Example" not in f"{drafted.text}{drafted.summary()}{drafted.to_dict()}"
     assert "rooms" in drafted.text
+
+
+def test_a_column_that_a_build_would_refuse_is_left_out_with_the_builds_reason():
+    choices = {f"assets/c{at}": 0 for at in range(MAX_CHOICES + 1)}
+    drafted = povcard.init(homes().with_columns(**choices), welfare="welfare", line=100)
+    reason = drafted.to_dict()["left_out"]["assets"]
+    assert reason.startswith(f"column 'assets' has {MAX_CHOICES + 1} choices")
+    assert list(drafted.study.indicators) == ["roof"]
 
 
 def test_a_roster_on_a_sheet_of_its_own_is_found(tmp_path):

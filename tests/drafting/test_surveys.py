@@ -13,10 +13,11 @@ import povcard
 from povcard.survey.loading import load_survey
 
 
-def drafted(files, folder, **options):
-    """The result, and the study as its file reads. Each finished draft must build."""
+def drafted(files, folder, ready=True, **options):
+    """Return the result, and the study as its file reads. A draft that is ready must build."""
     result = povcard.init(files, folder / "study.toml", **options)
-    if not result.to_fill:
+    assert result.ready == ready
+    if ready:
         assert povcard.build(result.file, validation="none").card.questions
     return result, tomllib.loads(result.file.read_text("utf-8"))
 
@@ -56,7 +57,7 @@ def test_english_stata_modules(malawi, people, tmp_path):
     assert (indicators["hh_f19"]["yes"], indicators["hh_f19"]["direction"]) == (1, "richer")
     assert (indicators["hh_f20"]["blank"], indicators["hh_f21"]["blank"]) == ("own", 0)
     assert not {"interviewDate", "lat_mod", "hh_a13", "hh_f08_oth", "hh_b23"} & indicators.keys()
-    assert "hh_mod_g1.dta is not used" in result.summary()
+    assert result.checks[0].startswith("hh_mod_g1.dta is not used")
 
 
 def test_members_and_items_are_summed_up(malawi, people, tmp_path):
@@ -107,14 +108,14 @@ def test_french_spss_and_stata_with_an_id_of_two_columns(p, tmp_path):
     assert (study["survey"]["welfare"], study["lines"]) == ("pcexp", {"national": "zref"})
     assert list(study["indicators"]) == ["milieu", "hhsize", "heduc", "s11q02", "s11q20", "s11q44"]
     assert study["indicators"]["heduc"]["kind"] == "ordered"
-    assert "lacks 1 household" in result.summary()
+    assert "lacks 1 household" in " ".join(result.to_dict()["files"].values())
 
 
 def test_spanish_csv_without_a_line_names_the_line_to_fill_in(p, tmp_path, cli):
-    result, study = drafted(raw_surveys.enigh(tmp_path, p), tmp_path)
+    result, study = drafted(raw_surveys.enigh(tmp_path, p), tmp_path, ready=False)
     assert study["survey"]["welfare"] == "ing_cor / tot_integ"
     assert (study["survey"]["strata"], study["survey"]["weight"]) == ("est_dis", "factor")
-    assert not {"tabaco", "ingtrab", "est_socio"} & study["indicators"].keys()
+    assert {"tabaco", "ingtrab", "est_socio"} <= result.to_dict()["left_out"].keys()
     number = 1 + result.text.split("\n").index(result.to_fill[0].partition(": ")[2])
     refusal = cli("build", result.file, "-o", tmp_path / "card", status=2).stderr
     assert f'line {number}: national = "FILL IN"' in refusal

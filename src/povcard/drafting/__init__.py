@@ -1,1 +1,1 @@
-"""From raw survey files to the draft of a study, with a reason for each choice."""
+"""Draft a study from raw survey files, with a reason for each choice. See draft.py first."""

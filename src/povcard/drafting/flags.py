@@ -1,130 +1,138 @@
-"""A survey's own poverty flag, and the welfare and line that give it back."""
+"""Read a survey's own poverty flag, and find the welfare and the line that reproduce it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from povcard.drafting.columns import Column, sql_value
-from povcard.drafting.figures import Figure, median
+from povcard.core.messages import Note
+from povcard.drafting.amounts import Amount, Scale, median, positive_or_nan
+from povcard.drafting.columns import ColumnProfile
 from povcard.io.cells import Scalar
 from povcard.stats.arrays import Bools, Floats
 
-# Between days, weeks, months, quarters and years; and between units and thousands.
+# These convert between days, weeks, months, quarters and years, and between units and thousands.
 _FACTORS = (12, 365, 365.25, 3, 4, 30, 30.4, 52, 1000)
-_SCALES = [(1.0, 1.0), *((each, 1.0) for each in _FACTORS), *((1.0, each) for each in _FACTORS)]
+_SCALES = [(1.0, 1.0), *((f, 1.0) for f in _FACTORS), *((1.0, f) for f in _FACTORS)]
 _SCALES += [(365, 12), (12, 365)]
 
 
 @dataclass(frozen=True, eq=False)
-class Flag:
-    column: Column
-    answers: list[Scalar]  # that mean poor
-    is_sure: bool  # of which they are
+class PovertyFlag:
+    """A column that marks the poor, with the answers that mean poor."""
+
+    column: ColumnProfile
+    poor_answers: list[Scalar]
+    is_guess: bool = False  # Whether neither labels nor usual codes tell which answers those are.
 
     @property
     def poor(self) -> Bools:
-        return self.column.holds(self.answers)
+        return self.column.is_in(*self.poor_answers)
 
     @property
-    def text(self) -> str:
-        """As the study's `poor` takes it."""
+    def expression(self) -> str:
+        """Return it as the value of a study's `poor`: a column of 0 and 1, or a condition."""
         column = self.column
-        if self.answers == [1] and column.answers == [0, 1] and not column.missing_codes:
+        if self.poor_answers == [1] and column.answers == [0, 1] and not column.missing_codes:
             return column.name
-        if len(self.answers) == 1:
-            return f"{column.sql} = {sql_value(self.answers[0])}"
-        return f"{column.sql} IN ({', '.join(map(sql_value, self.answers))})"
+        return column.sql_is_in(*self.poor_answers)
+
+    def follows(self, welfare: Amount) -> bool:
+        """Return whether nearly all of its poor have less welfare than the median of the rest."""
+        values, poor = _complete_cases(self, welfare.values)
+        both = 0 < poor.sum() < len(poor)
+        return bool(both and (values[poor] < median(values[~poor])).mean() > 0.85)
 
 
 @dataclass(frozen=True)
-class Match:
-    flag: Flag
-    welfare: Figure
-    line: Figure
-    wrong: int
-    compared: int
+class FlagAgreement:
+    """How well a measure of welfare and a line reproduce a poverty flag."""
+
+    flag: PovertyFlag
+    welfare: Amount
+    line: Amount
+    n_wrong: int
+    n_compared: int
     line_is_inferred: bool = False
 
     @property
-    def holds(self) -> bool:
-        """A few households may differ, as the file's figures are rounded."""
-        rarer = min(self.flag.poor.sum(), self.compared - self.flag.poor.sum())
-        return bool(self.wrong <= min(0.002 * self.compared, 0.02 * max(rarer, 0)))
+    def is_close(self) -> bool:
+        """Return whether so few households differ that rounding in the file can explain them."""
+        rarer = min(self.flag.poor.sum(), self.n_compared - self.flag.poor.sum())
+        return bool(self.n_wrong <= min(0.002 * self.n_compared, 0.02 * max(rarer, 0)))
 
     @property
-    def evidence(self) -> str:
-        agreed = self.compared - self.wrong
-        share = "all" if not self.wrong else f"{agreed:,} of"
-        return f"the file's own {self.flag.column.cited} for {share} {self.compared:,} households"
+    def evidence(self) -> Note:
+        """Name the flag, and count the households for which it is reproduced."""
+        flag, n = self.flag.column.display_name, self.n_compared
+        if self.n_wrong:
+            return Note("drafting.flag_for_some", flag=flag, agreed=n - self.n_wrong, n=n)
+        return Note("drafting.flag_for_all", flag=flag, n=n)
 
 
-def flag_of(column: Column, welfare: Column | None) -> Flag | None:
-    """Which answers mean poor: by their wording, or else by the welfare of those who give them."""
-    if not 2 <= column.width <= 3 or (column.codes >= 0).mean() < 0.7:
+def read_flag(column: ColumnProfile, welfare: ColumnProfile | None) -> PovertyFlag | None:
+    """Find the answers that mean poor, by their labels or else by their households' welfare."""
+    answers, is_binary = column.answers, column.n_answers == 2
+    if not 2 <= column.n_answers <= 3 or column.answered_share < 0.7:
         return None
-    if column.is_numeric and not set(column.answers) <= {0, 1, 2, 3, 100}:
+    if column.is_numeric and not set(answers) <= {0, 1, 2, 3, 100}:
         return None
-    if len(others := column.meaning("not_poor")) == 1:
-        return Flag(column, [each for each in column.answers if each not in others], True)
-    if column.yes_and_no and not column.about("not_poor") and column.meaning("yes"):
-        return Flag(column, [column.yes_and_no[0]], True)
-    if column.width == 2 and column.answers[0] == 0 and not column.about("not_poor"):
-        return Flag(column, column.answers[1:], True)
+    if len(not_poor := column.answers_about("not_poor")) == 1:
+        return PovertyFlag(column, [answer for answer in answers if answer not in not_poor])
+    if column.yes_and_no and not column.is_about("not_poor") and column.answers_about("yes"):
+        return PovertyFlag(column, [column.yes_and_no[0]])
+    if is_binary and answers[0] == 0 and not column.is_about("not_poor"):
+        return PovertyFlag(column, answers[1:])
     if welfare is None:
-        return Flag(column, column.answers[:1], False) if column.width == 2 else None
-    richest = np.argmax([median(welfare.numbers[column.holds([e])]) for e in column.answers])
-    return Flag(column, [e for at, e in enumerate(column.answers) if at != richest], False)
+        return PovertyFlag(column, answers[:1], is_guess=True) if is_binary else None
+    richest = answers[np.argmax([median(welfare.numbers[column.is_in(a)]) for a in answers])]
+    return PovertyFlag(column, [answer for answer in answers if answer != richest], is_guess=True)
 
 
-def follows(flag: Flag, welfare: Floats) -> bool:
-    """Whether nearly all of the flag's poor are under the median of the rest."""
-    values, poor = _known(flag, welfare)
-    return bool(0 < poor.sum() < len(poor) and (values[poor] < median(values[~poor])).mean() > 0.85)
+def measure_agreement(flag: PovertyFlag, welfare: Amount, line: Amount) -> FlagAgreement:
+    ratio, poor = _complete_cases(flag, welfare.values / positive_or_nan(line.values))
+    return FlagAgreement(flag, welfare, line, int(((ratio < 1) != poor).sum()), len(poor))
 
 
-def compare(flag: Flag, welfare: Figure, line: Figure) -> Match:
-    ratio, poor = _known(flag, welfare.values / np.where(line.values > 0, line.values, np.nan))
-    return Match(flag, welfare, line, int(((ratio < 1) != poor).sum()), len(poor))
+def reproduce_flag(
+    flag: PovertyFlag, variants: Iterable[Amount], lines: list[Amount], infer: bool
+) -> FlagAgreement | None:
+    """Return the variant of welfare and the line that agree best with the flag, if any is close.
 
-
-def search(flag: Flag, forms: Iterable[Figure], lines: list[Figure], infer: bool) -> Match | None:
-    """The welfare and line that agree best with the flag, if they agree nearly everywhere.
-
-    With `infer`, a line may be brought to another period, or read from where the flag changes.
+    With `infer`, a line may be scaled to another period, or read from where the flag changes.
     """
-    found: list[Match] = []
-    for welfare in forms:
-        if not follows(flag, values := welfare.values):
-            continue
+    tried = []
+    for welfare in filter(flag.follows, variants):
         for line in lines:
-            scale = _scale(flag, values, line) if infer else line.scale
-            match = compare(flag, welfare, line.scaled(scale))
-            if match.holds and not match.wrong and scale == (1, 1):
-                return match
-            found.append(match)
-        if infer and (border := _border(flag, values))[0] > 0:
-            plain = compare(flag, welfare, Figure(_roundest(*border)))
-            found += [Match(flag, welfare, plain.line, plain.wrong, plain.compared, True)]
-    holding = [each for each in found if each.holds]
-    return min(holding, key=lambda each: (each.line_is_inferred, each.wrong), default=None)
+            scale = _best_scale(flag, welfare, line) if infer else line.scale
+            agreement = measure_agreement(flag, welfare, line.with_scale(scale))
+            if not agreement.n_wrong and scale == (1, 1):
+                return agreement
+            tried.append(agreement)
+        if infer and (gap := _threshold_gap(flag, welfare.values))[0] > 0:
+            agreement = measure_agreement(flag, welfare, Amount(_roundest(*gap)))
+            tried.append(replace(agreement, line_is_inferred=True))
+    close = [each for each in tried if each.is_close]
+    return min(close, key=lambda each: (each.line_is_inferred, each.n_wrong), default=None)
 
 
-def _scale(flag: Flag, welfare: Floats, line: Figure) -> tuple[float, float]:
-    low, high = _border(flag, welfare / np.where(line.values > 0, line.values, np.nan))
+def _best_scale(flag: PovertyFlag, welfare: Amount, line: Amount) -> Scale:
+    """Return the change of period or unit that puts the line nearest to where the flag changes."""
+    low, high = _threshold_gap(flag, welfare.values / positive_or_nan(line.values))
     if low <= 1 <= high:
         return (1, 1)
-    return min(_SCALES, key=lambda each: abs(each[0] / each[1] * 2 / (low + high) - 1))
+    return min(_SCALES, key=lambda scale: abs(scale[0] / scale[1] * 2 / (low + high) - 1))
 
 
-def _known(flag: Flag, values: Floats) -> tuple[Floats, Bools]:
+def _complete_cases(flag: PovertyFlag, values: Floats) -> tuple[Floats, Bools]:
+    """Return the values and the flag of the households that have both."""
     known = np.isfinite(values) & (flag.column.codes >= 0)
     return values[known], flag.poor[known]
 
 
-def _border(flag: Flag, values: Floats) -> tuple[float, float]:
-    """The two values between which the poor would end, if the flag followed these values."""
-    values, poor = _known(flag, values)
+def _threshold_gap(flag: PovertyFlag, values: Floats) -> tuple[float, float]:
+    """Return the two values between which a line marks as many poor as the flag, or (-1, -1)."""
+    values, poor = _complete_cases(flag, values)
     if not 0 < (count := int(poor.sum())) < len(values):
         return -1.0, -1.0
     low, high = np.partition(values, [count - 1, count])[count - 1 : count + 1]
@@ -132,6 +140,6 @@ def _border(flag: Flag, values: Floats) -> tuple[float, float]:
 
 
 def _roundest(low: float, high: float) -> float:
-    """Of the numbers above `low` and at most `high`, one with the fewest digits."""
+    """Return a number with the fewest digits that is above `low` and at most `high`."""
     rounded = (float(f"{(low + high) / 2:.{digits}g}") for digits in range(1, 16))
-    return next((each for each in rounded if low < each <= high), high)
+    return next((number for number in rounded if low < number <= high), high)

@@ -1,123 +1,145 @@
-"""Each column as an indicator, or with the reason why it is none."""
+"""Propose each of the households' columns as an indicator, or give the reason to leave it out."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from povcard.card.model import validate_model
 from povcard.core.errors import InputError
 from povcard.core.limits import MAX_DISTINCT_ANSWERS, MAX_INDICATORS
+from povcard.core.messages import Note
 from povcard.core.progress import track
-from povcard.drafting.columns import Column
-from povcard.drafting.households import Households
-from povcard.drafting.leaks import Leaks
-from povcard.drafting.poverty import Poverty
-from povcard.drafting.proposals import Entry
-from povcard.drafting.screening import Screen
-from povcard.drafting.type_inference import judge, kind_of
-from povcard.stats.arrays import Bools
+from povcard.drafting.amounts import positive_or_nan
+from povcard.drafting.columns import ColumnProfile
+from povcard.drafting.households import HouseholdColumns
+from povcard.drafting.leakage import LeakageDetector
+from povcard.drafting.poverty import PovertyDefinition
+from povcard.drafting.proposals import IndicatorProposal
+from povcard.drafting.screening import ColumnScreener
+from povcard.drafting.type_inference import basic_settings, infer_indicator
+from povcard.stats.arrays import Bools, Ints
 from povcard.survey.answers import read_indicator
 from povcard.survey.indicator_spec import IndicatorSpec
 from povcard.survey.multiple import expand, refuse_combinations
 
-_BEFORE, _AFTER = 12, 3  # questions among which the one that skips a question is sought
+_BEFORE, _AFTER = 12, 3  # A column's filter question is sought this far before and after it.
 
 
-@dataclass
-class Lister:
-    households: Households
-    inside: Bools
-    roles: dict[str, str]  # why each column that the study already uses is no indicator
-    guesses: list[str] = field(default_factory=list)
+def propose_indicators(
+    households: HouseholdColumns,
+    kept: Bools,
+    roles: dict[str, Note],
+    poverty: PovertyDefinition,
+    size: ColumnProfile | None,
+    cluster: ColumnProfile | None,
+) -> list[IndicatorProposal]:
+    """Return a proposal for every column, from the households kept. One with a role is left out."""
+    size, cluster = (column and column.filter(kept) for column in (size, cluster))
+    leakage = _leakage_detector(poverty, size, kept)
+    screener = ColumnScreener(leakage, cluster)
+    columns = [column.filter(kept) for column in households.columns.values() if not column.is_sql]
+    columns = [_mark_if_multiple(column, households) for column in columns]
+    if size:
+        screener.check_copy(size)  # Its copies are then left out, wherever they stand.
+    # A skipped question has as many blanks as its filter question has noes, however far back.
+    by_noes = {c.counts[c.answers.index(c.yes_and_no[1])]: c for c in columns if c.yes_and_no}
+    proposals = []
+    for at, column in enumerate(track(columns, Note("drafting.screening_columns"))):
+        neighbours = [*columns[max(at - _BEFORE, 0) : at][::-1], *columns[at + 1 : at + 1 + _AFTER]]
+        neighbours += filter(None, [by_noes.get(column.blank.sum())])
+        if size and column.name == size.name:
+            as_count = replace(column, topics=frozenset({"count"}))
+            proposal = infer_indicator(as_count, neighbours, leakage)
+            proposals.append(replace(proposal, reason=Note("drafting.role_size")))
+        elif reason := roles.get(column.name) or screener.objection(column):
+            settings = basic_settings(column)
+            proposals.append(IndicatorProposal(column.name, column.file, settings, reason, False))
+        else:
+            proposals.append(infer_indicator(column, neighbours, leakage))
+    for name, file, reason in sorted(_unusable_columns(households), key=lambda each: each[0]):
+        proposals.append(IndicatorProposal(name, file, {}, reason, included=False))
+    return proposals
 
-    def entries(self, poverty: Poverty, size: Column | None, cluster: Column | None) -> list[Entry]:
-        size, cluster = (each and each.take(self.inside) for each in (size, cluster))
-        screen = Screen(_leaks(poverty, size, self.inside), cluster)
-        columns = [e.take(self.inside) for e in self.households.columns.values() if not e.is_sql]
-        columns = list(map(self._with_combinations_known, columns))
-        if size:
-            screen.repeats(size)
-        # A skipped question has as many blanks as an earlier one has noes, however far back.
-        by_noes = {e.counts[e.answers.index(e.yes_and_no[1])]: e for e in columns if e.yes_and_no}
-        entries = []
-        for at, column in enumerate(track(columns, "Judging columns")):
-            is_size = size is not None and column.name == size.name
-            reason = None if is_size else self.roles.get(column.name) or screen.reason(column)
-            if reason:
-                entries.append(Entry(column.name, column.file, kind_of(column), reason, False))
-            else:
-                near = [*columns[max(at - _BEFORE, 0) : at][::-1], *columns[at + 1 :][:_AFTER]]
-                near += filter(None, [by_noes.get(column.blank.sum())])
-                entries.append(self._judged(column, near, screen.leaks, is_size))
-        return entries + self._unusable()
 
-    def tried(self, entries: list[Entry]) -> list[Entry]:
-        """Each is read as a build will read it; one that would stop the build is left out."""
-        rows, room = np.flatnonzero(self.households.rows)[self.inside], MAX_INDICATORS
-        tried = []
-        for entry in entries:
-            fault = entry.used and (self._fault(entry, rows) if room else "over the limit")
-            tried.append(replace(entry, reason=fault, used=False) if fault else entry)
-            room -= tried[-1].used
-        return tried
+def leave_out_unreadable(
+    proposals: list[IndicatorProposal], households: HouseholdColumns, kept: Bools
+) -> list[IndicatorProposal]:
+    """Read each indicator as a build will, and leave out any that would stop the build."""
+    rows, room, checked = np.flatnonzero(households.rows)[kept], MAX_INDICATORS, []
+    for proposal in proposals:
+        if proposal.included and not room:
+            proposal = proposal.left_out(Note("drafting.over_limit"))
+        elif proposal.included and (problem := _reading_problem(proposal, households, rows)):
+            proposal = proposal.left_out(problem)
+        checked.append(proposal)
+        room -= proposal.included
+    return checked
 
-    def _fault(self, entry: Entry, rows: np.ndarray) -> str | None:
-        table, column = self.households.table, self.households.columns.get(entry.name)
-        if entry.keys["kind"] == "number" and column and not (column.texts or column.value_labels):
-            return None  # plain numbers cannot fail
-        try:
-            judgement = validate_model(IndicatorSpec, entry.keys, entry.name)
-            if judgement.multiple:
-                expand(table, entry.name, judgement)
-            else:
-                read_indicator(table, rows, entry.name, judgement)
-        except InputError as error:
-            fault = str(error).removeprefix(f"{table.name}: ")
-            private = filter(column.is_free_text, column.texts) if column else ()
-            quotes = any(text.lower()[:20] in fault.lower() for text in private)
-            return "it holds free text that a build cannot use" if quotes else fault
-        return None
 
-    def _with_combinations_known(self, column: Column) -> Column:
-        """A column that a build would refuse as one choice is a select_multiple."""
-        if column.is_numeric or column.width > MAX_DISTINCT_ANSWERS:
-            return column
-        answers = list(map(str, column.public_answers))
-        try:
-            refuse_combinations(self.households.table, column.name, answers)
-        except InputError:
-            return replace(column, known_multiple=True)
+def _reading_problem(
+    proposal: IndicatorProposal, households: HouseholdColumns, rows: Ints
+) -> Note | None:
+    table, column = households.table, households.columns.get(proposal.name)
+    is_plain = column and not (column.text_counts or column.value_labels)
+    if proposal.settings["kind"] == "number" and is_plain:
+        return None  # Plain numbers cannot fail.
+    try:
+        spec = validate_model(IndicatorSpec, proposal.settings, proposal.name)
+        if spec.multiple:
+            expand(table, proposal.name, spec)
+        else:
+            read_indicator(table, rows, proposal.name, spec)
+    except InputError as error:
+        problem = error.message
+        if problem.code == "core.within" and problem.values["place"] == table.name:
+            problem = problem.values["cause"]  # The study file lists it under its file already.
+        private = filter(column.is_free_text, column.text_counts) if column else ()
+        is_private = any(_quotes(problem, text.lower()[:20]) for text in private)
+        return Note("drafting.unreadable_free_text") if is_private else problem
+    return None
+
+
+def _quotes(value: object, text: str) -> bool:
+    """Return whether a text in lower case occurs among the values of a note, at any depth."""
+    if isinstance(value, Note):
+        value = list(value.values.values())
+    if isinstance(value, list | tuple):
+        return any(_quotes(each, text) for each in value)
+    return text in str(value).lower()
+
+
+def _mark_if_multiple(column: ColumnProfile, households: HouseholdColumns) -> ColumnProfile:
+    """Mark a column as a select_multiple if a build would refuse it as a single choice."""
+    if column.is_numeric or column.n_answers > MAX_DISTINCT_ANSWERS:
         return column
-
-    def _judged(
-        self, column: Column, near: list[Column], leaks: Leaks | None, is_size: bool
-    ) -> Entry:
-        verdict = judge(
-            replace(column, topics=frozenset({"count"})) if is_size else column, near, leaks
-        )
-        self.guesses += [column.name] * verdict.is_guess
-        reason = "the household's size" if is_size else "; ".join(verdict.reasons)
-        return Entry(column.name, column.file, verdict.keys, reason)
-
-    def _unusable(self) -> list[Entry]:
-        households, entries = self.households, []
-        for column in households.unusable:
-            reason = "a date or a time" if column.cells.dtype.is_temporal() else "not a plain value"
-            entries.append(Entry(column.name, column.file, {}, reason, False))
-        for module in households.modules:
-            reason = "two columns have this name: rename one"
-            entries += [Entry(name, module.title, {}, reason, False) for name in module.repeated]
-            for name in households.table.differing.keys() & module.columns:
-                if (first := households.table.holder(name)) is not module:
-                    reason = f"{first.name} has another column of this name: rename this one"
-                    entries.append(Entry(name, module.title, {}, reason, False))
-        return sorted(entries, key=lambda each: each.name)
+    answers = list(map(str, column.quotable(column.answers)))
+    try:
+        refuse_combinations(households.table, column.name, answers)
+    except InputError:
+        return replace(column, known_multiple=True)
+    return column
 
 
-def _leaks(poverty: Poverty, size: Column | None, inside: Bools) -> Leaks | None:
+def _unusable_columns(households: HouseholdColumns) -> Iterator[tuple[str, str, Note]]:
+    """Yield the name, the file and the reason for each column that no study can use as it is."""
+    for column in households.unusable:
+        code = "drafting.is_date" if column.cells.dtype.is_temporal() else "drafting.not_plain"
+        yield column.name, column.file, Note(code)
+    for file in households.files:
+        for name in file.duplicate_names:
+            yield name, file.title, Note("drafting.name_used_twice")
+        for name in households.table.differing.keys() & file.columns:
+            if (first := households.table.holder(name)) is not file:
+                yield name, file.title, Note("drafting.name_used_elsewhere", file=first.name)
+
+
+def _leakage_detector(
+    poverty: PovertyDefinition, size: ColumnProfile | None, kept: Bools
+) -> LeakageDetector | None:
     if poverty.welfare:
-        welfare = poverty.welfare.values[inside]
-        return Leaks(np.log(np.where(welfare > 0, welfare, np.nan)), size, "welfare")
+        log_welfare = np.log(positive_or_nan(poverty.welfare.values[kept]))
+        return LeakageDetector(log_welfare, size, is_welfare=True)
     if poverty.flag:
-        return Leaks(1.0 - poverty.flag.poor[inside], size, "poverty")
+        return LeakageDetector(1.0 - poverty.flag.poor[kept], size, is_welfare=False)
     return None

@@ -1,96 +1,105 @@
-"""Indicators from a file with a row for each item that a household may own."""
+"""Propose indicators from a file with a row for each item that a household may own."""
 
 from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from povcard.drafting.columns import Column, sql_value
-from povcard.drafting.keywords import answer_topics, folded, question, topics_of
-from povcard.drafting.modules import Module
-from povcard.drafting.proposals import DOUBT, Entry
+from povcard.core.messages import Note
+from povcard.drafting.candidate_keys import Key
+from povcard.drafting.columns import ColumnProfile
+from povcard.drafting.keywords import answer_topics, column_topics, normalise, question_label
+from povcard.drafting.proposals import IndicatorProposal
+from povcard.drafting.raw_files import RawFile
 from povcard.io.cells import Scalar
 
 _MAX_ITEMS = 200
-_FIRST_COLUMNS = 12
+_LEADING_COLUMNS = 12  # Among a file's first columns, the item may have any name.
 _IDS = ("household_id", "member_id", "cluster")
 
 
-def item_entries(module: Module, key: tuple[str, ...], language: str) -> Iterator[Entry]:
-    """One yes/no question for each item. A file of purchases gives none: they are welfare."""
-    item = _item(module, key)
+def propose_items(file: RawFile, key: Key, language: str) -> Iterator[IndicatorProposal]:
+    """Yield a yes/no indicator for each item. A file of purchases gives none: they are welfare."""
+    item = _find_item_column(file, key)
     if item is None:
         return
-    asked = [name for name in module.about("owning", "having", "count") if name not in key]
-    answers = [e for e in module.profiles(asked) if e.name != item.name and not e.about(*_IDS)]
-    things = _things(map(item.wording, item.answers))
-    verbs = ("owning", "having") if things else ("owning",)
-    owns = next((e for e in answers if e.about(*verbs) and not e.about("count") and _yes(e)), None)
-    count = next((e for e in answers if e.about("count") and e.is_whole and e.width > 1), None)
-    if not (owns or _is_of_assets(module, item, count, things)):
+    names = [name for name in file.names_about("owning", "having", "count") if name not in key]
+    columns = [c for c in file.profiles(names) if c.name != item.name and not c.is_about(*_IDS)]
+    verbs = ("owning", "having") if _lists_assets(item) else ("owning",)
+    owns = next((c for c in columns if c.is_about(*verbs) and _yes_answers(c)), None)
+    counts = (c for c in columns if c.is_about("count") and c.is_whole and c.n_answers > 1)
+    count = next(counts, None)
+    if not (owns or _is_asset_file(file, item, count)):
         return
-    test, reason = _ownership(owns, count)
-    if test is None and len(item.cells) > 0.9 * item.width * module.ids(key).n_unique():
-        return  # every household has every row, and nothing says which it owns
-    for answer in item.public_answers:
-        wording = item.wording(answer)
-        tests = " AND ".join(filter(None, [f"{item.sql} = {sql_value(answer)}", test]))
-        keys = {
+    if not (owns or count) and len(item.cells) > 0.9 * item.n_answers * file.ids(key).n_unique():
+        return  # Every household has every row, and nothing says which items it owns.
+    owned, reason = _ownership(owns, count)
+    check = reason if reason.code == "drafting.check_owned" else None
+    for answer in item.quotable(item.answers):
+        label = item.answer_label(answer)
+        where = " AND ".join(filter(None, [item.sql_is_in(answer), owned]))
+        settings = {
             "kind": "yes_no",
-            "members": f"COUNT(*) FILTER (WHERE {tests}) > 0",
-            "label": question("owns", language).format(wording),
+            "members": f"COUNT(*) FILTER (WHERE {where}) > 0",
+            "label": question_label("owns", language).format(label),
         }
-        if "asset" in answer_topics(wording):
-            keys["direction"] = "richer"
-        name = "_".join(["owns", *folded(wording).split()[:3]])
-        yield Entry(name, module.title, keys, reason)
+        if "asset" in answer_topics(label):
+            settings["direction"] = "richer"
+        name = "_".join(["owns", *normalise(label).split()[:3]])
+        yield IndicatorProposal(name, file.title, settings, reason, check=check)
 
 
-def _item(module: Module, key: tuple[str, ...]) -> Column | None:
-    """The column that names the item: by its own name, or by what its answers are."""
-    early = [name for name in module.columns[:_FIRST_COLUMNS] if name not in key]
-    labelled = [name for name, labels in module.value_labels.items() if _things(labels.values())]
-    ids = module.ids(key)
+def _find_item_column(file: RawFile, key: Key) -> ColumnProfile | None:
+    """Find the column that names the item, by its own name or by its answers."""
+    leading = [name for name in file.columns[:_LEADING_COLUMNS] if name not in key]
+    labelled = [name for name, labels in file.value_labels.items() if _are_assets(labels.values())]
+    names = list(dict.fromkeys([*labelled, *file.names_about("item"), *leading]))
+    ids = file.ids(key).alias("id")
     found = [
-        each
-        for each in module.profiles(list(dict.fromkeys([*labelled, *module.about("item"), *early])))
-        if 2 < each.width <= _MAX_ITEMS and (each.codes >= 0).mean() > 0.95
-        if _things(map(each.wording, each.answers)) or (each.about("item") and each.is_whole)
-        if not each.about("count", "money", "measure") or not each.is_numeric or each.is_labelled
-        if pl.DataFrame([ids.alias("id"), pl.Series("item", each.codes)]).n_unique()
-        > len(ids) * 0.7
+        c
+        for c in file.profiles(names)
+        if 2 < c.n_answers <= _MAX_ITEMS and c.answered_share > 0.95
+        if _lists_assets(c) or (c.is_about("item") and c.is_whole)
+        if not c.is_about("count", "money", "measure") or not c.is_numeric or c.is_labelled
+        # A household seldom lists an item twice.
+        if pl.DataFrame([ids, pl.Series("item", c.codes)]).n_unique() > 0.7 * len(ids)
     ]
-    return max(found, key=lambda each: _things(map(each.wording, each.answers)), default=None)
+    return max(found, key=_lists_assets, default=None)
 
 
-def _things(wordings: Iterable[str]) -> bool:
-    """Whether a good part of the answers are assets or animals."""
-    said = [bool(answer_topics(each) & {"asset", "livestock"}) for each in wordings]
-    return sum(said) >= max(2, len(said) / 4)
+def _lists_assets(column: ColumnProfile) -> bool:
+    return _are_assets(map(column.answer_label, column.answers))
 
 
-def _is_of_assets(module: Module, item: Column, count: Column | None, things: bool) -> bool:
-    if "owning" in topics_of(module.title) or any(e and e.about("owning") for e in (item, count)):
-        return True
-    return things and bool(
-        (count and count.about("having")) or not module.about("spending", "money")
-    )
+def _are_assets(labels: Iterable[str]) -> bool:
+    """Return whether at least two labels, and a quarter of them, name assets or animals."""
+    is_asset = [bool(answer_topics(label) & {"asset", "livestock"}) for label in labels]
+    return sum(is_asset) >= max(2, len(is_asset) / 4)
 
 
-def _yes(column: Column) -> list[Scalar]:
-    """There may be several, such as "Yes, alone" and "Yes, jointly"."""
+def _is_asset_file(file: RawFile, item: ColumnProfile, count: ColumnProfile | None) -> bool:
+    """Return whether a file lists what households own, and not what they buy."""
+    topics = column_topics(file.title) | item.topics | (count.topics if count else frozenset())
+    is_bought = file.names_about("spending", "money") and not (count and count.is_about("having"))
+    return "owning" in topics or (_lists_assets(item) and not is_bought)
+
+
+def _yes_answers(column: ColumnProfile) -> list[Scalar]:
+    """Return the answers that mean yes, such as "Yes, alone" and "Yes, jointly"."""
+    if column.is_about("count"):
+        return []
     if column.yes_and_no:
         return [column.yes_and_no[0]]
-    unlabelled = column.answers == [1, 2] and not column.is_labelled
-    return [1] if unlabelled else column.meaning("yes")
+    is_unlabelled_pair = column.answers == [1, 2] and not column.is_labelled
+    return [1] if is_unlabelled_pair else column.answers_about("yes")
 
 
-def _ownership(owns: Column | None, count: Column | None) -> tuple[str | None, str]:
+def _ownership(owns: ColumnProfile | None, count: ColumnProfile | None) -> tuple[str, Note]:
+    """Return the condition in SQL that an item is owned, if one is needed, and its reason."""
     if owns:
-        yes = list(map(sql_value, _yes(owns)))
-        test = f"{owns.sql} = {yes[0]}" if len(yes) == 1 else f"{owns.sql} IN ({', '.join(yes)})"
-        sure = owns.yes_and_no or owns.meaning("yes")
-        return test, f"{'' if sure else DOUBT}{test} means that it is owned"
+        sql = owns.sql_is_in(*_yes_answers(owns))
+        is_guess = not (owns.yes_and_no or owns.answers_about("yes"))
+        return sql, Note("drafting.check_owned" if is_guess else "drafting.owned", sql=sql)
     if count:
         bound = f"BETWEEN 1 AND {count.answers[-1]}" if count.missing_codes else "> 0"
-        return f"{count.sql} {bound}", f"{count.name} is how many"
-    return None, "a row means that it is owned"
+        return f"{count.sql} {bound}", Note("drafting.owned_by_count", column=count.name)
+    return "", Note("drafting.owned_by_row")

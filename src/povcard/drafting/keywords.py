@@ -1,4 +1,4 @@
-"""What a name, a label or an answer is about, by the word lists in keywords.toml."""
+"""Find the topics of a column or an answer, such as "weight", by the lists in keywords.toml."""
 
 import re
 import tomllib
@@ -13,86 +13,87 @@ LANGUAGES = ("en", "fr", "es", "pt")
 
 
 @dataclass(frozen=True)
-class _Topic:
-    openings: re.Pattern[str]  # the first word of each phrase
+class _TopicPatterns:
+    """The lists of one topic, compiled. The head of keywords.toml describes them."""
+
+    first_words: re.Pattern[str]  # The first word of each phrase in `words`.
     words: re.Pattern[str]
     names: re.Pattern[str]
     unless: re.Pattern[str]
 
+    def occurs_in(self, text: str) -> bool:
+        return bool(self.words.search(text) and not self.unless.search(text))
 
-def folded(text: str) -> str:
-    """In lower case, without accents, and with single spaces for all punctuation."""
+
+def normalise(text: str) -> str:
+    """Return the text in lower case, without accents, and with single spaces for punctuation."""
     letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     return " ".join(re.findall(r"[^\W_]+", letters.lower().replace("đ", "d")))
 
 
-def topics_of(name: str, label: str = "") -> Topics:
-    name = name.rpartition("/")[2]  # Kobo puts a group's name first
-    parts = folded(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Za-z])(?=[0-9])", " ", name))
-    whole = "_" * name.startswith("_") + folded(name).replace(" ", "_")
-    return _topics(whole, f" {parts} | {folded(label)} ")
+def column_topics(name: str, label: str = "") -> Topics:
+    """Return the topics that a column's name or label mentions."""
+    name = name.rpartition("/")[2]  # Kobo puts a group's name first.
+    parts = normalise(re.sub(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Za-z])(?=[0-9])", " ", name))
+    whole = "_" * name.startswith("_") + normalise(name).replace(" ", "_")
+    return _find_topics(whole, f" {parts} | {normalise(label)} ")
 
 
 @lru_cache(maxsize=20_000)
 def answer_topics(answer: str) -> Topics:
-    text = folded(unnumbered(answer))
-    return _topics(text, f" {text} ")
+    """Return the topics that the text of an answer mentions."""
+    text = normalise(strip_numbering(answer))
+    return _find_topics(text, f" {text} ")
 
 
-def unnumbered(label: str) -> str:
-    """Without the number of the question or answer: 'F08. Roof', '11.04 Toit', '2. No'."""
+def strip_numbering(label: str) -> str:
+    """Remove the number that starts a label such as "F08. Roof", "11.04 Toit" or "2. No"."""
     number = r"\(?[A-Za-z]{0,3}[0-9]+[a-z]?(\.[0-9]+[a-z]?\.?|[.:)]|\s+-)\s+(?=[^\W\d]|[¿\[])"
     return " ".join(re.sub(f"^{number}", "", label.strip()).split())
 
 
-def reason_against(topics: Topics) -> str | None:
-    return next((reason for topic, reason in _reasons().items() if topic in topics), None)
+def question_label(name: str, language: str) -> str:
+    """Return the question for a derived indicator, in the language of the survey."""
+    return str(_word_lists()["questions"][name][language])
 
 
-def question(name: str, language: str) -> str:
-    return str(_lists()["questions"][name][language])
-
-
-def _topics(name: str, text: str) -> Topics:
-    """Only the topics that one of the text's words could open are searched, for speed."""
-    topics = _compiled()
-    opened = {each for word in text.split() for each in _opened_by(word)}
-    said = (e for e in opened if topics[e].words.search(text) and not topics[e].unless.search(text))
-    return frozenset((*said, *(each for each in topics if topics[each].names.fullmatch(name))))
+def _find_topics(name: str, text: str) -> Topics:
+    patterns = _patterns()
+    # For speed, a topic is sought only if one of its phrases starts with a word of the text.
+    possible = {topic for word in text.split() for topic in _topics_starting_with(word)}
+    by_words = (topic for topic in possible if patterns[topic].occurs_in(text))
+    by_name = (topic for topic in patterns if patterns[topic].names.fullmatch(name))
+    return frozenset((*by_words, *by_name))
 
 
 @lru_cache(maxsize=50_000)
-def _opened_by(word: str) -> tuple[str, ...]:
-    return tuple(name for name, topic in _compiled().items() if topic.openings.fullmatch(word))
+def _topics_starting_with(word: str) -> tuple[str, ...]:
+    return tuple(topic for topic, each in _patterns().items() if each.first_words.fullmatch(word))
 
 
 @cache
-def _lists() -> dict[str, Any]:
+def _word_lists() -> dict[str, Any]:
     return tomllib.loads(files(__package__).joinpath("keywords.toml").read_text("utf-8"))
 
 
 @cache
-def _reasons() -> dict[str, str]:
-    return {name: each["reason"] for name, each in _lists()["topics"].items() if "reason" in each}
-
-
-@cache
-def _compiled() -> dict[str, _Topic]:
-    compiled = {}
-    for name, lists in _lists()["topics"].items():
-        words, names, unless = (_listed(lists.get(key, "")) for key in ("words", "names", "unless"))
-        compiled[name] = _Topic(
-            re.compile(_any([phrase.split()[0] for phrase in words], r"\w*")),
-            re.compile(" " + _any(words, r"\w*") + " "),
-            re.compile(_any(names, ".*")),
-            re.compile(" " + _any(unless, r"\w*") + " "),
+def _patterns() -> dict[str, _TopicPatterns]:
+    patterns = {}
+    for topic, lists in _word_lists()["topics"].items():
+        words, names, unless = (_phrases(lists.get(k, "")) for k in ("words", "names", "unless"))
+        patterns[topic] = _TopicPatterns(
+            re.compile(_any_of([phrase.split()[0] for phrase in words])),
+            re.compile(f" {_any_of(words)} "),
+            re.compile(_any_of(names, wildcard=".*")),
+            re.compile(f" {_any_of(unless)} "),
         )
-    return compiled
+    return patterns
 
 
-def _listed(text: str) -> list[str]:
+def _phrases(text: str) -> list[str]:
     return [" ".join(phrase.split()) for phrase in text.split(",") if phrase.strip()]
 
 
-def _any(phrases: list[str], star: str) -> str:
-    return "(?:{})".format("|".join(phrases).replace("*", star) or "(?!)")
+def _any_of(phrases: list[str], wildcard: str = r"\w*") -> str:
+    """Return a regular expression for any of the phrases. With no phrases it never matches."""
+    return "(?:{})".format("|".join(phrases).replace("*", wildcard) or "(?!)")

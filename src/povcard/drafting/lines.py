@@ -1,4 +1,4 @@
-"""Poverty lines: which columns could be one, and whether one fits the welfare."""
+"""Find the columns that could be poverty lines, and check whether a line fits the welfare."""
 
 import math
 import re
@@ -6,89 +6,95 @@ from collections.abc import Collection
 
 import numpy as np
 
-from povcard.drafting.columns import Column
-from povcard.drafting.figures import Figure, median
-from povcard.drafting.flags import Flag, search
-from povcard.drafting.keywords import folded
-from povcard.drafting.proposals import Proposal
+from povcard.core.messages import Note
+from povcard.drafting.amounts import Amount, median
+from povcard.drafting.columns import ColumnProfile
+from povcard.drafting.flags import PovertyFlag, reproduce_flag
+from povcard.drafting.keywords import normalise
+from povcard.drafting.proposals import Proposal, join_sentences
+from povcard.drafting.welfare import WelfareBasis
 from povcard.survey.study import UNFILLED
 
+# Each period's length in months, as a numerator and a denominator.
 _MONTHS = {"yearly": (12, 1), "quarterly": (3, 1), "monthly": (1, 1), "daily": (12, 365)}
 
 
-def named_lines(columns: list[Column]) -> list[Figure]:
-    """The national line first."""
+def named_lines(columns: list[ColumnProfile]) -> list[Amount]:
+    """Return the columns that are named as poverty lines, the national one first."""
     found = [
-        each
-        for each in columns
-        if each.about("line") and each.is_numeric and not each.is_labelled
-        if (each.numbers > 0).mean() > 0.8 and not each.about("member_id", "not_amount")
-        if not (each.is_whole and each.distinct[-1] <= 20 and each.width > 1)
+        c
+        for c in columns
+        if c.is_about("line") and c.is_numeric and not c.is_labelled
+        if c.positive_share > 0.8 and not c.is_about("member_id", "not_amount")
+        if not (c.is_whole and c.distinct[-1] <= 20 and c.n_answers > 1)  # A roster's line number.
     ]
-    found.sort(key=lambda each: (each.about("international"), each.about("extreme")))
-    return list(map(Figure, found))
+    found.sort(key=lambda column: (column.is_about("international"), column.is_about("extreme")))
+    return list(map(Amount, found))
 
 
-def unnamed_lines(columns: list[Column]) -> list[Figure]:
-    """Columns that could be a line whatever their name, for a flag to confirm."""
-    few = [
-        each
-        for each in columns
-        if each.is_numeric and 0 < each.width <= 40 and not each.value_labels
-        if each.distinct[0] > 20 and not each.about("line", "year", "place", "weight", "strata")
-    ]
-    return [Figure(each) for each in few if not each.blank.any()][:10]
+def unnamed_lines(columns: list[ColumnProfile]) -> list[Amount]:
+    """Return the other columns whose values could be a line, for a poverty flag to confirm."""
+    return [
+        Amount(c)
+        for c in columns
+        if c.is_numeric and 0 < c.n_answers <= 40 and not c.value_labels and not c.blank.any()
+        if c.distinct[0] > 20 and not c.is_about("line", "year", "place", "weight", "strata")
+    ][:10]
 
 
-def rate(welfare: Figure, line: Figure) -> float:
-    """The share of the sample under the line."""
+def sample_poverty_rate(welfare: Amount, line: Amount) -> float:
+    """Return the unweighted share of households that are under the line."""
     gap = welfare.values - line.values
     return float((gap < 0).sum() / max(np.isfinite(gap).sum(), 1))
 
 
-def in_period_of(welfare: Figure, line: Figure) -> Figure:
-    """Where the labels of both name a period."""
-    periods = [[_MONTHS[name] for name in _MONTHS if each.about(name)] for each in (welfare, line)]
-    if len(periods[0]) != 1 or len(periods[1]) != 1:
+def match_period(line: Amount, welfare: Amount) -> Amount:
+    """Scale the line to the period of welfare, if the labels of both name one period."""
+    ours, theirs = ([_MONTHS[p] for p in _MONTHS if each.is_about(p)] for each in (welfare, line))
+    if len(ours) != 1 or len(theirs) != 1:
         return line
-    (months, parts), (line_months, line_parts) = periods[0][0], periods[1][0]
-    times, over = months * line_parts, parts * line_months
+    times, over = ours[0][0] * theirs[0][1], ours[0][1] * theirs[0][0]
     common = math.gcd(times, over)
-    return line.scaled((times // common, over // common))
+    return line.with_scale((times // common, over // common))
 
 
-def line_name(line: Figure, taken: Collection[str]) -> str:
-    name = folded(str(line.text)).replace(" ", "_")
+def line_name(line: Amount, taken: Collection[str]) -> str:
+    """Return the key under which `[lines]` lists a line other than the first."""
+    name = normalise(str(line.expression)).replace(" ", "_")
     return name if re.match("[a-z]", name) and name not in taken else f"line_{name}"
 
 
-def further_line(welfare: Figure, first: Figure, line: Figure, flags: list[Flag]) -> Proposal:
-    """Another line, which gets likelihoods. One that may be in other units is a comment."""
-    needed = np.isfinite(welfare.values) & (first.values > 0)
+def propose_further_line(
+    welfare: Amount, first: Amount, line: Amount, flags: list[PovertyFlag]
+) -> Proposal:
+    """Propose a line after the first. One that may be in other units is left as a comment."""
+    name, needed = line.display_name, np.isfinite(welfare.values) & (first.values > 0)
     if not (line.values > 0)[needed].all():
-        return Proposal(None, f"{line.cited} is blank or zero for some households.")
-    line = line.scaled(first.scale)
+        return Proposal(None, Note("drafting.line_incomplete", line=name))
+    line = line.with_scale(first.scale)
     for flag in flags:
-        if match := search(flag, [welfare], [line], infer=False):
-            return Proposal(line.text, f"{line.cited} gives back {match.evidence}.")
+        if agreement := reproduce_flag(flag, [welfare], [line], infer=False):
+            reason = Note("drafting.further_line_confirmed", line=name, flag=agreement.evidence)
+            return Proposal(line.expression, reason)
     ratio = median(line.values) / median(first.values)
     # The same line in another year's prices is a little above or below it, and has no flag.
-    higher = 1 < ratio < 3 and (line.about("international") or not flags)
-    if (0.3 < ratio < 1 if line.about("extreme") else higher) and 0 < rate(welfare, line) < 1:
-        return Proposal(
-            line.text, f"{line.cited} is {ratio:.0%} of the first; no flag confirms it."
-        )
-    return Proposal(None, f"{line.cited} may be in other prices, or for another welfare.")
+    is_higher_line = 1 < ratio < 3 and (line.is_about("international") or not flags)
+    is_plausible = 0.3 < ratio < 1 if line.is_about("extreme") else is_higher_line
+    if is_plausible and 0 < sample_poverty_rate(welfare, line) < 1:
+        return Proposal(line.expression, Note("drafting.line_plausible", line=name, ratio=ratio))
+    return Proposal(None, Note("drafting.line_implausible", line=name))
 
 
-def line_to_fill(welfare: Figure, basis: str, unfit: Figure | None) -> Proposal:
-    low, middle = np.nanquantile(welfare.values, [0.2, 0.5])
-    digits = 2 if low < 100 else 0
-    hint = (
-        f"The poverty line, a number without quotes, in the money and period of {welfare.text} "
-        f"({basis}): a fifth of households are under {low:.{digits}f} and half under "
-        f"{middle:.{digits}f}."
+def ask_for_line(welfare: Amount, basis: WelfareBasis, rejected: Amount | None) -> Proposal:
+    """Leave the line for the user to fill in, with quantiles of welfare that show its units."""
+    quantiles = np.nanquantile(welfare.values, [0.2, 0.5])
+    # These are shown as they must be typed in TOML, whatever the reader's language.
+    low, middle = (f"{value:.{2 if quantiles[0] < 100 else 0}f}" for value in quantiles)
+    hint = Note(
+        "drafting.fill_line", welfare=welfare.expression, basis=basis.note, low=low, middle=middle
     )
-    if unfit:
-        hint += f" By {unfit.text}, {'all' if rate(welfare, unfit) else 'none'} would be poor."
+    if rejected:
+        rate = sample_poverty_rate(welfare, rejected)
+        why = Note("drafting.all_poor" if rate else "drafting.none_poor", line=rejected.expression)
+        hint = join_sentences(hint, why)
     return Proposal(UNFILLED, hint)

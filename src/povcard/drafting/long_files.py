@@ -1,113 +1,129 @@
-"""What the files of members and of items give, checked by computing it."""
+"""Collect the indicators that files of members and of items give, and try them on the data."""
 
 from collections import Counter
 from dataclasses import replace
+from itertools import chain, count
 
 import numpy as np
-from sqlglot import exp
 
-from povcard.card.formula import read_sql
-from povcard.drafting.columns import Column
-from povcard.drafting.households import Households
-from povcard.drafting.items import item_entries
-from povcard.drafting.keys import Joined
-from povcard.drafting.keywords import LANGUAGES
-from povcard.drafting.modules import Module
-from povcard.drafting.proposals import Entry
-from povcard.drafting.rosters import SIZE, Roster, is_roster
+from povcard.core.messages import Note
+from povcard.core.progress import track
+from povcard.drafting.columns import ColumnProfile
+from povcard.drafting.households import HouseholdColumns
+from povcard.drafting.items import propose_items
+from povcard.drafting.joins import JoinPlan
+from povcard.drafting.keywords import LANGUAGES, column_topics
+from povcard.drafting.proposals import IndicatorProposal, join_clauses
+from povcard.drafting.raw_files import RawFile
+from povcard.drafting.rosters import MEMBER_COUNT, Roster, is_roster
+from povcard.drafting.sql import columns_in
 from povcard.methods.steps.candidates import MAX_BLANK
 from povcard.stats.arrays import Bools
 from povcard.survey.indicator_spec import OWN
 
 
-class LongFiles:
-    def __init__(self, joined: Joined) -> None:
-        long = [each.module for each in joined.links if each.kind == "long"]
-        long = [joined.first] * bool(joined.heads) + long
-        language = _language([joined.first, *(each.module for each in joined.links)])
-        people = [each for each in long if each.about("relation") and each.about("sex")]
-        items = {e: list(item_entries(e, joined.key, language)) for e in long if e not in people}
-        rosters = [
-            Roster(e, joined.key, language) for e in long if is_roster(e) and not items.get(e)
-        ]
-        # COUNT(*) names no column, so it counts the rows of the first file.
-        rosters.sort(key=lambda each: (not each.lists_everyone, not each.age, not each.head))
-        for each in rosters[1:]:
-            each.find_head_by(rosters[0])
-        self.rosters = {each.module: each for each in rosters}
-        self.modules: list[Module] = []
-        self.entries: dict[str, Entry] = {}
-        self.unused: dict[Module, str] = {}
-        self.size: Entry | None = None
-        wide = [joined.first, *(each.module for each in joined.links if each.kind == "households")]
-        self._taken = {name.lower() for each in wide for name in each.columns}
-        self._asked: set[str] = set()
-        for module in [*self.rosters, *(each for each in long if each not in self.rosters)]:
-            roster = self.rosters.get(module)
-            found = roster.entries() if roster else items.get(module, [])
-            self._add(module, [e for e in found if not roster or e.name not in self._asked])
+class LongFileIndicators:
+    """The indicators from the files that have several rows for a household.
 
-    def counted_members(self, households: Households) -> Column | None:
-        if self.size is None:
+    Attributes:
+        rosters: The files that list people.
+        files: The files that give an indicator, in the order in which the study names them.
+        unused: Why each other long file gives none.
+    """
+
+    def __init__(self, plan: JoinPlan) -> None:
+        long = [plan.main] if plan.heads_sql else []
+        long += [join.file for join in plan.joins if join.kind == "long"]
+        language = _commonest_language(plan.files)
+        people = [file for file in long if file.names_about("relation") and file.names_about("sex")]
+        items = {f: list(propose_items(f, plan.key, language)) for f in long if f not in people}
+        rosters = [Roster(f, plan.key, language) for f in long if is_roster(f) and not items.get(f)]
+        # COUNT(*) names no column, so it counts the first file, which must list everyone.
+        rosters.sort(key=lambda r: (not r.lists_everyone, not r.age, not r.head))
+        for roster in rosters[1:]:
+            roster.infer_head_from(rosters[0])
+        self.rosters = {roster.file: roster for roster in rosters}
+        self.files: list[RawFile] = []
+        self.unused: dict[RawFile, Note] = {}
+        self._proposals: list[IndicatorProposal] = []
+        self._member_count: IndicatorProposal | None = None
+        household_files = [plan.main, *(join.file for join in plan.household_joins)]
+        self._taken_names = {name.lower() for file in household_files for name in file.columns}
+        self._proposed_names: set[str] = set()
+        for roster in rosters:
+            new = [each for each in roster.proposals() if each.name not in self._proposed_names]
+            self._add(roster.file, new)
+        for file in long:
+            if file not in self.rosters:
+                self._add(file, items.get(file, []))
+
+    def count_members(self, households: HouseholdColumns) -> ColumnProfile | None:
+        """Add the count of members to the households' table and return it, if a roster gives it."""
+        if self._member_count is None:
             return None
-        keys = self.size.keys
-        return households.sum_up(self.size.name, keys["members"], keys["label"])
+        name, settings = self._member_count.name, self._member_count.settings
+        households.deriver.add_members(name, settings["members"], ())
+        column = ColumnProfile(name, households.table.column(name), column_topics(name))
+        return replace(column, label=settings["label"]).filter(households.rows)
 
-    def tried(self, entry: Entry, households: Households, inside: Bools) -> Entry:
-        """With what its blanks mean, and the wording of its answers."""
-        keys, reason = dict(entry.keys), entry.reason
-        if entry is not self.size:
-            codes = tuple(keys.get("missing_codes", ()))
-            households.deriver.add_members(entry.name, keys["members"], codes)
-        cells = households.table.column(entry.name)
-        column = Column(entry.name, cells, frozenset()).take(households.rows).take(inside)
-        roster = next((e for e in self.rosters.values() if e.module.title == entry.file), None)
-        if (blanks := int(column.blank.sum())) and roster is None:
-            keys["blank"], reason = "no", f"{reason}; {blanks:,} households with no row own none"
-        elif column.blank.mean() > MAX_BLANK:
-            keys["blank"], reason = OWN, f"{reason}; {blanks:,} blanks are an answer of their own"
-        if roster and (wordings := roster.wordings(entry)) and keys["kind"] != "number":
-            keys["labels"] = {
-                str(code): wordings[code] for code in column.answers if code in wordings
-            }
+    def derive(
+        self, households: HouseholdColumns, kept: Bools, size: ColumnProfile | None
+    ) -> list[IndicatorProposal]:
+        """Compute each indicator, and return its proposal completed from the values."""
+        derived = []
+        for proposal in track(self._proposals, Note("drafting.deriving")):
+            name, is_count = proposal.name, proposal is self._member_count
+            if not is_count:  # `count_members` has computed that one.
+                codes = tuple(proposal.settings.get("missing_codes", ()))
+                households.deriver.add_members(name, proposal.settings["members"], codes)
+            column = ColumnProfile(name, households.table.column(name))
+            proposal = self._complete(proposal, column.filter(households.rows).filter(kept))
+            if is_count and size and size.name != name:
+                proposal = proposal.left_out(Note("drafting.second_size", size=size.name))
+            derived.append(proposal)
+        return derived
+
+    def _complete(self, proposal: IndicatorProposal, column: ColumnProfile) -> IndicatorProposal:
+        """Add what an indicator's blanks mean and its answers' labels. A constant is left out."""
         if len(np.unique(np.nan_to_num(column.numbers))) < 2:
-            return replace(entry, reason="every household gives the same answer", used=False)
-        return replace(entry, keys=keys, reason=reason)
+            return proposal.left_out(Note("drafting.derived_constant"))
+        settings, remark = dict(proposal.settings), None
+        roster = next((r for file, r in self.rosters.items() if file.title == proposal.file), None)
+        if (blanks := int(column.blank.sum())) and roster is None:
+            settings["blank"], remark = "no", Note("drafting.no_rows_own_none", count=blanks)
+        elif column.blank.mean() > MAX_BLANK:
+            settings["blank"], remark = OWN, Note("drafting.blanks_as_answer", count=blanks)
+        if roster and (labels := roster.answer_labels(proposal)) and settings["kind"] != "number":
+            settings["labels"] = {str(c): labels[c] for c in column.answers if c in labels}
+        return replace(proposal, settings=settings, reason=join_clauses(proposal.reason, remark))
 
-    def _add(self, module: Module, entries: list[Entry]) -> None:
-        usable = [each for each in entries if not self._shadowed(each)]
+    def _add(self, file: RawFile, proposals: list[IndicatorProposal]) -> None:
+        usable = [proposal for proposal in proposals if not self._is_shadowed(proposal)]
         if not usable:
-            self.unused[module] = (
-                "an earlier file of members has columns of the same names. Rename them"
-                if entries
-                else "it has several rows a household, and no members' ages or owned items"
+            self.unused[file] = Note(
+                "drafting.shadowed" if proposals else "drafting.nothing_usable"
             )
             return
-        self.modules.append(module)
-        for entry in usable:
-            self._asked.add(entry.name)
-            named = replace(entry, name=self._free(entry.name))
-            self.entries[named.name] = named
-            self.size = named if entry.name == SIZE else self.size
+        self.files.append(file)
+        for proposal in usable:
+            self._proposed_names.add(proposal.name)
+            self._proposals.append(replace(proposal, name=self._take_free_name(proposal.name)))
+            if proposal.name == MEMBER_COUNT:
+                self._member_count = self._proposals[-1]
 
-    def _shadowed(self, entry: Entry) -> bool:
-        """A build reads the first file that has all of an indicator's columns."""
-        names = [each.name for each in read_sql(entry.keys["members"]).find_all(exp.Column)]
-        return any(all(map(module.spelling, names)) for module in self.modules)
+    def _is_shadowed(self, proposal: IndicatorProposal) -> bool:
+        """Return whether an earlier file has all its columns, so that a build would read those."""
+        names = columns_in(proposal.settings["members"])
+        return any(all(map(file.find, names)) for file in self.files)
 
-    def _free(self, name: str) -> str:
-        names = (name + (f"_{number}" if number > 1 else "") for number in range(1, 10_000))
-        free = next(each for each in names if each not in self._taken)
-        self._taken.add(free)
+    def _take_free_name(self, name: str) -> str:
+        names = chain([name], (f"{name}_{number}" for number in count(2)))
+        free = next(each for each in names if each not in self._taken_names)
+        self._taken_names.add(free)
         return free
 
 
-def _language(modules: list[Module]) -> str:
-    """Of most labels."""
-    votes = Counter(
-        language
-        for module in modules
-        for name in module.labels
-        for language in module.topics.get(name, frozenset()).intersection(LANGUAGES)
-    )
+def _commonest_language(files: list[RawFile]) -> str:
+    """Return the language of most of the labels, in which the derived questions are worded."""
+    votes = Counter(t for file in files for name in file.labels for t in file.topics.get(name, ()))
     return max(LANGUAGES, key=votes.__getitem__)

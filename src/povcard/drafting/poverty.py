@@ -1,232 +1,241 @@
-"""Welfare and the poverty lines, or else a ready poverty flag."""
+"""Propose how poverty is defined: by welfare and poverty lines, or else by a ready flag."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from povcard.core.errors import InputError, examples
 from povcard.core.limits import MAX_LINES
+from povcard.core.messages import Note
 from povcard.drafting import lines
-from povcard.drafting.columns import Column
-from povcard.drafting.figures import Figure
-from povcard.drafting.flags import Flag, Match, compare, flag_of, follows, search
-from povcard.drafting.households import Households
-from povcard.drafting.proposals import GIVEN, Options, Proposal
-from povcard.drafting.welfare import MIN_MERIT, merit, scales_of
+from povcard.drafting.amounts import Amount
+from povcard.drafting.columns import ColumnProfile
+from povcard.drafting.flags import (
+    FlagAgreement,
+    PovertyFlag,
+    measure_agreement,
+    read_flag,
+    reproduce_flag,
+)
+from povcard.drafting.households import HouseholdColumns
+from povcard.drafting.proposals import GIVEN, Proposal, UserChoices, join_clauses, join_sentences
+from povcard.drafting.welfare import WelfareBasis, WelfareCandidates, welfare_score
 from povcard.survey.study import UNFILLED
 
-FIRST_LINE = "national"
+_FIRST_LINE = "national"
 _USUAL_RATES = (0.01, 0.95)
 _NOT_NATIONAL = ("extreme", "international")
 
 
-@dataclass
-class Poverty:
-    survey: dict[str, Proposal]  # `welfare` or `poor`
-    lines: dict[str, Proposal] = field(default_factory=dict)
-    welfare: Figure | None = None  # against which leaks are judged
-    flag: Flag | None = None
-    amounts: tuple[Column, ...] = ()  # that every household needs
-    positive: tuple[Column, ...] = ()  # and that must be above zero too
+@dataclass(frozen=True)
+class PovertyDefinition:
+    """The proposals that define poverty, and the columns that they use."""
+
+    survey: dict[str, Proposal]  # The key `welfare` or `poor`.
+    lines: dict[str, Proposal]
+    welfare: Amount | None = None  # Leakage is measured against this, or else against the flag.
+    flag: PovertyFlag | None = None
+    required: tuple[ColumnProfile, ...] = ()  # Every household needs a value in these.
+    positive: tuple[ColumnProfile, ...] = ()  # Every household needs a value above zero in these.
 
 
 class PovertyFinder:
-    def __init__(self, households: Households, size: Column | None, options: Options) -> None:
-        self.households, self.options = households, options
+    """The search for welfare and lines. A poverty flag is the best evidence, and names the next."""
+
+    def __init__(
+        self, households: HouseholdColumns, size: ColumnProfile | None, choices: UserChoices
+    ) -> None:
+        self.households, self.given_poor = households, choices.poor
         self.columns = list(households.columns.values())
-        self.scales = scales_of(self.columns, size)
-        self.given = Figure(households.named(options.welfare)) if options.welfare else None
-        self.asked = [
-            Figure(households.named(each) if isinstance(each, str) else each)
-            for each in options.lines
-        ]
-        for figure in filter(None, (self.given, *self.asked)):
-            _check_amount(figure)
-        self.lines = lines.named_lines(self.columns)
-        self.flags = self._flags()
+        self.candidates = WelfareCandidates(self.columns, size)
+        self.given_welfare = self._given_amount(choices.welfare) if choices.welfare else None
+        self.given_lines = list(map(self._given_amount, choices.lines))
+        self.named_lines = lines.named_lines(self.columns)
+        self.likely_welfare = self.given_welfare or self.candidates.best_named()
+        self.flags = self._find_flags()
 
-    def poverty(self) -> Poverty:
-        """A flag is the best evidence, and the columns' words the next."""
-        if self.options.poor:
-            return self._ready(self._given_flag(self.options.poor), GIVEN)
-        asked = self.asked[:1]
-        if match := self._match(
-            asked or [*self.lines, *lines.unnamed_lines(self.columns)], not asked
-        ):
-            return self._confirmed(match)
-        known = self._match(self.lines, True) if asked else None
-        line, flag = next(iter(asked or self.lines), None), next(iter(self.flags), None)
-        welfare = self.given or (known.welfare if known else self._by_words(line))
-        if flag and not asked and not (welfare and line and self._outranks(welfare, flag)):
-            return self._ready(flag, _why_flag(flag, welfare, line))
+    def find(self) -> PovertyDefinition:
+        """Return the definition that the evidence supports best."""
+        if self.given_poor:
+            return self._define_by_flag(self._given_flag(self.given_poor), GIVEN)
+        given = self.given_lines[:1]
+        possible_lines = given or [*self.named_lines, *lines.unnamed_lines(self.columns)]
+        if agreement := self._reproduce_a_flag(possible_lines, infer=not given):
+            return self._define_by_agreement(agreement)
+        # A flag that is for another line than the user's can still identify welfare.
+        agreement = self._reproduce_a_flag(self.named_lines, infer=True) if given else None
+        line, flag = next(iter(given or self.named_lines), None), next(iter(self.flags), None)
+        welfare = self.given_welfare or (
+            agreement.welfare if agreement else self.candidates.best_named(line)
+        )
+        if flag and not given and not (welfare and line and self._outranks_flag(welfare, flag)):
+            return self._define_by_flag(flag, _flag_reason(flag, welfare, line))
         if welfare is None:
-            return self._unknown()
-        proposal = _borne_out(known) if known else self._named(welfare)
-        line = line and (line if asked else lines.in_period_of(welfare, line))
-        if line and (asked or 0 < lines.rate(welfare, line) < 1):
-            return self._measured(welfare, proposal, line, self._unconfirmed(welfare, line, flag))
-        unfilled = lines.line_to_fill(welfare, self.scales.basis(welfare), line)
-        return self._measured(welfare, proposal, None, unfilled)
+            return self._ask_for_welfare(line)
+        proposal = _confirmed_welfare(agreement) if agreement else self._assumed_welfare(welfare)
+        line = line and (line if given else lines.match_period(line, welfare))
+        if line and (given or 0 < lines.sample_poverty_rate(welfare, line) < 1):
+            first = self._assumed_line(welfare, line, flag)
+            return self._define_by_welfare(welfare, proposal, line, first)
+        first = lines.ask_for_line(welfare, self.candidates.basis(welfare), line)
+        return self._define_by_welfare(welfare, proposal, None, first)
 
-    def _flags(self) -> list[Flag]:
-        """Those that follow welfare, the national one first."""
-        welfare = self.given or self._by_words(None)
-        named = [e for e in self.households.about("poor") if not e.about("opinion", "programme")]
-        guide = welfare.column if welfare else next(iter(self.scales.amounts), None)
-        flags = [flag for each in named if (flag := flag_of(each, guide))]
+    def _given_amount(self, given: str | float) -> Amount:
+        if not isinstance(given, str):
+            return Amount(given)
+        column = self.households.resolve(given)
+        if column.is_numeric and column.n_answers:
+            return Amount(column)
+        if texts := examples(column.text_counts):
+            raise InputError("drafting.amount_is_text", column=column.name, texts=texts)
+        raise InputError("drafting.amount_is_blank", column=column.name)
+
+    def _given_flag(self, text: str) -> PovertyFlag:
+        column = self.households.resolve(text)
+        if flag := read_flag(column, next(iter(self.candidates.columns), None)):
+            return flag
+        raise InputError("drafting.not_a_flag", column=text, answers=examples(column.answers))
+
+    def _find_flags(self) -> list[PovertyFlag]:
+        """Return the columns that are named as flags and follow welfare, the national one first."""
+        welfare, money = self.likely_welfare, self.candidates.columns
+        named = [c for c in self.households.about("poor") if not c.is_about("opinion", "programme")]
+        guide = welfare.column if welfare else next(iter(money), None)
+        flags = [flag for column in named if (flag := read_flag(column, guide))]
         if welfare:
-            forms = [welfare, *map(Figure, self.scales.amounts[:10])]
-            flags = [flag for flag in flags if any(follows(flag, each.values) for each in forms)]
-        return sorted(flags, key=lambda each: each.column.about(*_NOT_NATIONAL))
+            amounts = [welfare, *map(Amount, money[:10])]
+            flags = [flag for flag in flags if any(map(flag.follows, amounts))]
+        return sorted(flags, key=lambda flag: flag.column.is_about(*_NOT_NATIONAL))
 
-    def _match(self, candidates: list[Figure], infer: bool) -> Match | None:
-        """For the first flag of the best class that any welfare and line give back."""
-        national = [each for each in self.flags if not each.column.about(*_NOT_NATIONAL)]
+    def _reproduce_a_flag(self, possible_lines: list[Amount], infer: bool) -> FlagAgreement | None:
+        """Find a welfare and a line that reproduce a national flag, or failing one, another."""
+        national = [flag for flag in self.flags if not flag.column.is_about(*_NOT_NATIONAL)]
         for flag in (national or self.flags)[:3]:
-            forms = [self.given] if self.given else self.scales.forms()
-            match = search(flag, forms, candidates, infer)
+            variants = [self.given_welfare] if self.given_welfare else self.candidates.variants()
+            agreement = reproduce_flag(flag, variants, possible_lines, infer)
             # Food poverty may rest on food spending, which is not the national measure.
-            if match and (national or not match.welfare.about("part")):
-                return match
+            if agreement and (national or not agreement.welfare.is_about("part")):
+                return agreement
         return None
 
-    def _given_flag(self, text: str) -> Flag:
-        column = self.households.named(text)
-        if flag := flag_of(column, next(iter(self.scales.amounts), None)):
-            return flag
-        raise InputError(
-            f"{text!r} does not tell the poor from the rest: it holds {examples(column.answers)}. "
-            f'Give a column of two values, or a condition: --poor "{text} = 1".'
-        )
+    def _outranks_flag(self, welfare: Amount, flag: PovertyFlag) -> bool:
+        """Return whether welfare should define poverty, although it does not reproduce the flag."""
+        # A flag in another file is usually an answer, such as being on a list of the poor.
+        elsewhere = welfare.columns[0].file != flag.column.file
+        return bool(self.given_welfare or elsewhere or flag.column.is_about(*_NOT_NATIONAL))
 
-    def _outranks(self, welfare: Figure, flag: Flag) -> bool:
-        """A flag from another module is an answer, such as being on a list, and not the measure."""
-        elsewhere = welfare.parts[0].file != flag.column.file
-        return bool(self.given or elsewhere or flag.column.about(*_NOT_NATIONAL))
-
-    def _by_words(self, line: Figure | None) -> Figure | None:
-        per_adult = bool(line and line.about("per_adult"))
-        # A line that differs between areas holds their prices, so welfare must not.
-        nominal = bool(line and line.column and line.column.width > 2 and not line.about("real"))
-
-        def fitness(column: Column) -> float:
-            wrong_basis = per_adult and column.about("per_person")
-            return merit(column.topics) - 3 * wrong_basis - 2 * (nominal and column.about("real"))
-
-        named = [each for each in self.scales.amounts if merit(each.topics) >= MIN_MERIT]
-        if not named:
-            return None
-        return self.scales.ready_form(self.scales.per_person(max(named, key=fitness), per_adult))
-
-    def _confirmed(self, match: Match) -> Poverty:
-        welfare, line, flag = match.welfare, match.line, match.flag.column
-        first = Proposal(line.text, f"With this welfare, {line.cited} gives back {flag.name}.")
-        if match.line_is_inferred:
-            check = f"the line, {line.text}, is inferred from the flag: write the official figure"
-            first = Proposal(line.text, f"It is where {flag.name} changes.", check=check)
-        if flag.about(*_NOT_NATIONAL) and not self.asked:
-            if self.lines and not self.lines[0].about(*_NOT_NATIONAL):
-                line = self.lines[0].scaled(line.scale)
-                first = self._unconfirmed(welfare, line, None)
+    def _define_by_agreement(self, agreement: FlagAgreement) -> PovertyDefinition:
+        welfare, line, flag = agreement.welfare, agreement.line, agreement.flag.column
+        reason = Note("drafting.line_confirmed", line=line.display_name, flag=flag.name)
+        first = Proposal(line.expression, reason)
+        if agreement.line_is_inferred:
+            reason = Note("drafting.line_inferred", flag=flag.name)
+            check = Note("drafting.check_inferred_line", line=line.expression)
+            first = Proposal(line.expression, reason, check=check)
+        if flag.is_about(*_NOT_NATIONAL) and not self.given_lines:
+            if self.named_lines and not self.named_lines[0].is_about(*_NOT_NATIONAL):
+                line = self.named_lines[0].with_scale(line.scale)
+                first = self._assumed_line(welfare, line, None)
             else:
-                first = replace(first, check=f"{flag.cited} may not be the national poverty line")
-        return self._measured(welfare, _borne_out(match), line, first)
+                check = Note("drafting.check_national", flag=flag.display_name)
+                first = replace(first, check=check)
+        return self._define_by_welfare(welfare, _confirmed_welfare(agreement), line, first)
 
-    def _named(self, welfare: Figure) -> Proposal:
-        reason = f"{welfare.cited} is the column most clearly named as welfare."
+    def _define_by_welfare(
+        self, welfare: Amount, proposal: Proposal, line: Amount | None, first_line: Proposal
+    ) -> PovertyDefinition:
+        """Complete the proposals for welfare and the first line, and add the further lines."""
+        rivals = [c for c in self.candidates.columns if c is not welfare.column]
+        runners_up = tuple(c.name for c in rivals if welfare_score(c.topics))[:5]
+        reason, check = proposal.reason, proposal.check
+        if (basis := self.candidates.basis(welfare)) is WelfareBasis.ADULT:
+            reason = join_sentences(reason, Note("drafting.welfare_per_adult"))
+        elif basis is WelfareBasis.HOUSEHOLD:
+            size = self.candidates.size.sql if self.candidates.size else "size"
+            quotient = f"{welfare.columns[0].sql} / {size}"
+            check = Note("drafting.check_total", welfare=welfare.expression, quotient=quotient)
+        line_columns = [c for each in (line, *self.given_lines) if each for c in each.columns]
+        return PovertyDefinition(
+            {"welfare": Proposal(proposal.value, reason, runners_up, check)},
+            self._all_lines(welfare, line, first_line),
+            welfare,
+            required=welfare.columns[:1],
+            positive=(*welfare.divisors, *line_columns),
+        )
+
+    def _define_by_flag(self, flag: PovertyFlag, reason: Note) -> PovertyDefinition:
+        check = None
+        if flag.is_guess:
+            check = Note("drafting.check_flag_meaning", flag=flag.expression)
+        elif not self.given_poor:
+            check = Note("drafting.check_flag_only", flag=flag.expression)
+        rivals = tuple(other.column.name for other in self.flags if other.column is not flag.column)
+        survey = {"poor": Proposal(flag.expression, reason, rivals[:4], check)}
+        return PovertyDefinition(survey, {}, self.likely_welfare, flag, required=(flag.column,))
+
+    def _ask_for_welfare(self, line: Amount | None) -> PovertyDefinition:
+        runners_up = tuple(column.name for column in self.candidates.columns[:6])
+        welfare = Proposal(UNFILLED, Note("drafting.fill_welfare"), runners_up)
+        first = Proposal(UNFILLED, Note("drafting.fill_any_line"))
+        if line:
+            reason = Note("drafting.line_named", line=line.display_name)
+            first = Proposal(line.expression, GIVEN if self.given_lines else reason)
+        return PovertyDefinition({"welfare": welfare}, {_FIRST_LINE: first})
+
+    def _assumed_welfare(self, welfare: Amount) -> Proposal:
+        if self.given_welfare:
+            return Proposal(welfare.expression, GIVEN)
+        reason = Note("drafting.welfare_named", welfare=welfare.display_name)
         if welfare.divisors:
-            reason += f" It is divided, as {self.scales.is_total(welfare.parts[0])}."
-        basis = self.scales.basis(welfare)
-        check = f"{welfare.text} is taken as welfare {basis}; no poverty flag confirms it"
-        return (
-            Proposal(welfare.text, GIVEN)
-            if self.given
-            else Proposal(welfare.text, reason, (), check)
-        )
+            evidence = self.candidates.evidence_of_total(welfare.columns[0])
+            reason = join_sentences(reason, Note("drafting.welfare_divided", evidence=evidence))
+        basis = self.candidates.basis(welfare).note
+        check = Note("drafting.check_welfare", welfare=welfare.expression, basis=basis)
+        return Proposal(welfare.expression, reason, check=check)
 
-    def _unconfirmed(self, welfare: Figure, line: Figure, flag: Flag | None) -> Proposal:
-        reason, check = f"{line.cited} is named as a poverty line.", None
+    def _assumed_line(self, welfare: Amount, line: Amount, flag: PovertyFlag | None) -> Proposal:
+        reason, check = Note("drafting.line_named", line=line.display_name), None
         if line.scale != (1, 1):
-            reason += " It is brought to the period of welfare."
-        if not self.asked or self.scales.basis(welfare) != "per person":
-            basis = self.scales.basis(welfare)
-            check = f"the line must be {basis}, and in the prices and period of {welfare.text}"
-        if not _USUAL_RATES[0] < (rate := lines.rate(welfare, line)) < _USUAL_RATES[1]:
-            check = f"{rate:.1%} of the sample is poor: the line may be for another period"
-        if flag and not flag.column.about(*_NOT_NATIONAL):
-            agreement = f"this welfare and line agree with {compare(flag, welfare, line).evidence}"
-            check = f"{check}; {agreement}" if check else agreement
-        return Proposal(line.text, GIVEN if self.asked else reason, check=check)
+            reason = join_sentences(reason, Note("drafting.line_scaled"))
+        basis, rate = self.candidates.basis(welfare), lines.sample_poverty_rate(welfare, line)
+        if not _USUAL_RATES[0] < rate < _USUAL_RATES[1]:
+            check = Note("drafting.check_rate", rate=rate)
+        elif not self.given_lines or basis is not WelfareBasis.PERSON:
+            check = Note("drafting.check_line_units", basis=basis.note, welfare=welfare.expression)
+        if flag and not flag.column.is_about(*_NOT_NATIONAL):
+            evidence = measure_agreement(flag, welfare, line).evidence
+            check = join_clauses(check, Note("drafting.check_agreement", flag=evidence))
+        return Proposal(line.expression, GIVEN if self.given_lines else reason, check=check)
 
-    def _measured(
-        self, welfare: Figure, proposal: Proposal, line: Figure | None, first: Proposal
-    ) -> Poverty:
-        rivals = [e for e in self.scales.amounts if e is not welfare.column and merit(e.topics)]
-        proposal = replace(proposal, runners_up=tuple(each.name for each in rivals[:5]))
-        if (basis := self.scales.basis(welfare)) == "per adult equivalent":
-            proposal = replace(proposal, reason=f"{proposal.reason} It is {basis}.")
-        elif basis == "per household":
-            size = self.scales.size.sql if self.scales.size else "size"
-            check = f"{welfare.text} seems to be a household's total. If the line is per person, "
-            proposal = replace(proposal, check=f'{check}write "{welfare.parts[0].sql} / {size}"')
-        positive = [
-            *welfare.divisors,
-            *(e for each in (line, *self.asked) if each for e in each.parts),
-        ]
-        found = self._lines(welfare, line, first)
-        return Poverty(
-            {"welfare": proposal}, found, welfare, None, welfare.parts[:1], tuple(positive)
-        )
-
-    def _lines(self, welfare: Figure, line: Figure | None, first: Proposal) -> dict[str, Proposal]:
-        found = {FIRST_LINE: first}
-        for other in self.asked[1:]:
-            found[lines.line_name(other, found)] = Proposal(other.text, GIVEN)
-        for other in self.lines[: MAX_LINES - 1] if len(found) == 1 else ():
-            if line and other.base is not line.base:
-                further = lines.further_line(welfare, line, other, self.flags)
-                found[lines.line_name(other, found)] = further
+    def _all_lines(
+        self, welfare: Amount, line: Amount | None, first: Proposal
+    ) -> dict[str, Proposal]:
+        """Return the first line, and then the user's other lines, or else the files' others."""
+        found = {_FIRST_LINE: first}
+        for other in self.given_lines[1:]:
+            found[lines.line_name(other, found)] = Proposal(other.expression, GIVEN)
+        if line and len(found) == 1:
+            for other in self.named_lines[: MAX_LINES - 1]:
+                if other.base is not line.base:
+                    further = lines.propose_further_line(welfare, line, other, self.flags)
+                    found[lines.line_name(other, found)] = further
         return found
 
-    def _ready(self, flag: Flag, reason: str) -> Poverty:
-        check = None
-        if not flag.is_sure:
-            check = f"{flag.text} is taken to mean poor"
-        elif reason != GIVEN:
-            check = (
-                f"poverty is taken from {flag.text}. With --welfare and --line, more methods run"
-            )
-        rivals = tuple(each.column.name for each in self.flags if each.column is not flag.column)
-        survey = {"poor": Proposal(flag.text, reason, rivals[:4], check)}
-        return Poverty(survey, {}, self.given or self._by_words(None), flag, (flag.column,))
 
-    def _unknown(self) -> Poverty:
-        hint = (
-            "The column of consumption or income per person. Better, run init again with "
-            "--welfare COLUMN, which also finds the columns that leak it."
-        )
-        welfare = Proposal(UNFILLED, hint, tuple(each.name for each in self.scales.amounts[:6]))
-        first = Proposal(UNFILLED, "The poverty line: a column, or a number without quotes.")
-        if line := next(iter(self.asked or self.lines), None):
-            reason = GIVEN if self.asked else f"{line.cited} is named as a poverty line."
-            first = Proposal(line.text, reason)
-        return Poverty({"welfare": welfare}, {FIRST_LINE: first})
+def _confirmed_welfare(agreement: FlagAgreement) -> Proposal:
+    welfare, line, flag = agreement.welfare, agreement.line.expression, agreement.evidence
+    name = " / ".join([welfare.display_name, *(column.name for column in welfare.divisors)])
+    reason = Note("drafting.welfare_confirmed", line=line, welfare=name, flag=flag)
+    return Proposal(welfare.expression, reason)
 
 
-def _check_amount(figure: Figure) -> None:
-    if (column := figure.column) and not (column.is_numeric and column.width):
-        held = examples(column.texts) or "only blanks"
-        raise InputError(f"{column.name!r} must be an amount, but it holds {held}.")
-
-
-def _borne_out(match: Match) -> Proposal:
-    reason = f"Against {match.line.text}, {match.welfare.cited}"
-    reason += "".join(f" over {each.name}" for each in match.welfare.divisors)
-    return Proposal(match.welfare.text, f"{reason} gives back {match.evidence}.")
-
-
-def _why_flag(flag: Flag, welfare: Figure | None, line: Figure | None) -> str:
-    reason = f"{flag.column.cited} is the file's own poverty flag. No welfare and line give it back"
+def _flag_reason(flag: PovertyFlag, welfare: Amount | None, line: Amount | None) -> Note:
+    """Explain why a flag defines poverty, with how near the likeliest welfare and line come."""
     if not (welfare and line):
-        return f"{reason}."
-    match = compare(flag, welfare, line)
-    agreed = 1 - match.wrong / max(match.compared, 1)
-    return f"{reason}: {welfare.text} against {line.text} agrees for {agreed:.1%} of households."
+        return Note("drafting.flag_used", flag=flag.column.display_name)
+    agreement = measure_agreement(flag, welfare, line)
+    return Note(
+        "drafting.flag_used_despite_line",
+        flag=flag.column.display_name,
+        welfare=welfare.expression,
+        line=line.expression,
+        share=1 - agreement.n_wrong / max(agreement.n_compared, 1),
+    )

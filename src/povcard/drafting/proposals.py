@@ -1,41 +1,41 @@
-"""What a draft is made of."""
+"""The parts of a draft: what the user settled, what is proposed, and what that implies."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
-from povcard.core.names import Names
+from povcard.core.messages import Note
+from povcard.io.options import ReadingOptions
 from povcard.survey.study import UNFILLED
 
-GIVEN = "As you asked."
-DOUBT = "check that "  # starts the part of an entry's reason that only the user can confirm
+GIVEN = Note("drafting.given")
+FILE_KEYS = ("file", "members")  # The keys of [survey] whose values are files.
 
 
 @dataclass(frozen=True)
-class Options:
-    """What the user has settled."""
+class UserChoices:
+    """The arguments of `init` that settle what would otherwise be proposed."""
 
-    id: tuple[str, ...] = ()
-    welfare: str | None = None
-    poor: str | None = None
-    lines: tuple[str | float, ...] = ()
-    size: str | None = None
-    weight: str | None = None
-    strata: tuple[str, ...] = ()
-    cluster: str | None = None
-    year: int | None = None
-    sheet: Names | None = None
-    encoding: str | None = None
-    decimal: str | None = None
+    id: tuple[str, ...]
+    welfare: str | None
+    poor: str | None
+    lines: tuple[str | float, ...]
+    size: str | None
+    weight: str | None
+    strata: tuple[str, ...]
+    cluster: str | None
+    year: int | None
+    reading: ReadingOptions
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """The value of one key of the study, or None to leave the key out."""
+    """The value proposed for a key of `[survey]` or `[lines]`. Its fields are keys of the JSON."""
 
-    value: Any
-    reason: str
+    value: Any  # None leaves the key out, and UNFILLED leaves it to the user.
+    reason: Note | None
     runners_up: tuple[str, ...] = ()
-    check: str | None = None  # what only the user can confirm
+    check: Note | None = None  # What only the user can confirm.
 
     @property
     def is_unfilled(self) -> bool:
@@ -43,46 +43,78 @@ class Proposal:
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A line of `[indicators]`; a comment, if it is left out."""
+class IndicatorProposal:
+    """A line of `[indicators]`, which is written as a comment if it is not included."""
 
     name: str
     file: str
-    keys: dict[str, Any]
-    reason: str
-    used: bool = True
+    settings: dict[str, Any]  # The keys of its table in the study, such as `kind`.
+    reason: Note
+    included: bool = True
+    check: Note | None = None  # What only the user can confirm.
+    kind_is_guess: bool = False
+
+    def left_out(self, reason: Note) -> "IndicatorProposal":
+        return replace(self, reason=reason, included=False)
 
 
 @dataclass(frozen=True)
-class Implied:
-    """What the choices imply, so that a wrong one shows at once."""
+class ImpliedFigures:
+    """The totals and poverty rates that a draft implies. Its fields are keys of the JSON."""
 
     sample: int
-    households: float | None  # None without weights that add up to a population
+    households: float | None  # None if no weights add up to a population.
     population: float | None
     mean_size: float | None
-    rates: dict[str, float] = field(default_factory=dict)  # by line; of people, if there is a size
-    household_rates: dict[str, float] = field(default_factory=dict)
+    rates: dict[str, float]  # By line. These are shares of people if the size is known.
+    household_rates: dict[str, float]
 
 
 @dataclass(frozen=True)
 class StudyDraft:
+    """Everything that is proposed for a study, before it is put into words."""
+
     survey: dict[str, Proposal]
     lines: dict[str, Proposal]
-    entries: list[Entry]
-    files: dict[str, str]  # what became of each
-    warnings: list[str]
-    implied: Implied | None = None
+    indicators: list[IndicatorProposal]
+    files: dict[str, Note]  # How each file was used.
+    reading_notes: list[Note]  # The rows and sheets that the readers passed over.
+    warnings: list[Note]
+
+    @property
+    def proposals(self) -> list[Proposal]:
+        return [*self.survey.values(), *self.lines.values()]
+
+    @property
+    def survey_choices(self) -> dict[str, Proposal]:
+        """Return the proposals for `[survey]`, except those that list the files."""
+        return {key: each for key, each in self.survey.items() if key not in FILE_KEYS}
+
+    @property
+    def checks(self) -> list[Note]:
+        """Return the warnings, and then what the user must confirm about each proposal."""
+        return [*self.warnings, *(each.check for each in self.proposals if each.check)]
 
     def sections(self) -> dict[str, dict[str, Any]]:
-        """As `Study` takes them, without what is still to be filled in."""
+        """Return the arguments of `Study`, without what is still to be filled in."""
         survey, lines = (
-            {key: e.value for key, e in part.items() if e.value is not None and not e.is_unfilled}
-            for part in (self.survey, self.lines)
+            {key: p.value for key, p in section.items() if p.value not in (None, UNFILLED)}
+            for section in (self.survey, self.lines)
         )
+        # A study takes welfare and lines only together.
         if not lines:
             survey.pop("welfare", None)
         if "welfare" not in survey and "poor" not in survey:
             lines = {}
-        indicators = {each.name: each.keys for each in self.entries if each.used}
+        indicators = {each.name: each.settings for each in self.indicators if each.included}
         return {"survey": survey, "lines": lines, "indicators": indicators}
+
+
+def join_clauses(*clauses: Note | None) -> Note:
+    """Make one note of several clauses, with semicolons between them. None is skipped."""
+    return reduce(lambda a, b: Note("drafting.clauses", first=a, second=b), filter(None, clauses))
+
+
+def join_sentences(*sentences: Note | None) -> Note:
+    """Make one note of several sentences. None is skipped."""
+    return Note("drafting.sentences", sentences=list(filter(None, sentences)))

@@ -1,163 +1,183 @@
-"""Indicators from a file with a row for each member."""
+"""Propose indicators from a roster, which is a file with a row for each member."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from povcard.drafting.columns import MAX_ANSWERS, Column, sql_name, sql_value
-from povcard.drafting.keywords import question
-from povcard.drafting.modules import Module
-from povcard.drafting.proposals import DOUBT, Entry
+from povcard.core.messages import Note
+from povcard.drafting.candidate_keys import Key
+from povcard.drafting.columns import MAX_ANSWERS, ColumnProfile
+from povcard.drafting.keywords import question_label
+from povcard.drafting.proposals import IndicatorProposal, join_clauses
+from povcard.drafting.raw_files import RawFile
+from povcard.drafting.sql import sql_name, sql_value
 from povcard.io.cells import Scalar
 from povcard.stats.arrays import Bools
 
-SIZE = "n_members"
+MEMBER_COUNT = "n_members"
 _TOPICS = ("age", "sex", "relation", "resident", "literate", "education")
-_AGES = {"n_children": "< 15", "n_young_children": "< 6", "n_elderly": ">= 65"}
+_AGE_GROUPS = {"n_children": "< 15", "n_young_children": "< 6", "n_elderly": ">= 65"}
 
 
-def is_roster(module: Module) -> bool:
-    """A form's repeat that asks for an age lists people, even if it does not ask their sex."""
-    is_of_people = module.about("sex") or (module.parents is not None and not module.about("item"))
-    return bool(module.about("member_id", "relation") or (module.about("age") and is_of_people))
+def is_roster(file: RawFile) -> bool:
+    """Return whether a long file lists people."""
+    # A form's repeat that asks for an age lists people, even if it does not ask their sex.
+    about = file.names_about
+    is_of_people = about("sex") or (file.parents is not None and not about("item"))
+    return bool(about("member_id", "relation") or (about("age") and is_of_people))
 
 
 @dataclass(frozen=True)
-class _Test:
+class _MemberFilter:
+    """A condition in SQL that selects some members, such as the women, and the reason for it."""
+
     sql: str
-    reason: str
+    reason: Note | None = None
+    is_guess: bool = False  # If so, the reason asks the user to check it.
     rows: Bools | None = None
 
 
 class Roster:
-    def __init__(self, module: Module, key: tuple[str, ...], language: str) -> None:
-        self.module, self.language = module, language
-        self.ids = module.ids(key)
-        self.columns = module.profiles([name for name in module.about(*_TOPICS) if name not in key])
-        self.living = np.ones(len(self.ids), bool)
-        self.resident = self._resident()
-        self.age = self._first("age", 0.85, lambda e: e.is_numeric and 50 <= e.distinct[-1] <= 125)
-        self.female, self.head = self._female(), self._head()
-        # Unlike a module that is put only to adults, or to those at school.
-        youngest = 2 if module.parents is None else 6  # A form's repeat often has few rows.
-        self.lists_everyone = bool(self.head or (self.age and self.age.distinct[0] < youngest))
+    """A file of people, with the columns that tell their age, sex, residence and relationship."""
 
-    def find_head_by(self, main: "Roster") -> None:
-        """A module on schooling has no relationships, but the head is usually member 1."""
+    def __init__(self, file: RawFile, key: Key, language: str) -> None:
+        self.file, self.language, self.ids = file, language, file.ids(key)
+        self.columns = file.profiles([n for n in file.names_about(*_TOPICS) if n not in key])
+        self.is_resident = np.ones(len(self.ids), bool)
+        self.resident = self._find_residents()
+        self.age = self._find("age", 0.85, lambda c: c.is_numeric and 50 <= c.distinct[-1] <= 125)
+        self.female, self.head = self._find_women(), self._find_head()
+        # A file that covers only adults, or only pupils, has no heads or no infants.
+        infant = 2 if file.parents is None else 6  # A form's repeat often has few rows.
+        self.lists_everyone = bool(self.head or (self.age and self.age.distinct[0] < infant))
+
+    def infer_head_from(self, main: "Roster") -> None:
+        """Take member 1 as the head, if this file has no relationships and the main one agrees."""
         if self.head or not main.head or main.head.rows is None:
             return
-        for number in main.module.profiles(main.module.about("member_id")):
-            name = self.module.spelling(number.name)
-            if name and (share := (number.numbers[main.head.rows] == 1).mean()) >= 0.95:
-                reason = f"{name} = 1 is taken as the head, as it is in {share:.0%} of households"
-                self.head = _Test(f"{sql_name(name)} = 1", reason)
+        for number in main.file.profiles(main.file.names_about("member_id")):
+            name = self.file.find(number.name)
+            if name and (share := float((number.numbers[main.head.rows] == 1).mean())) >= 0.95:
+                reason = Note("drafting.head_is_first", column=name, share=share)
+                self.head = _MemberFilter(f"{sql_name(name)} = 1", reason)
                 return
 
-    def entries(self) -> Iterator[Entry]:
+    def proposals(self) -> Iterator[IndicatorProposal]:
+        """Yield each indicator for which the file has the columns."""
         if self.lists_everyone:
-            yield self._entry(SIZE, "number", self._rows("COUNT(*)"), "the rows of each household")
-            yield from self._by_age()
+            yield self._propose(MEMBER_COUNT, reason=Note("drafting.member_count"))
+            yield from self._age_proposals()
         if self.head and self.female:
-            women = self._rows("COUNT(*)", self.head.sql, self.female.sql)
-            reason = f"{self.head.reason}; {self.female.reason}"
-            yield self._entry("head_female", "yes_no", f"{women} > 0", reason)
-        if literate := self._first("literate", 0.4, lambda each: each.yes_and_no is not None):
-            test = f"{literate.sql} = {sql_value((literate.yes_and_no or (1, 0))[0])}"
-            yield self._entry("n_literate", "number", self._rows("COUNT(*)", test), literate.cited)
-        yield from self._by_schooling()
+            yield self._propose("head_female", [self.head, self.female], kind="yes_no")
+        literate = self._find("literate", 0.4, lambda column: column.yes_and_no is not None)
+        if literate and literate.yes_and_no:
+            reason = Note("drafting.from_column", column=literate.display_name)
+            can_read = _MemberFilter(literate.sql_is_in(literate.yes_and_no[0]), reason)
+            yield self._propose("n_literate", [can_read])
+        yield from self._schooling_proposals()
 
-    def _by_age(self) -> Iterator[Entry]:
+    def answer_labels(self, proposal: IndicatorProposal) -> dict[Scalar, str]:
+        """Return the labels of the codes that an indicator passes on from a member's column."""
+        for column in self.columns:
+            if proposal.settings["members"].startswith(f"MAX({column.sql})") and column.is_labelled:
+                return {answer: column.answer_label(answer) for answer in column.answers}
+        return {}
+
+    def _age_proposals(self) -> Iterator[IndicatorProposal]:
         if (age := self.age) is None:
             return
-        codes: dict[str, Any] = {"missing_codes": age.public_codes} if age.public_codes else {}
-        reason = f"{age.cited} is the age"
-        for name, bound in _AGES.items():
-            count = self._rows("COUNT(*)", f"{age.sql} {bound}")
-            yield self._entry(name, "number", count, reason, **codes)
+        reason = Note("drafting.age_column", column=age.display_name)
+        for name, bound in _AGE_GROUPS.items():
+            yield self._propose(name, [_MemberFilter(f"{age.sql} {bound}", reason)], age)
         if self.female:
-            count = self._rows("COUNT(*)", self.female.sql, f"{age.sql} >= 15")
-            yield self._entry("n_women", "number", count, self.female.reason, **codes)
+            yield self._propose("n_women", [self.female, _MemberFilter(f"{age.sql} >= 15")], age)
         if self.head:
-            oldest = self._rows(f"MAX({age.sql})", self.head.sql)
-            yield self._entry("head_age", "number", oldest, self.head.reason, **codes)
+            yield self._propose("head_age", [self.head], age, f"MAX({age.sql})")
 
-    def _by_schooling(self) -> Iterator[Entry]:
-        level = self._first(
-            "education", 0.3, lambda e: e.is_numeric and 3 <= e.width <= MAX_ANSWERS
+    def _schooling_proposals(self) -> Iterator[IndicatorProposal]:
+        level = self._find(
+            "education", 0.3, lambda c: c.is_numeric and 3 <= c.n_answers <= MAX_ANSWERS
         )
         if level is None:
             return
-        keys: dict[str, Any] = {"missing_codes": level.public_codes} if level.public_codes else {}
-        in_years = level.about("measure") and not level.is_labelled
-        highest = f"MAX({level.sql})"
+        in_years, highest = level.is_about("measure") and not level.is_labelled, f"MAX({level.sql})"
+        reason = Note("drafting.from_column", column=level.display_name)
         if self.head:
-            kind, text = "number" if in_years else "choice", self._rows(highest, self.head.sql)
-            yield self._entry(
-                "head_education", kind, text, f"{level.cited}; {self.head.reason}", **keys
-            )
-        elif not level.meaning("other"):
-            reason = f"{level.cited}; a higher code is taken as more schooling"
+            kind = "number" if in_years else "choice"
+            yield self._propose("head_education", [self.head], level, highest, kind, reason)
+        elif not level.answers_about("other"):
             kind = "number" if in_years else "ordered"
-            yield self._entry("best_education", kind, self._rows(highest), reason, **keys)
+            reason = join_clauses(reason, Note("drafting.higher_is_more_schooling"))
+            yield self._propose("best_education", [], level, highest, kind, reason)
 
-    def wordings(self, entry: Entry) -> dict[Scalar, str]:
-        """The labels of the codes that a derived answer passes on."""
-        passed = (e for e in self.columns if entry.keys["members"].startswith(f"MAX({e.sql})"))
-        column = next(passed, None)
-        if column is None or not column.is_labelled:
-            return {}
-        return {each: column.wording(each) for each in column.answers}
+    def _propose(
+        self,
+        name: str,
+        filters: Sequence[_MemberFilter] = (),
+        column: ColumnProfile | None = None,
+        aggregate: str = "COUNT(*)",
+        kind: str = "number",
+        reason: Note | None = None,
+    ) -> IndicatorProposal:
+        """Aggregate the residents who pass the filters. `column` gives the missing codes."""
+        filters = [*filters, self.resident] if self.resident else filters
+        where = " AND ".join(each.sql for each in filters)
+        sql = f"{aggregate} FILTER (WHERE {where})" if where else aggregate
+        settings: dict[str, Any] = {
+            "kind": kind,
+            "members": f"{sql} > 0" if kind == "yes_no" else sql,
+            "label": question_label(name, self.language),
+        }
+        if column and (codes := column.quotable(column.missing_codes)):
+            settings["missing_codes"] = codes
+        reason = join_clauses(reason, *(each.reason for each in filters))
+        check = next((each.reason for each in filters if each.is_guess), None)
+        return IndicatorProposal(name, self.file.title, settings, reason, check=check)
 
-    def _entry(self, name: str, kind: str, text: str, reason: str, **keys: Any) -> Entry:
-        if self.resident:
-            reason += f"; {self.resident.reason}"
-        keys = {"kind": kind, "members": text, "label": question(name, self.language), **keys}
-        return Entry(name, self.module.title, keys, reason)
+    def _find(
+        self, topic: str, min_answered: float, fits: Callable[[ColumnProfile], bool]
+    ) -> ColumnProfile | None:
+        """Return the first column on the topic that fits, and that enough residents answer."""
+        found = (c for c in self.columns if c.is_about(topic) and c.n_answers > 1)
+        answered = (c for c in found if (c.codes >= 0)[self.is_resident].mean() >= min_answered)
+        return next(filter(fits, answered), None)
 
-    def _rows(self, aggregate: str, *tests: str) -> str:
-        tests += (self.resident.sql,) if self.resident else ()
-        return f"{aggregate} FILTER (WHERE {' AND '.join(tests)})" if tests else aggregate
-
-    def _first(self, topic: str, least: float, fits: Callable[[Column], bool]) -> Column | None:
-        """The first column on the topic that enough members answer."""
-        found = (each for each in self.columns if each.about(topic) and each.width > 1)
-        return next(
-            (e for e in found if (e.codes >= 0)[self.living].mean() >= least and fits(e)), None
-        )
-
-    def _resident(self) -> _Test | None:
-        """A panel's roster keeps those who have left; new members are often blank."""
-        column = self._first("resident", 0.3, lambda each: each.yes_and_no is not None)
+    def _find_residents(self) -> _MemberFilter | None:
+        """Find who still lives in the household, since a panel's roster keeps those who left."""
+        column = self._find("resident", 0.3, lambda column: column.yes_and_no is not None)
         if column is None or column.yes_and_no is None:
             return None
         yes, no = column.yes_and_no
-        left = column.holds([no])
+        left = column.is_in(no)
         if left.mean() > 0.4 or self.ids.filter(~left).n_unique() < 0.97 * self.ids.n_unique():
-            return None  # it asks about something else
-        self.living = ~left
+            return None  # So many noes mean that it asks about something else.
+        self.is_resident = ~left
+        # New members are often blank.
         value = f"COALESCE({column.sql}, {sql_value(yes)})" if column.blank.any() else column.sql
-        return _Test(f"{value} <> {sql_value(no)}", f"without those whom {column.name} rules out")
+        reason = Note("drafting.residents_only", column=column.name)
+        return _MemberFilter(f"{value} <> {sql_value(no)}", reason)
 
-    def _female(self) -> _Test | None:
-        if (sex := self._first("sex", 0.85, lambda each: each.width == 2)) is None:
+    def _find_women(self) -> _MemberFilter | None:
+        if (sex := self._find("sex", 0.85, lambda column: column.n_answers == 2)) is None:
             return None
-        if len(named := sex.meaning("female")) == 1:
-            return _Test(f"{sex.sql} = {sql_value(named[0])}", f"{sex.name} tells the women")
+        if len(female := sex.answers_about("female")) == 1:
+            return _MemberFilter(sex.sql_is_in(*female), Note("drafting.women", column=sex.name))
         if sex.answers == [1, 2] and not sex.is_labelled:
-            return _Test(f"{sex.sql} = 2", f"{DOUBT}{sex.name} = 2 is a woman")
+            reason = Note("drafting.check_woman", column=sex.name)
+            return _MemberFilter(sex.sql_is_in(2), reason, is_guess=True)
         return None
 
-    def _head(self) -> _Test | None:
-        """The answer that nearly every household has exactly once."""
-        column = self._first("relation", 0.85, lambda each: each.width <= MAX_ANSWERS)
+    def _find_head(self) -> _MemberFilter | None:
+        """Find the relationship that nearly every household has exactly once."""
+        column = self._find("relation", 0.85, lambda column: column.n_answers <= MAX_ANSWERS)
         if column is None:
             return None
-        for answer in dict.fromkeys([*column.meaning("head"), *column.answers[:3]]):
-            theirs = self.ids.filter(pl.Series(column.holds([answer]) & self.living))
-            if theirs.is_unique().sum() > 0.9 * self.ids.n_unique():
-                sql = f"{column.sql} = {sql_value(answer)}"
-                return _Test(sql, f"{sql} is the head", column.holds([answer]) & self.living)
+        for answer in dict.fromkeys([*column.answers_about("head"), *column.answers[:3]]):
+            rows = column.is_in(answer) & self.is_resident
+            if self.ids.filter(pl.Series(rows)).is_unique().sum() > 0.9 * self.ids.n_unique():
+                sql = column.sql_is_in(answer)
+                return _MemberFilter(sql, Note("drafting.head_condition", sql=sql), rows=rows)
         return None

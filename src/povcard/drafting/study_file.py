@@ -1,122 +1,186 @@
-"""A draft as the text of a study file, with each reason as a comment."""
+"""Word a draft as a study file, with each reason as a comment.
 
-import json
+tomlkit writes the keys and values line by line. One document would be slow for a wide survey, since
+it searches the whole table for each key added, and it cannot hold a line that is commented out.
+"""
+
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from hashlib import sha256
 from textwrap import wrap
 from typing import Any
 
-from povcard.drafting.proposals import Entry, Implied, Proposal, StudyDraft
+import tomlkit
+from tomlkit.items import Item
+
+from povcard.core.messages import Note, tr
+from povcard.drafting.proposals import ImpliedFigures, IndicatorProposal, Proposal, StudyDraft
 from povcard.methods.table import METHODS
 from povcard.survey.study import UNFILLED
 
+# This marks the drafts of every release, so it is never reworded or translated.
 _STAMP = "# Drafted by povcard init, which replaces this file only until you edit it. "
+# TOML allows some of these in a string, but an editor would hide them or break the line there.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
-_CARD = f"""[card]
-# method = "joint"       # or {", ".join(name for name in METHODS if name != "joint")}
-# questions = 10
-# target = 0.15          # the share to be eligible; the poverty rate if absent"""
 
 
-def study_text(draft: StudyDraft) -> str:
-    head = [f"{name}: {fate}." for name, fate in draft.files.items()]
-    head += [*implied_sentences(draft.implied), *(f"CHECK: {each}." for each in draft.warnings)]
-    parts = ["\n".join(line for each in head for line in _comment(each))]
-    parts += _section("survey", draft.survey)
-    parts += _section("lines", draft.lines) if draft.lines else []
-    parts += [_CARD, *_indicators(draft.entries)]
-    body = "\n\n".join(parts) + "\n"
-    return f"{_STAMP}{_digest(body)}\n{body}"
+def study_text(draft: StudyDraft, implied: ImpliedFigures) -> str:
+    """Return the text of the study file. Its first line holds a checksum of the rest."""
+    checks = check_lines(draft.reading_notes, draft.warnings)
+    header = [*file_lines(draft), *implied_lines(implied)]
+    header += [tr("CHECK: {check}", check=check) for check in checks]
+    blocks = [
+        "\n".join(line for text in header for line in _comment_lines(text)),
+        _section("survey", draft.survey),
+        _section("lines", draft.lines),
+        _card_section(),
+        *_indicator_blocks(draft.indicators),
+    ]
+    body = "\n\n".join(filter(None, blocks)) + "\n"
+    return f"{_stamp(body)}\n{body}"
 
 
 def is_unedited(text: str) -> bool:
-    """Whether the text is a draft just as it was written."""
+    """Return whether the text is a draft just as it was written."""
     stamp, _, body = text.partition("\n")
-    return stamp == _STAMP + _digest(body)
+    return stamp == _stamp(body)
 
 
-def implied_sentences(implied: Implied | None) -> list[str]:
-    if implied is None:
-        return []
-    sample = f"The sample of {implied.sample:,} households"
+def file_lines(draft: StudyDraft) -> list[str]:
+    """Say how each file was used."""
+    return [tr("{file}: {use}.", file=file, use=use) for file, use in draft.files.items()]
+
+
+def check_lines(reading_notes: list[Note], checks: list[Note]) -> list[str]:
+    """Word the readers' notes, which are sentences, and the checks, which are clauses."""
+    return [*map(str, reading_notes), *(tr("{check}.", check=check) for check in checks)]
+
+
+def implied_lines(implied: ImpliedFigures) -> list[str]:
+    """Word the population and the poverty rates that a draft implies."""
+    figures: dict[str, Any] = {"n": implied.sample, "homes": implied.households}
     if implied.households is None:
-        said = [f"{sample} has no weights that add up to a population."]
+        text = tr(
+            "The sample of {n:households} has no weights that add up to a population.", **figures
+        )
+    elif implied.population:
+        text = tr(
+            "The sample of {n:households} stands for {homes:,.0f} households and {people:,.0f} "
+            "people.",
+            people=implied.population,
+            **figures,
+        )
     else:
-        people = f" and {implied.population:,.0f} people" if implied.population else ""
-        said = [f"{sample} stands for {implied.households:,.0f} households{people}."]
+        text = tr("The sample of {n:households} stands for {homes:,.0f} households.", **figures)
     if implied.mean_size:
-        said[0] += f" The mean size is {implied.mean_size:.1f}."
-    for name, rate in implied.rates.items():
-        people = f"{rate:.1%} of people and " if implied.mean_size else ""
-        which = f" by the line {name}" if len(implied.rates) > 1 else ""
-        said.append(f"Poor{which}: {people}{implied.household_rates[name]:.1%} of households.")
-    return said
+        text += " " + tr("The mean size is {size:.1f}.", size=implied.mean_size)
+    return [text, *(_rate_line(implied, line) for line in implied.rates)]
 
 
-def toml_value(value: Any) -> str:
+def toml_value(value: Any, unwrap_single: bool = False) -> str:
+    """Write a value as TOML on one line. With `unwrap_single`, a list of one becomes its item."""
+    if unwrap_single and isinstance(value, list | tuple) and len(value) == 1:
+        value = value[0]
+    return _escape_controls(_inline_item(value).as_string())
+
+
+def _inline_item(value: Any) -> Item:
     if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_key(k)} = {toml_value(v)}" for k, v in value.items()) + " }"
+        table = tomlkit.inline_table().add(tomlkit.ws(" "))
+        table.update({key: _inline_item(each) for key, each in value.items()})
+        return table.add(tomlkit.ws(" "))
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(toml_value, value))}]"
-    # JSON's strings and numbers are TOML's too, but for a few characters.
-    text = json.dumps(value, ensure_ascii=False)
+        array = tomlkit.array()
+        array.extend(map(_inline_item, value))
+        return array
+    scalar: Item = tomlkit.item(value)
+    return scalar
+
+
+def _toml_key(name: str) -> str:
+    return _escape_controls(tomlkit.key(name).as_string())
+
+
+def _escape_controls(text: str) -> str:
     return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-def _section(name: str, proposals: dict[str, Proposal]) -> list[str]:
-    blocks = ["\n".join(_proposal(key, each)) for key, each in proposals.items()]
-    return [f"[{name}]\n{blocks[0]}", *blocks[1:]]
+def _comment(text: object) -> str:
+    """Write a comment on one line. A line break in a user's label must not end the comment."""
+    return tomlkit.comment(_CONTROL.sub(" ", str(text))).as_string().rstrip("\n")
 
 
-def _proposal(key: str, proposal: Proposal) -> list[str]:
-    reason, value = proposal.reason, proposal.value
+def _comment_lines(text: str) -> list[str]:
+    lines = wrap(_CONTROL.sub(" ", text), 98, break_long_words=False, break_on_hyphens=False)
+    return list(map(_comment, lines))
+
+
+def _stamp(body: str) -> str:
+    return _STAMP + sha256(body.encode()).hexdigest()[:12]
+
+
+def _rate_line(implied: ImpliedFigures, line: str) -> str:
+    people, homes = implied.rates[line], implied.household_rates[line]
+    if implied.mean_size:
+        rates = tr(
+            "{people:.1%} of people and {homes:.1%} of households", people=people, homes=homes
+        )
+    else:
+        rates = tr("{homes:.1%} of households", homes=homes)
+    if len(implied.rates) > 1:
+        return tr("Poor by the line {line}: {rates}.", line=line, rates=rates)
+    return tr("Poor: {rates}.", rates=rates)
+
+
+def _section(name: str, proposals: dict[str, Proposal]) -> str:
+    blocks = ["\n".join(_proposal_lines(key, each)) for key, each in proposals.items()]
+    return f"[{name}]\n" + "\n\n".join(blocks) if blocks else ""
+
+
+def _proposal_lines(name: str, proposal: Proposal) -> list[str]:
+    key, reason = _toml_key(name), str(proposal.reason or "")
     if proposal.runners_up:
-        reason += f" Runners-up: {', '.join(proposal.runners_up)}."
-    if proposal.is_unfilled:  # on one line, which a build repeats
-        return [f"{_key(key)} = {toml_value(value)}  # {_one_line(reason)}"]
-    lines = _comment(reason) + (_comment(f"CHECK: {proposal.check}.") if proposal.check else [])
-    if value is None:
-        return [*lines, f"# {_key(key)} ="]
-    single = isinstance(value, list | tuple) and len(value) == 1
-    return [*lines, f"{_key(key)} = {toml_value(value[0] if single else value)}"]
+        reason += " " + tr("Runners-up: {names}.", names=proposal.runners_up)
+    if proposal.is_unfilled:  # The hint goes on the same line, which the error of a build quotes.
+        return [f"{key} = {toml_value(UNFILLED)}  {_comment(reason)}"]
+    lines = _comment_lines(reason)
+    if proposal.check:
+        lines += _comment_lines(tr("CHECK: {check}.", check=proposal.check))
+    if proposal.value is None:
+        return [*lines, _comment(f"{key} =")]
+    return [*lines, f"{key} = {toml_value(proposal.value, unwrap_single=True)}"]
 
 
-def _indicators(entries: list[Entry]) -> list[str]:
-    head = "[indicators]             # the only columns that a card may use"
-    if not any(each.used for each in entries):
-        hint = "No column can be an indicator. Add a file of housing or assets, and run init again."
-        head += f"\nindicator = {toml_value(UNFILLED)}  # {hint}"
-    blocks = [head]
-    for used, title in (
-        (True, "From {}"),
-        (False, "Left out of {}. To use one, remove its first #."),
-    ):
-        by_file: dict[str, list[str]] = {}
-        for entry in entries:
-            if entry.used == used:
-                by_file.setdefault(entry.file, []).append(_entry(entry))
-        for file, lines in by_file.items():
-            blocks.append("\n".join([*_comment(title.format(file)), *lines]))
-    return blocks
+def _card_section() -> str:
+    methods = _comment(tr("or {methods}", methods=[name for name in METHODS if name != "joint"]))
+    target = _comment(tr("the share to be eligible; the poverty rate if absent"))
+    return (
+        f'[card]\n# method = "joint"       {methods}\n'
+        f"# questions = 10\n# target = 0.15          {target}"
+    )
 
 
-def _entry(entry: Entry) -> str:
-    line = _key(entry.name) + (f" = {toml_value(entry.keys)}" if entry.keys else "")
-    return f"{'' if entry.used else '# '}{line}  # {_one_line(entry.reason)}"
-
-
-def _key(name: str) -> str:
-    return name if re.fullmatch("[A-Za-z0-9_-]+", name) else toml_value(name)
-
-
-def _comment(text: str) -> list[str]:
-    lines = wrap(_one_line(text), 98, break_long_words=False, break_on_hyphens=False)
-    return [f"# {line}" for line in lines]
-
-
-def _one_line(text: str) -> str:
-    return _CONTROL.sub(" ", text)
-
-
-def _digest(body: str) -> str:
-    return sha256(body.encode()).hexdigest()[:12]
+def _indicator_blocks(indicators: list[IndicatorProposal]) -> Iterator[str]:
+    """Yield the heading, each file's indicators, and then each file's columns that are left out."""
+    included: dict[str, list[str]] = defaultdict(list)
+    left_out: dict[str, list[str]] = defaultdict(list)
+    for each in indicators:
+        line = _toml_key(each.name) + (f" = {toml_value(each.settings)}" if each.settings else "")
+        line += f"  {_comment(each.reason)}"
+        if each.included:
+            included[each.file].append(line)
+        else:
+            left_out[each.file].append(_comment(line))
+    heading = "[indicators]             " + _comment(tr("the only columns that a card may use"))
+    if not included:
+        hint = tr(
+            "No column can be an indicator. Add a file of housing or assets, and run init again."
+        )
+        heading += f"\nindicator = {toml_value(UNFILLED)}  {_comment(hint)}"
+    yield heading
+    for file, lines in included.items():
+        yield "\n".join(_comment_lines(tr("From {file}", file=file)) + lines)
+    for file, lines in left_out.items():
+        title = tr("Left out of {file}. To use one, remove its first #.", file=file)
+        yield "\n".join(_comment_lines(title) + lines)

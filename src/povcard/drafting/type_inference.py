@@ -1,160 +1,173 @@
-"""An indicator's kind, its missing codes, what its blanks mean, and its direction."""
+"""Infer an indicator's kind, its missing codes, what its blanks mean, and its direction."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from povcard.core.errors import counted
-from povcard.drafting.columns import MAX_ANSWERS, Column
-from povcard.drafting.keywords import unnumbered
-from povcard.drafting.leaks import Leaks
-from povcard.drafting.screening import is_tick
+from povcard.core.messages import Note
+from povcard.drafting.columns import MAX_ANSWERS, ColumnProfile
+from povcard.drafting.keywords import strip_numbering
+from povcard.drafting.leakage import LeakageDetector
+from povcard.drafting.proposals import IndicatorProposal, join_clauses
 from povcard.io.cells import Scalar, key
 from povcard.methods.steps.candidates import MAX_BLANK
 from povcard.scoring.matching import numbers_in_labels
-from povcard.stats.arrays import Bools
 from povcard.survey.indicator_spec import OWN
 
-_MAX_CODES = 15  # unlabelled values that may be a list of answers
+_MAX_CODES = 15  # Up to this many unlabelled values are taken as codes, and not as a count.
 
 
-@dataclass
-class Verdict:
-    keys: dict[str, Any]
-    reasons: list[str] = field(default_factory=list)
-    is_guess: bool = False  # the file does not say what the codes mean
+class _InferredKind(NamedTuple):
+    """The kind of an indicator, with the settings that go with it and the reason for it."""
+
+    settings: dict[str, Any]
+    reason: Note
+    is_guess: bool = False  # Whether the file leaves unsaid what the codes mean.
 
 
-def judge(column: Column, neighbours: list[Column], leaks: Leaks | None) -> Verdict:
-    """`neighbours` are questions one of which may be why it was skipped."""
-    verdict = _kind(column, leaks)
-    keys, kind = verdict.keys, verdict.keys["kind"]
-    if label := unnumbered(column.label):
-        keys["label"] = label
-    if kind == "multiple":
-        return verdict
-    if column.about("asset") and kind in ("yes_no", "number"):
-        keys["direction"] = "richer"
-        verdict.reasons.append("an asset")
-    if codes := column.public_codes[:MAX_ANSWERS]:
-        keys["missing_codes"] = codes
-        verdict.reasons.append(", ".join(_why_missing(column, code) for code in codes[:4]))
-    _blanks(column, neighbours, verdict)
-    return verdict
+class _SkipRule(NamedTuple):
+    """A filter question, and those of its answers after which another question is not asked."""
+
+    question: ColumnProfile
+    answers: list[Scalar]
+
+    @property
+    def skips_on_no(self) -> bool:
+        if self.question.yes_and_no:
+            return self.answers == [self.question.yes_and_no[1]]
+        return self.question.n_answers == 2 and self.answers == [2]
 
 
-def kind_of(column: Column) -> dict[str, Any]:
-    """Enough for a line that the user may want after all."""
-    label = {"label": unnumbered(column.label)} if column.label else {}
-    return _kind(column, None).keys | label if column.width else {"kind": "number"}
+def infer_indicator(
+    column: ColumnProfile, neighbours: list[ColumnProfile], leakage: LeakageDetector | None
+) -> IndicatorProposal:
+    """Propose a column as an indicator. One of its `neighbours` may explain why it has blanks."""
+    settings, reason, is_guess = _infer_kind(column, leakage)
+    reasons = [reason]
+    if label := strip_numbering(column.label):
+        settings["label"] = label
+    if settings["kind"] != "multiple":
+        if column.is_about("asset") and settings["kind"] in ("yes_no", "number"):
+            settings["direction"] = "richer"
+            reasons.append(Note("drafting.asset"))
+        if codes := column.quotable(column.missing_codes)[:MAX_ANSWERS]:
+            settings["missing_codes"] = codes
+            reasons += [_explain_missing_code(column, code) for code in codes[:4]]
+        if "blank" not in settings and column.blank_in_file.any():
+            blank, reason = _infer_blank(column, settings["kind"], neighbours)
+            settings |= {} if blank is None else {"blank": blank}
+            reasons.append(reason)
+    reason = join_clauses(*reasons)
+    return IndicatorProposal(column.name, column.file, settings, reason, kind_is_guess=is_guess)
 
 
-def is_ladder(column: Column, leaks: Leaks | None) -> bool:
-    """Levels of schooling, whose codes rise with welfare."""
-    if not column.about("education") or not column.is_numeric or column.meaning("other"):
-        return False
-    if leaks is None or column.width < 3:
-        return False
-    spread = np.cov(np.arange(column.width), leaks.means(column), aweights=column.counts, ddof=0)
-    return bool(spread[0, 1] > 0.8 * np.sqrt(spread[0, 0] * spread[1, 1]))
+def basic_settings(column: ColumnProfile) -> dict[str, Any]:
+    """Return the kind and label of a column that is left out, in case the user wants it."""
+    label = {"label": strip_numbering(column.label)} if column.label else {}
+    return _infer_kind(column, None).settings | label if column.n_answers else {"kind": "number"}
 
 
-def _kind(column: Column, leaks: Leaks | None) -> Verdict:
+def _infer_kind(column: ColumnProfile, leakage: LeakageDetector | None) -> _InferredKind:
+    n = column.n_answers
     if column.is_multiple:
-        return Verdict({"kind": "multiple"}, ["several choices, each a yes or no of its own"])
-    if is_tick(column):
-        keys = {"kind": "yes_no", "yes": column.answers[0], "blank": "no"}
-        return Verdict(keys, ["one mark or a blank, so a blank is taken as no"])
+        return _InferredKind({"kind": "multiple"}, Note("drafting.kind_multiple"))
+    if column.is_checkbox:
+        settings = {"kind": "yes_no", "yes": column.answers[0], "blank": "no"}
+        return _InferredKind(settings, Note("drafting.kind_checkbox"))
+    if column.yes_and_no == (1, 0):
+        return _InferredKind({"kind": "yes_no"}, Note("drafting.kind_dummy"))
     if pair := column.yes_and_no:
-        said = {} if pair == (1, 0) else {"yes": pair[0]}
-        return Verdict({"kind": "yes_no", **said}, ["yes or no" if said else "0 or 1"])
-    listed = f"{column.width} answers"
+        return _InferredKind({"kind": "yes_no", "yes": pair[0]}, Note("drafting.kind_yes_no"))
     if column.order and not column.is_numeric:
-        order = [each for each in column.order if each not in column.missing_codes]
-        return Verdict({"kind": "ordered", "order": order}, [f"{listed} in the frame's own order"])
+        order = [answer for answer in column.order if answer not in column.missing_codes]
+        return _InferredKind({"kind": "ordered", "order": order}, Note("drafting.kind_order", n=n))
     if not column.is_numeric:
-        return Verdict({"kind": "choice"}, [f"{listed} in words"])
-    if numbers_in_labels(column.value_labels) and not column.about("place"):
-        return Verdict({"kind": "ordered"}, ["codes whose labels are other numbers"])
-    if column.is_labelled:
-        if is_ladder(column, leaks):
-            return Verdict({"kind": "ordered"}, [f"{listed}: levels whose codes rise with welfare"])
-        return Verdict({"kind": "choice"}, [f"{listed} with labels"])
-    return _unlabelled(column, leaks)
+        return _InferredKind({"kind": "choice"}, Note("drafting.kind_text", n=n))
+    if numbers_in_labels(column.value_labels) and not column.is_about("place"):
+        return _InferredKind({"kind": "ordered"}, Note("drafting.kind_number_labels"))
+    if not column.is_labelled:
+        return _infer_unlabelled_kind(column, leakage)
+    if _is_schooling_level(column, leakage):
+        return _InferredKind({"kind": "ordered"}, Note("drafting.kind_levels", n=n))
+    return _InferredKind({"kind": "choice"}, Note("drafting.kind_labelled", n=n))
 
 
-def _unlabelled(column: Column, leaks: Leaks | None) -> Verdict:
-    unworded = "codes without labels: word them with `labels`"
+def _infer_unlabelled_kind(column: ColumnProfile, leakage: LeakageDetector | None) -> _InferredKind:
+    n = column.n_answers
     if not column.is_whole:
-        return Verdict({"kind": "number"}, ["it has fractions"])
-    if column.about("count"):
-        return Verdict({"kind": "number"}, ["named as a count"])
-    if column.width == 2 and column.answers == [1, 2] and column.about("asset"):
-        means = leaks.means(column) if leaks else None
-        if means is not None and means[0] > means[1]:
-            reason = "1 is taken as yes, as those households are richer"
-            return Verdict({"kind": "yes_no", "yes": 1}, [reason], is_guess=True)
-    most_codes = 9 if column.about("measure") else MAX_ANSWERS
-    if column.width == 2 or (column.about("category", "place") and column.width <= most_codes):
-        return Verdict({"kind": "choice"}, [unworded], is_guess=True)
-    if column.about("measure", "size", "livestock", "asset", "age"):
-        return Verdict({"kind": "number"}, ["named as a count or a measure"])
-    if column.width <= MAX_ANSWERS and is_ladder(column, leaks):
-        return Verdict({"kind": "ordered"}, [f"levels that rise with welfare; {unworded}"], True)
-    if column.width <= _MAX_CODES and column.distinct[0] >= 1:
-        reason = 'few values, taken as codes; if it is a count, write kind = "number"'
-        return Verdict({"kind": "choice"}, [reason], is_guess=True)
-    reason = 'taken as a count; if these are codes, write kind = "choice"'
-    return Verdict({"kind": "number"}, [reason], is_guess=column.width <= MAX_ANSWERS)
+        return _InferredKind({"kind": "number"}, Note("drafting.kind_fractions"))
+    if column.is_about("count"):
+        return _InferredKind({"kind": "number"}, Note("drafting.kind_count"))
+    if leakage and n == 2 and column.answers == [1, 2] and column.is_about("asset"):
+        with_one, with_two = leakage.mean_by_answer(column)
+        if with_one > with_two:
+            return _InferredKind({"kind": "yes_no", "yes": 1}, Note("drafting.guess_yes"), True)
+    max_codes = 9 if column.is_about("measure") else MAX_ANSWERS
+    if n == 2 or (column.is_about("category", "place") and n <= max_codes):
+        return _InferredKind({"kind": "choice"}, Note("drafting.guess_choice"), True)
+    if column.is_about("measure", "size", "livestock", "asset", "age"):
+        return _InferredKind({"kind": "number"}, Note("drafting.kind_measure"))
+    if n <= MAX_ANSWERS and _is_schooling_level(column, leakage):
+        return _InferredKind({"kind": "ordered"}, Note("drafting.guess_levels"), True)
+    if n <= _MAX_CODES and column.distinct[0] >= 1:
+        return _InferredKind({"kind": "choice"}, Note("drafting.guess_codes"), True)
+    return _InferredKind({"kind": "number"}, Note("drafting.guess_count"), n <= MAX_ANSWERS)
 
 
-def _why_missing(column: Column, code: Scalar) -> str:
+def _is_schooling_level(column: ColumnProfile, leakage: LeakageDetector | None) -> bool:
+    """Return whether a numeric column holds levels of schooling whose codes rise with welfare."""
+    if leakage is None or column.n_answers < 3:
+        return False
+    if not column.is_about("education") or column.answers_about("other"):
+        return False
+    means = leakage.mean_by_answer(column)
+    cov = np.cov(np.arange(column.n_answers), means, aweights=column.counts, ddof=0)
+    return bool(cov[0, 1] > 0.8 * np.sqrt(cov[0, 0] * cov[1, 1]))
+
+
+def _explain_missing_code(column: ColumnProfile, code: Scalar) -> Note:
     if key(code) in column.value_labels:
-        return f'{code} is "{column.wording(code)}"'
-    return f'"{code}" is no answer' if isinstance(code, str) else f"{code} lies far from the rest"
+        return Note("drafting.missing_by_label", code=code, label=column.answer_label(code))
+    is_text = isinstance(code, str)
+    return Note("drafting.missing_text" if is_text else "drafting.missing_outlier", code=code)
 
 
-def _blanks(column: Column, neighbours: list[Column], verdict: Verdict) -> None:
-    present = np.ones(len(column.blank), bool) if column.absent is None else ~column.absent
-    count = int((column.blank & present).sum())
-    if not count or "blank" in verdict.keys:
-        return
-    share, gate = (column.codes < 0).mean(), _gate(column, neighbours, present)
-    countable = verdict.keys["kind"] == "number" and column.distinct[0] >= 0
-    countable &= column.about("asset", "livestock") or (
-        column.about("count") and not column.about("measure")
+def _infer_blank(
+    column: ColumnProfile, kind: str, neighbours: list[ColumnProfile]
+) -> tuple[Scalar | None, Note]:
+    """Return the indicator's `blank` setting, or None if it should have none, and the reason."""
+    count, rule = int(column.blank_in_file.sum()), _find_skip_rule(column, neighbours)
+    are_many = (column.codes < 0).mean() > MAX_BLANK
+    if not (rule or are_many):
+        return None, Note("drafting.blanks_unexplained", n=count)
+    is_count = column.is_about("count") and not column.is_about("measure")
+    counts_things = kind == "number" and (is_count or column.is_about("asset", "livestock"))
+    mean_zero = counts_things and (
+        rule.skips_on_no and column.distinct[0] >= 0 if rule else column.distinct[0] > 0
     )
-    why = counted(count, "blank")
-    if gate and (skipping := [each for each in gate[1] if not gate[0].is_free_text(each)]):
-        why += f", where {gate[0].name} is {' or '.join(map(gate[0].wording, skipping[:3]))},"
-    if countable and (_says_no(*gate) if gate else column.distinct[0] > 0 and share > MAX_BLANK):
-        verdict.keys["blank"] = 0
-        verdict.reasons.append(f"{why} are taken as none")
-    elif gate or share > MAX_BLANK:
-        verdict.keys["blank"] = OWN
-        verdict.reasons.append(f"{why} are an answer of their own")
+    if rule and (answers := rule.question.quotable(rule.answers)):
+        reason = Note(
+            "drafting.skipped_as_zero" if mean_zero else "drafting.skipped_as_answer",
+            n=count,
+            question=rule.question.name,
+            answers=list(map(rule.question.answer_label, answers[:3])),
+        )
     else:
-        verdict.reasons.append(f"{why} with no clear cause")
+        code = "drafting.blanks_as_zero" if mean_zero else "drafting.blanks_as_answer"
+        reason = Note(code, count=count)
+    return 0 if mean_zero else OWN, reason
 
 
-def _says_no(gate: Column, answers: list[Scalar]) -> bool:
-    if gate.yes_and_no:
-        return answers == [gate.yes_and_no[1]]
-    return gate.width == 2 and answers == [2]
-
-
-def _gate(
-    column: Column, neighbours: list[Column], present: Bools
-) -> tuple[Column, list[Scalar]] | None:
-    """A question whose answers tell who was asked this one, and the answers that skip it."""
-    blank = column.blank & present
+def _find_skip_rule(column: ColumnProfile, neighbours: list[ColumnProfile]) -> _SkipRule | None:
+    """Find a question whose answers account for nearly all of the column's blanks."""
+    blank = column.blank_in_file
     if (count := blank.sum()) < 5:
         return None
     for other in neighbours:
-        if other.file != column.file or not 2 <= other.width <= MAX_ANSWERS:
+        if other.file != column.file or not 2 <= other.n_answers <= MAX_ANSWERS:
             continue
-        skipped = np.bincount(other.codes[blank] + 1, minlength=other.width + 1)[1:]
-        if (whole := skipped > 0.95 * other.counts).any() and skipped[whole].sum() > 0.9 * count:
-            return other, [other.answers[at] for at in np.flatnonzero(whole)]
+        blanks_by_answer = np.bincount(other.codes[blank] + 1, minlength=other.n_answers + 1)[1:]
+        skips = blanks_by_answer > 0.95 * other.counts
+        if blanks_by_answer[skips].sum() > 0.9 * count:
+            return _SkipRule(other, [other.answers[at] for at in np.flatnonzero(skips)])
     return None

@@ -1,17 +1,18 @@
-"""Which columns could be welfare, and what must be done to one to make it per person."""
+"""Find the columns that could be welfare, and what each must be divided by to be per person."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from enum import Enum
 
 import numpy as np
 
-from povcard.drafting.columns import Column
-from povcard.drafting.figures import Figure, alike, median
+from povcard.core.messages import Note
+from povcard.drafting.amounts import Amount, median, nearly_equal
+from povcard.drafting.columns import ColumnProfile
 from povcard.drafting.keywords import Topics
 
-MIN_MERIT = 3  # of a column that is taken for welfare on its words alone
-_KINDS = {"welfare": 8, "spending": 6, "income": 3}
-# A total can be divided by the size, but prices often cannot be undone.
+_MIN_SCORE = 3  # A column needs this score to be taken as welfare on its name and label alone.
+_KIND_SCORES = {"welfare": 8, "spending": 6, "income": 3}
+# Real prices earn more than being per person: a total can be divided, but often not deflated.
 _BONUSES = {"official": 3, "total": 1.5, "real": 1.4, "per_person": 1, "per_adult": 0.8}
 _NOT_WELFARE = {"line", "rank", "weight", "deflator", "not_amount", "household_id", "position"}
 _MAX_TRIED = 25
@@ -19,85 +20,103 @@ _MAX_TRIED = 25
 _TOTAL_ELASTICITY = 0.2
 
 
-def merit(topics: Topics) -> float:
-    """How much a column's words suggest all of a household's consumption or income."""
-    kind = max(worth * (each in topics) for each, worth in _KINDS.items())
+class WelfareBasis(Enum):
+    """Whom an amount of welfare is for. Each value is the code of the message that says so."""
+
+    PERSON = "drafting.per_person"
+    ADULT = "drafting.per_adult"
+    HOUSEHOLD = "drafting.per_household"
+
+    @property
+    def note(self) -> Note:
+        return Note(self.value)
+
+
+def welfare_score(topics: Topics) -> float:
+    """Score how strongly a column's topics suggest all of a household's consumption or income."""
+    kind = max(score * (topic in topics) for topic, score in _KIND_SCORES.items())
     if not kind or topics & _NOT_WELFARE:
         return 0
-    bonus = sum(worth for each, worth in _BONUSES.items() if each in topics)
+    bonus = sum(score for topic, score in _BONUSES.items() if topic in topics)
     if "part" in topics:
         return (kind + bonus) / 6
-    return kind + bonus if bonus or "welfare" in topics else MIN_MERIT + kind / 10
+    return kind + bonus if bonus or "welfare" in topics else _MIN_SCORE + kind / 10
 
 
-def _amounts(columns: Iterable[Column]) -> list[Column]:
-    """Columns that look like money and that nearly all households have, the likeliest first."""
-    found = [
-        each
-        for each in columns
-        if not each.topics & _NOT_WELFARE and each.is_numeric and not each.is_labelled
-        if each.width >= min(len(each.cells) / 5, 12 if merit(each.topics) else 100)
-        if (each.numbers > 0).mean() > 0.7
-        if merit(each.topics) or np.nanmean(each.numbers) > 1.03 * median(each.numbers)
-    ]
-    return sorted(found, key=lambda each: (-merit(each.topics), -median(each.numbers)))
+class WelfareCandidates:
+    """The columns that could be welfare, with the size, scales and deflators to divide by."""
 
+    def __init__(self, columns: list[ColumnProfile], size: ColumnProfile | None) -> None:
+        divisors = [
+            c
+            for c in columns
+            if c.is_about("equivalents", "deflator") and c.is_numeric and c.n_answers > 1
+            if c.positive_share > 0.8 and median(c.numbers) < 1000
+        ]
+        scales = [c for c in divisors if c.is_about("equivalents") and median(c.numbers) < 25]
+        self.size, self.equivalents = size, scales[:2]
+        self.deflators = [column for column in divisors if column.is_about("deflator")][:3]
+        self.columns = _money_columns(column for column in columns if column is not size)
 
-@dataclass(frozen=True)
-class Scales:
-    """What a household's total can be divided by."""
+    def best_named(self, line: Amount | None = None) -> Amount | None:
+        """Return the column that is most clearly named as welfare, on the basis of the line."""
+        per_adult = bool(line and line.is_about("per_adult"))
+        # A line that differs between areas holds their prices, so welfare must not be deflated.
+        nominal = line and line.column and line.column.n_answers > 2 and not line.is_about("real")
 
-    size: Column | None
-    equivalents: list[Column]
-    deflators: list[Column]
-    amounts: list[Column]
+        def score(column: ColumnProfile) -> float:
+            wrong_basis = per_adult and column.is_about("per_person")
+            wrong_prices = bool(nominal) and column.is_about("real")
+            return welfare_score(column.topics) - 3 * wrong_basis - 2 * wrong_prices
 
-    def is_total(self, column: Column) -> str | None:
-        """The sign that an amount is the whole household's."""
-        if column.about("per_person", "per_adult"):
+        named = [column for column in self.columns if welfare_score(column.topics) >= _MIN_SCORE]
+        if not named:
             return None
-        for other in self.amounts[:_MAX_TRIED] if self.size else ():
-            if alike(Figure(other).over(self.size).values, column.numbers):
-                return None
-        slope = self._elasticity(column)
+        best = max(named, key=score)
+        divisor = self.equivalents[0] if per_adult and self.equivalents else self.size
+        if divisor is None or not self.evidence_of_total(best):
+            return Amount(best)
+        # Another column may already hold the quotient.
+        quotient = Amount(best, (divisor,))
+        same = (c for c in self.columns[:_MAX_TRIED] if nearly_equal(c.numbers, quotient.values))
+        return next(map(Amount, same), quotient)
+
+    def variants(self) -> Iterator[Amount]:
+        """Yield each way to make welfare from the columns, the simplest first."""
+        columns = self.columns[:_MAX_TRIED]
+        divisors = [self.size, *self.equivalents] if self.size else self.equivalents
+        totals = [column for column in columns if self.size and self.evidence_of_total(column)]
+        others = [column for column in columns if column not in totals]
+        for deflator in (None, *self.deflators):
+            yield from (Amount(column).divided_by(deflator) for column in others)
+            for divisor in divisors:
+                yield from (Amount(column, (divisor,)).divided_by(deflator) for column in totals)
+        yield from map(Amount, totals)
+        for divisor in divisors:
+            yield from (Amount(column, (divisor,)) for column in others)
+
+    def basis(self, welfare: Amount) -> WelfareBasis:
+        if welfare.is_about("per_adult") or any(c in self.equivalents for c in welfare.divisors):
+            return WelfareBasis.ADULT
+        undivided = self.size not in welfare.divisors and welfare.column
+        is_total = undivided and self.evidence_of_total(undivided)
+        return WelfareBasis.HOUSEHOLD if is_total else WelfareBasis.PERSON
+
+    def evidence_of_total(self, column: ColumnProfile) -> Note | None:
+        """Return why an amount seems to be the whole household's, or None if it does not."""
+        if column.is_about("per_person", "per_adult"):
+            return None
+        per_head = (Amount(other).divided_by(self.size) for other in self.columns[:_MAX_TRIED])
+        if self.size and any(nearly_equal(each.values, column.numbers) for each in per_head):
+            return None
+        slope = self._size_elasticity(column)
         if slope is not None and slope > _TOTAL_ELASTICITY:
-            return "it rises with the household's size"
-        if (slope is None or slope > -0.1) and column.about("per_household", "total"):
-            return "it is named as a total"
+            return Note("drafting.total_by_elasticity")
+        if (slope is None or slope > -0.1) and column.is_about("per_household", "total"):
+            return Note("drafting.total_by_name")
         return None
 
-    def per_person(self, column: Column, per_adult: bool) -> Figure:
-        divisor = self.equivalents[0] if per_adult and self.equivalents else self.size
-        return Figure(column).over(divisor if self.is_total(column) else None)
-
-    def forms(self) -> Iterator[Figure]:
-        """Each way to make welfare of the columns, the plainest first."""
-        columns = self.amounts[:_MAX_TRIED]
-        heads = [self.size, *self.equivalents] if self.size else self.equivalents
-        totals = [each for each in columns if self.size and self.is_total(each)]
-        for deflator in (None, *self.deflators):
-            yield from (Figure(each).over(deflator) for each in columns if each not in totals)
-            for head in heads:
-                yield from (Figure(each).over(head).over(deflator) for each in totals)
-        yield from map(Figure, totals)
-        for head in heads:
-            yield from (Figure(each).over(head) for each in columns if each not in totals)
-
-    def basis(self, figure: Figure) -> str:
-        by_adult = figure.about("per_adult") or any(e in self.equivalents for e in figure.divisors)
-        if by_adult:
-            return "per adult equivalent"
-        undivided = self.size not in figure.divisors and figure.column
-        return "per household" if undivided and self.is_total(undivided) else "per person"
-
-    def ready_form(self, figure: Figure) -> Figure:
-        """A column that already holds the quotient, if there is one."""
-        if not figure.divisors:
-            return figure
-        same = (each for each in self.amounts[:_MAX_TRIED] if alike(each.numbers, figure.values))
-        return next(map(Figure, same), figure)
-
-    def _elasticity(self, column: Column) -> float | None:
+    def _size_elasticity(self, column: ColumnProfile) -> float | None:
         if self.size is None:
             return None
         known = (column.numbers > 0) & (self.size.numbers > 0)
@@ -107,15 +126,15 @@ class Scales:
         return float(size @ np.log(column.numbers[known]) / (size @ size))
 
 
-def scales_of(columns: list[Column], size: Column | None) -> Scales:
-    positive = [
-        each
-        for each in columns
-        if each.about("equivalents", "deflator") and each.is_numeric and each.width > 1
-        if (each.numbers > 0).mean() > 0.8 and median(each.numbers) < 1000
+def _money_columns(columns: Iterable[ColumnProfile]) -> list[ColumnProfile]:
+    """Return the columns that look like money and that most households have, likeliest first."""
+    found = [
+        c
+        for c in columns
+        if not c.topics & _NOT_WELFARE and c.is_numeric and not c.is_labelled
+        if c.n_answers >= min(len(c.cells) / 5, 12 if welfare_score(c.topics) else 100)
+        if c.positive_share > 0.7
+        # Money is skewed to the right.
+        if welfare_score(c.topics) or np.nanmean(c.numbers) > 1.03 * median(c.numbers)
     ]
-    equivalents = [e for e in positive if e.about("equivalents") and median(e.numbers) < 25]
-    deflators = [each for each in positive if each.about("deflator")]
-    return Scales(
-        size, equivalents[:2], deflators[:3], _amounts(e for e in columns if e is not size)
-    )
+    return sorted(found, key=lambda c: (-welfare_score(c.topics), -median(c.numbers)))
