@@ -8,7 +8,7 @@ from povcard.card.card import Card, GroupCard
 from povcard.card.labels import answer_label, number_label, question_label
 from povcard.card.question import Question
 from povcard.core.messages import Note
-from povcard.methods.steps.totals import full_totals, points_by_question
+from povcard.methods.steps.totals import Totals, points_by_question
 from povcard.survey.survey import Survey
 
 
@@ -24,9 +24,9 @@ class DisqualifyingAnswer:
     share_of_poor: float
 
 
-def disqualifying_answers(card: Card, survey: Survey) -> list[DisqualifyingAnswer]:
+def disqualifying_answers(card: Card, totals: Totals, survey: Survey) -> list[DisqualifyingAnswer]:
     """Return a row for each question that has an answer with which nobody can be eligible."""
-    totals, weight, poor = full_totals(card, survey), survey.design_for().weight, survey.poor
+    weight, poor = survey.design_for().weight, survey.poor
     groups, found = card.group_question, []
     for index, sheet in enumerate(card.sheets):
         group = answer_label(groups, groups.answers[index]) if groups else None

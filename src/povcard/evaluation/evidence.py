@@ -15,6 +15,7 @@ from povcard.evaluation.validation import Basis, Validation
 from povcard.methods.build import BuiltCard
 from povcard.methods.steps.cutoffs import CutoffChoice
 from povcard.methods.steps.draft import SelectionStep
+from povcard.methods.steps.totals import Totals, full_totals
 from povcard.stats.design import Estimate
 from povcard.survey.card_settings import CardSettings
 
@@ -101,17 +102,20 @@ def make_headline(
     )
 
 
-def card_evidence(card: Card, validation: Validation, share: float) -> Evidence:
+def card_evidence(
+    card: Card, validation: Validation, share: float, totals: Totals | None = None
+) -> Evidence:
     """Compute the tables that apply to any card. `share` is the share that it makes eligible."""
     survey = validation.survey
+    totals = totals or full_totals(card, survey)
     by = [card.by.column] if card.by and survey.table.find(card.by.column) else []
     return Evidence(
-        tradeoff_table(card, validation) if card.lines or not card.by else [],
+        tradeoff_table(card, totals, validation) if card.lines or not card.by else [],
         accuracy.calibration_bins(validation),
         accuracy.by_depth(validation),
         accuracy.by_group(validation, list(dict.fromkeys([*by, *survey.study.report.groups]))),
         accuracy.by_line(validation),
-        disqualifying_answers(card, survey),
+        disqualifying_answers(card, totals, survey),
         dict(Counter(validation.predictions.problem).most_common()),
         sensitivity.concealment_effects(card, validation, share),
         summarise_data(survey),
@@ -127,7 +131,8 @@ def build_evidence(built: BuiltCard, validation: Validation, settings: CardSetti
         )
         for part, draft in zip(built.parts, built.drafts, strict=True)
     ]
-    evidence = card_evidence(card, validation, share)
+    # Stop rules may reorder the questions, and then the totals of the build do not fit the card.
+    evidence = card_evidence(card, validation, share, None if card.has_stops else built.totals)
     account = replace(evidence.account, indicators=summarise_indicators(built))
     evidence = replace(evidence, account=account, selection=selection)
     if not validation.held_out:

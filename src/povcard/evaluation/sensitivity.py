@@ -1,17 +1,20 @@
 """How accuracy changes with a card's length, with a card for each group, and with hidden assets."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
 from povcard.card.card import Card
 from povcard.card.question import Question
 from povcard.core.messages import Note
+from povcard.core.parallel import parallel_map
 from povcard.core.progress import track
 from povcard.evaluation.paired_coverage import bootstrap_coverage
-from povcard.evaluation.validation import Validation, validate
-from povcard.methods.build import apply_cutoff
+from povcard.evaluation.validation import Predictions, Validation, predict, ranks_by_score, validate
+from povcard.methods.build import apply_cutoff, build_card
 from povcard.stats.design import Estimate
 from povcard.stats.roc import coverage_at
 from povcard.survey.card_settings import CardSettings
@@ -56,45 +59,51 @@ def coverage_by_length(
     asked = [each.judgement for each in validation.survey.indicators.values()]
     asked = [spec for spec in asked if spec.cost > 0]
     min_length = max(sum(spec.always for spec in asked), 1)
-    lengths = {min(length, len(asked)) for length in LENGTHS}
-    own = _coverage_at_length(validation, share)
-    rows = [own]
-    for length in sorted(each for each in lengths if each >= min_length):
+    lengths = sorted(n for n in {min(each, len(asked)) for each in LENGTHS} if n >= min_length)
+    own = _coverage_at_length(validation, validation.cards, validation.predictions, share)
+
+    def run(task: tuple[int, int]) -> list[tuple[Card, Predictions]]:
+        """Test one fold's new cards of one length: the full one and the short one, as needed."""
+        length, index = task
+        fold, built, cards = validation.folds[index], validation.built[index], []
         changes = {"questions": length, "average_questions": None, "stops": None}
-        plain, full = settings.model_copy(update=changes), validation
+        plain = settings.model_copy(update=changes)
         if length != own.questions or own.short:
-            full = validate(validation.survey, plain, validation.folds)
-            rows.append(_coverage_at_length(full, share))
+            built = build_card(fold.train, plain, None, fold.samples)
+            cards.append(built.card)
         if length / 2 >= min_length and length / 2 != settings.average_questions:
             halved = plain.model_copy(update={"average_questions": length / 2})
-            rows.append(_coverage_at_length(_with_stops(full, halved), share))
+            cards.append(apply_cutoff(built.full, fold.train, built.totals, halved)[0])
+        is_only = len(validation.folds) == 1
+        return [(card, predict(card, fold.test, ranks_by_score(card, is_only))) for card in cards]
+
+    # The longest cards go first, so that no core is left with a long one at the end.
+    folds, rows = range(len(validation.folds)), [own]
+    tasks = list(product(reversed(lengths), folds))
+    done = dict(
+        zip(tasks, parallel_map(run, tasks, Note("evaluation.trying_lengths")), strict=True)
+    )
+    for length in lengths:
+        for tested in zip(*(done[length, index] for index in folds), strict=True):
+            cards, by_fold = zip(*tested, strict=True)
+            predictions = Predictions.concatenate(by_fold)
+            rows.append(_coverage_at_length(validation, cards, predictions, share))
     # A survey with few useful indicators gives the same card for several lengths.
     distinct = [replace(row, delivered=row == own) for row in dict.fromkeys(reversed(rows))]
     return sorted(distinct, key=lambda row: (row.short, row.mean_asked))
 
 
-def _with_stops(full: Validation, settings: CardSettings) -> Validation:
-    """Give each fold's card stop rules. Its questions and points stay, so nothing is refitted."""
-    cards = tuple(
-        apply_cutoff(built.full, fold.train, built.totals, settings)[0]
-        for built, fold in zip(full.built, full.folds, strict=True)
-    )
-    return replace(full, cards=cards, built=())
-
-
-def _coverage_at_length(validation: Validation, share: float) -> CoverageAtLength:
+def _coverage_at_length(
+    validation: Validation, cards: Sequence[Card], predictions: Predictions, share: float
+) -> CoverageAtLength:
+    weight = validation.design.weight
     return CoverageAtLength(
-        short=any(card.has_stops for card in validation.cards),
-        questions=float(np.mean([s.length for card in validation.cards for s in card.sheets])),
-        mean_asked=validation.predictions.mean_asked(validation.design.weight),
-        coverage=_coverage(validation, share),
+        short=any(card.has_stops for card in cards),
+        questions=float(np.mean([sheet.length for card in cards for sheet in card.sheets])),
+        mean_asked=predictions.mean_asked(weight),
+        coverage=coverage_at(predictions.risk, validation.test.poor, weight, share),
         delivered=False,
     )
-
-
-def _coverage(validation: Validation, share: float) -> float:
-    risk = validation.predictions.risk
-    return coverage_at(risk, validation.test.poor, validation.design.weight, share)
 
 
 def selection_frequencies(card: Card, validation: Validation) -> list[SelectionFrequency]:
@@ -123,11 +132,12 @@ def concealment_effects(
     poor, weight, effects = validation.test.poor, validation.design.weight, []
     for names, hidden in track(cases, Note("evaluation.hiding_assets")):
         cards = tuple(_with_hidden(each, hidden) for each in validation.cards)
-        concealed = replace(validation, cards=cards)
-        eligible = concealed.predictions.eligible
+        concealed = replace(validation, cards=cards, by_fold=()) if hidden else validation
+        eligible, risk = concealed.predictions.eligible, concealed.predictions.risk
         exclusion = float(weight @ (~eligible & ~poor)) / (float(weight @ ~poor) or np.nan)
         targeted = float(np.average(eligible, weights=weight))
-        effects.append(ConcealmentEffect(names, targeted, exclusion, _coverage(concealed, share)))
+        coverage = coverage_at(risk, poor, weight, share)
+        effects.append(ConcealmentEffect(names, targeted, exclusion, coverage))
     return effects
 
 

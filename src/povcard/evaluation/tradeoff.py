@@ -11,7 +11,7 @@ from povcard.evaluation.accuracy import share_among
 from povcard.evaluation.validation import Validation
 from povcard.methods.steps.cutoffs import Cutoffs, all_cutoffs, choose_cutoff
 from povcard.methods.steps.lookup import look_up
-from povcard.methods.steps.totals import full_totals
+from povcard.methods.steps.totals import Totals, full_totals
 from povcard.stats.arrays import Floats, Ints
 from povcard.stats.design import Estimate
 from povcard.stats.disclosure import is_too_small
@@ -36,13 +36,14 @@ class TradeoffRow:
     target: float | None  # the `share` for which `povcard.cutoff` gives this row, if any does
 
 
-def tradeoff_table(card: Card, validation: Validation) -> list[TradeoffRow]:
+def tradeoff_table(card: Card, totals: Totals, validation: Validation) -> list[TradeoffRow]:
     """Return a row for each cut-off, or for evenly spaced ones if there are too many.
 
     Each fold's points have their own scale, so each fold uses its own cut-off for the same share.
     Stop rules belong to the card's own cut-off, so all other rows are for the full interview.
     """
-    options, entry_shares = _cutoffs(card, validation.survey), _entry_shares(validation)
+    options = _cutoffs(card, totals, validation.survey)
+    entry_shares = _entry_shares(validation) if validation.held_out else options.entry_share(totals)
     own_cutoffs = np.array([sheet.cutoff for sheet in card.sheets])
     own_row = int((options.scores <= own_cutoffs).all(axis=1).sum()) - 1
     design, poor = validation.design, validation.test.poor
@@ -82,16 +83,16 @@ def _target_for(options: Cutoffs, row: int) -> float | None:
     return None
 
 
-def _cutoffs(card: Card, survey: Survey) -> Cutoffs:
-    return all_cutoffs(card, full_totals(card, survey), survey.poor, survey.design_for().weight)
+def _cutoffs(card: Card, totals: Totals, survey: Survey) -> Cutoffs:
+    return all_cutoffs(card, totals, survey.poor, survey.design_for().weight)
 
 
 def _entry_shares(validation: Validation) -> Floats:
     """Return the least share targeted at which each test household is eligible in its fold."""
     return np.concatenate(
         [
-            _cutoffs(card, fold.train).entry_share(full_totals(card, fold.test))
-            for card, fold in zip(validation.cards, validation.folds, strict=True)
+            _cutoffs(b.card, b.totals, fold.train).entry_share(full_totals(b.card, fold.test))
+            for b, fold in zip(validation.built, validation.folds, strict=True)
         ]
     )
 

@@ -1,5 +1,6 @@
 """Cross-validation: build cards on some clusters, and score the households of the others."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -40,6 +41,20 @@ class Predictions:
     risk: Floats  # highest for the poorest, and comparable across folds; -inf if unscored
     problem: list[str]  # one reason for each unscored household
 
+    @classmethod
+    def concatenate(cls, parts: Sequence["Predictions"]) -> "Predictions":
+        """Join the predictions of several folds, in their order."""
+        return cls(
+            np.concatenate([part.eligible for part in parts]),
+            np.concatenate([part.asked for part in parts]),
+            {
+                line: np.concatenate([part.likelihoods[line] for part in parts])
+                for line in parts[0].likelihoods
+            },
+            np.concatenate([part.risk for part in parts]),
+            [problem for part in parts for problem in part.problem],
+        )
+
     @property
     def scored(self) -> Bools:
         return self.risk > -np.inf
@@ -74,6 +89,7 @@ class Validation:
     folds: tuple[Fold, ...]
     cards: tuple[Card, ...]
     built: tuple[BuiltCard, ...] = ()
+    by_fold: tuple[Predictions, ...] = ()  # Without these, the cards are scored when first needed.
 
     @property
     def held_out(self) -> bool:
@@ -96,21 +112,17 @@ class Validation:
 
     @cached_property
     def predictions(self) -> Predictions:
-        # One card's scores rank more finely than its likelihoods, but two cards' do not compare.
+        if self.by_fold:
+            return Predictions.concatenate(self.by_fold)
         first = self.cards[0]
-        by_score = all(card is first for card in self.cards) and not (first.by or first.has_stops)
+        by_score = ranks_by_score(first, is_only_card=all(card is first for card in self.cards))
         pairs = zip(self.cards, self.folds, strict=True)
-        folds = [predict(card, fold.test, by_score) for card, fold in pairs]
-        return Predictions(
-            np.concatenate([fold.eligible for fold in folds]),
-            np.concatenate([fold.asked for fold in folds]),
-            {
-                line: np.concatenate([fold.likelihoods[line] for fold in folds])
-                for line in folds[0].likelihoods
-            },
-            np.concatenate([fold.risk for fold in folds]),
-            [problem for fold in folds for problem in fold.problem],
-        )
+        return Predictions.concatenate([predict(card, fold.test, by_score) for card, fold in pairs])
+
+
+def ranks_by_score(card: Card, is_only_card: bool) -> bool:
+    """Tell whether every household gets a score on one scale, which is finer than likelihoods."""
+    return is_only_card and not (card.by or card.has_stops)
 
 
 def predict(card: Card, survey: Survey, by_score: bool = False) -> Predictions:
@@ -155,12 +167,14 @@ def validate(
     """Run the whole build in each fold: blanks, bins, selection, look-up, cut-off and stops."""
     folds = folds or make_folds(survey, settings)
 
-    def build(fold: Fold) -> BuiltCard:
-        return build_card(fold.train, settings, fit, fold.samples)
+    def run(fold: Fold) -> tuple[BuiltCard, Predictions]:
+        built = build_card(fold.train, settings, fit, fold.samples)
+        return built, predict(built.card, fold.test, ranks_by_score(built.card, len(folds) == 1))
 
-    built = tuple(parallel_map(build, folds, Note("evaluation.validating", method=settings.method)))
+    task = Note("evaluation.validating", method=settings.method)
+    built, predictions = zip(*parallel_map(run, folds, task), strict=True)
     basis: Basis = "same survey" if settings.validation == "none" else settings.validation
-    return Validation(basis, survey, folds, tuple(each.card for each in built), built)
+    return Validation(basis, survey, folds, tuple(each.card for each in built), built, predictions)
 
 
 def evaluate_card(card: Card, survey: Survey, basis: Basis) -> Validation:
