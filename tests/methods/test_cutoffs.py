@@ -51,6 +51,14 @@ def test_a_new_cut_off_keeps_the_points_and_renews_the_fingerprint():
     assert second.fingerprint != first.fingerprint
 
 
+@pytest.mark.parametrize("points", [(9, 0, 4), (5, 0, 5)])
+def test_each_answer_gets_its_own_share_even_if_two_have_the_same_points(points):
+    values = ([0], [1, 2], [3, 4])
+    answers = [{"values": v, "points": p} for v, p in zip(values, points, strict=True)]
+    card = povcard.cutoff(Card(questions=[{"column": "x", "answers": answers}]), STUDY).card
+    assert [each.share for each in card.questions[0].answers] == [0.142, 0.258, 0.6]
+
+
 def test_the_unscored_count_as_not_reached():
     frame = FRAME.with_columns(x=pl.when(pl.col("x") != 1).then("x"))
     result = povcard.evaluate(CARD.model_copy(update={"cutoff": 2}), study_of(frame, {}))

@@ -6,7 +6,9 @@ import pytest
 from studies import DESIGN, INDICATORS, card_of, from_counts, question, random_survey, study_of
 
 import povcard
+from povcard.methods.build import build_card, prepare_samples
 from povcard.stats.roc import coverage_at
+from povcard.survey.loading import load_survey
 
 NUMBER, YES_NO, CHOICE = ({"kind": kind} for kind in ("number", "yes_no", "choice"))
 
@@ -85,6 +87,16 @@ def test_the_same_survey_gives_the_same_card(seed):
         for at, each in enumerate([frame, frame, other])
     ]
     assert cards[0].questions == cards[1].questions == cards[2].questions
+
+
+@pytest.mark.parametrize("method", ["joint", "probit"])
+def test_a_card_does_not_depend_on_those_built_before_it_on_the_same_sample(method):
+    study = study_of(random_survey(0), INDICATORS, DESIGN, method=method, questions=5)
+    survey = load_survey(study)
+    parts = prepare_samples(survey, study.card)
+    shorter = build_card(survey, study.with_card(questions=2).card, parts=parts).card
+    reused, fresh = (build_card(survey, study.card, parts=each).card for each in (parts, None))
+    assert reused == fresh != shorter
 
 
 def test_a_swap_undoes_a_first_choice_that_two_others_make_needless():

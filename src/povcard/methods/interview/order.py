@@ -28,9 +28,10 @@ class _OrderSearch:
             before = order
             for moved in before[self.fixed :]:
                 rest = [at for at in order if at != moved]
-                uncertainty = self._uncertainty_by_place(rest, moved)[self.fixed :]
-                if uncertainty[order.index(moved) - self.fixed] > uncertainty.min() + 2 * NO_GAIN:
-                    place = self.fixed + int(np.argmax(uncertainty <= uncertainty.min() + NO_GAIN))
+                by_place = self._uncertainty_by_place(rest, moved)[self.fixed :]
+                lowest = by_place.min()
+                if by_place[order.index(moved) - self.fixed] > lowest + 2 * NO_GAIN:
+                    place = self.fixed + int(np.argmax(by_place <= lowest + NO_GAIN))
                     order = [*rest[:place], moved, *rest[place:]]
         return order
 
@@ -39,19 +40,20 @@ class _OrderSearch:
 
     def _uncertainty_by_place(self, rest: list[int], moved: int) -> Floats:
         """Return the discounted total uncertainty for each place at which `moved` could go."""
-        table, own = self.covariance, self.covariance[moved]
-        cross = _cumsum_from_zero(table[rest].sum(axis=1))
-        variance = np.append(0, table[np.ix_(rest, rest)].cumsum(0).cumsum(1).diagonal())
+        rows, own = self.covariance.take(rest, axis=0), self.covariance[moved]
+        cross = _cumsum_from_zero(rows.sum(axis=1))
+        variance = np.concatenate([[0.0], rows.take(rest, axis=1).cumsum(0).cumsum(1).diagonal()])
+        variance_after = variance + 2 * _cumsum_from_zero(own.take(rest)) + own[moved]
         before = _residual_sd(cross, variance)
-        after = _residual_sd(
-            cross + own.sum(), variance + 2 * _cumsum_from_zero(own[rest]) + own[moved]
+        after = _residual_sd(cross + own.sum(), variance_after)
+        discount, delay = (
+            np.exp(-_cumsum_from_zero(self.costs.take(rest))),
+            np.exp(-self.costs[moved]),
         )
-        discount, delay = np.exp(-_cumsum_from_zero(self.costs[rest])), np.exp(-self.costs[moved])
-        spans = -np.diff(discount, append=0)
+        spans = discount - np.concatenate([discount[1:], [0.0]])
+        earlier = _cumsum_from_zero(before * spans)[:-1]
         later = delay * (after * spans)[::-1].cumsum()[::-1]
-        total: Floats = (
-            _cumsum_from_zero(before * spans)[:-1] + before * discount * (1 - delay) + later
-        )
+        total: Floats = earlier + before * discount * (1 - delay) + later
         return total
 
 
@@ -85,10 +87,12 @@ def _covariance(sample: InterviewSample, cutoff: int) -> Floats:
 
 def _residual_sd(cross: Floats, variance: Floats) -> Floats:
     """Return the residual standard deviation of the score, given a running total."""
-    explained = cross.clip(0) ** 2 / (variance.clip(0) + NO_GAIN)
-    uncertainty: Floats = np.sqrt((1 - explained).clip(1e-6))
-    return uncertainty
+    explained = np.maximum(cross, 0) ** 2 / (np.maximum(variance, 0) + NO_GAIN)
+    sd: Floats = np.sqrt(np.maximum(1 - explained, 1e-6))
+    return sd
 
 
 def _cumsum_from_zero(values: Floats) -> Floats:
-    return np.append(0, values.cumsum())
+    sums = np.zeros(len(values) + 1)
+    values.cumsum(out=sums[1:])
+    return sums

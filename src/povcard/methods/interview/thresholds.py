@@ -24,8 +24,11 @@ class Thresholds:
 
     def simulate(self, running: Floats | Ints) -> tuple[Ints, Bools, Bools]:
         """Return where each interview ends, whether it is eligible, and whether it is scored."""
-        continuing = (running > self.low[:, None]) & (running < self.high[:, None])
-        end = continuing.argmin(axis=0)
+        continuing, count = np.ones(running.shape[1], bool), np.zeros(running.shape[1], np.int16)
+        for total, low, high in zip(running[:-1], self.low, self.high, strict=False):
+            continuing &= (total > low) & (total < high)
+            count += continuing
+        end = count.astype(np.intp)
         total = running[end, np.arange(len(end))]
         return end, total <= self.low[end], ~np.isnan(total)
 
@@ -60,8 +63,9 @@ class StoppingProblem:
             lower, upper = _best_pair(bands, self._admitting[at], continuing)
             low[at] = min(max(lower, given.low[at]), given.high[at] - 1)
             high[at] = max(min(upper, given.high[at]), low[at] + 1)
-            value *= total < int(high[at])
-            np.copyto(value, worth, where=total <= int(low[at]))
+            admitted = total <= int(low[at])  # Products are faster here than masked assignment.
+            value *= (total < int(high[at])) & ~admitted
+            value += worth * admitted
         return Thresholds(low, high)
 
     def with_fixed(self, kept: Thresholds, count: int) -> "StoppingProblem":

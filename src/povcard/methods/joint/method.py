@@ -1,6 +1,6 @@
 """Fit a teacher model on every indicator, then search for the card that imitates it best."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit, logit
@@ -26,7 +26,7 @@ from povcard.survey.card_settings import CardSettings
 
 SHARPNESS = 1.5  # of the teacher's log odds about the cut-off
 CUT_PENALTY = 0.1  # in dispersions, for each cut after a question's first
-SWAP_PASSES = 2  # passes of swaps, each linearised about the card so far
+SWAP_PASSES = 2  # after the first, each linearised about the card so far
 MAX_NEWTON_STEPS = 25
 TOLERANCE = 1e-4  # the change in cross-entropy, as a share of it, at which Newton steps end
 RUNNERS_UP = 3
@@ -59,12 +59,11 @@ def fit(sample: Sample, settings: CardSettings) -> Draft:
         return Draft((), CRITERION)
     blocks = screen_blocks(sample, usable, limit)
     columns = BinaryMatrix.of(blocks)
-    teacher = fit_teacher(sample, blocks, columns)
-    target, penalty = _soft_target(sample, teacher), CUT_PENALTY * teacher.dispersion
+    key = ("teacher", *(block.candidate.column for block in blocks))
+    target, first_regression = sample.cached(key, lambda: _teach(sample, blocks, columns))
+    penalty = first_regression.penalty
 
-    search = QuestionSearch(
-        StepRegression(blocks, _teacher_moments(teacher), teacher.coef, penalty), limit
-    )
+    search = QuestionSearch(first_regression, limit)
     card = first = search.swap_pass(search.forward())
     student = _fit_student(search.regression, card, target, target.start)
     for _ in range(SWAP_PASSES):
@@ -80,6 +79,16 @@ def fit(sample: Sample, settings: CardSettings) -> Draft:
     return Draft(tuple(terms.values()), CRITERION, steps, notes, student.index)
 
 
+def _teach(
+    sample: Sample, blocks: list[ColumnBlock], columns: BinaryMatrix
+) -> tuple[_SoftTarget, StepRegression]:
+    """Fit the teacher. Return its labels, and the regression of its log odds on the columns."""
+    teacher = fit_teacher(sample, blocks, columns)
+    moments = replace(teacher.moments, cross=teacher.moments.gram @ teacher.coef)
+    regression = StepRegression(blocks, moments, teacher.coef, CUT_PENALTY * teacher.dispersion)
+    return _soft_target(sample, teacher), regression
+
+
 def _soft_target(sample: Sample, teacher: Teacher) -> _SoftTarget:
     """Sharpen the teacher's odds, so that the card concentrates on those near the cut-off."""
     rate = np.average(sample.poor, weights=sample.weight)
@@ -88,15 +97,8 @@ def _soft_target(sample: Sample, teacher: Teacher) -> _SoftTarget:
         teacher.index, shares, weights=sample.weight, method="inverted_cdf"
     )
     index = SHARPNESS * (teacher.index - cutoff) + at_line
-    return _SoftTarget(
-        expit(index), temper_weights(sample.weight), 0.75 * (index - at_line) + at_line
-    )
-
-
-def _teacher_moments(teacher: Teacher) -> Moments:
-    """Return the moments for a regression of the teacher's predictions on the columns."""
-    moments = teacher.moments
-    return Moments(moments.gram, moments.gram @ teacher.coef, moments.means, moments.response_mean)
+    start = 0.75 * (index - at_line) + at_line
+    return _SoftTarget(expit(index), temper_weights(sample.weight), start)
 
 
 def _fit_student(
@@ -106,9 +108,8 @@ def _fit_student(
     if not card:
         return _Student({}, index)
     tables = {at: regression.tables(at, cuts) for at, cuts in card.items()}
-    columns = BinaryMatrix(
-        list(tables.values()), [regression.blocks[at].candidate.codes for at in card]
-    )
+    codes = [regression.blocks[at].candidate.codes for at in card]
+    columns = BinaryMatrix(list(tables.values()), codes)
     signs = np.concatenate([cuts.signs for cuts in card.values()])
     model = _fit_signed_logit(columns, signs, target, index)
     # Rounded, so that levels with the same steps have the very same effect.
@@ -170,16 +171,11 @@ def _describe_step(
     search: QuestionSearch, card: CardCuts, at: int, from_the_start: bool
 ) -> SelectionStep:
     """Report a question's share of the fit, and that of the best ones to replace it."""
-    additions = search.regression.additions(without(card, at))
-    shares = (
-        (100 * additions.gains / max(search.regression.penalised_fit(card), 1e-9)).round(3).tolist()
-    )
-    names = [block.candidate.column for block in search.regression.blocks]
-    gain_per_cost = search.gain_per_cost(additions)
-    rivals = [
-        each
-        for each in np.argsort(-gain_per_cost, kind="stable")
-        if each != at and gain_per_cost[each] > 0
-    ]
+    regression = search.regression
+    additions = regression.additions(without(card, at))
+    shares = (100 * additions.gains / max(regression.penalised_fit(card), 1e-9)).round(3).tolist()
+    names = [block.candidate.column for block in regression.blocks]
+    gains = search.gain_per_cost(additions)
+    rivals = [each for each in np.argsort(-gains, kind="stable") if each != at and gains[each] > 0]
     runners_up = tuple((names[each], shares[each]) for each in rivals[:RUNNERS_UP])
     return SelectionStep("add" if from_the_start else "swap", names[at], shares[at], runners_up)

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from povcard.core.errors import examples
 from povcard.core.json_values import to_jsonable
@@ -22,16 +21,13 @@ from povcard.stats.roc import area
 from povcard.survey.card_settings import CardSettings
 
 MAX_TERMS = 500
-# A report builds cards of many lengths on each fold, and they differ only in the last stage.
-_STAGES: WeakKeyDictionary[Sample, dict[object, tuple[StepwiseResult, Probit]]] = (
-    WeakKeyDictionary()
-)
 
 
 def fit(sample: Sample, settings: CardSettings) -> Draft:
     """Select stepwise, check the survivors against the survey design, and scale them to points."""
-    selected, checked = _first_stages(sample, settings)
     pr, pe = significance_levels(settings)
+    key = ("probit", settings.stepwise, settings.grouped, pr, pe)
+    selected, checked = sample.cached(key, lambda: _first_stages(sample, settings))
     level = pe if settings.stepwise == "forward" else pr
     free = sum(predictor.candidate.cost == 0 for predictor in checked.predictors)
     final, revisions = revise(checked, sample, level, settings.questions or MAX_QUESTIONS - free)
@@ -57,19 +53,12 @@ def fit(sample: Sample, settings: CardSettings) -> Draft:
 
 
 def _first_stages(sample: Sample, settings: CardSettings) -> tuple[StepwiseResult, Probit]:
-    """Run the stepwise selection and refit its survivors, or return the cached result."""
-    known = _STAGES.setdefault(sample, {})
-    rules = (settings.stepwise, settings.grouped, *significance_levels(settings))
-    if rules not in known:
-        predictors = _make_predictors(sample)
-        selected = search(predictors, sample, settings)
-        notes = screening_notes(len(sample.candidates), len(predictors))
-        selected = replace(selected, notes=(*notes, *selected.notes))
-        known[rules] = (
-            selected,
-            fit_predictors([_with_commonest_base(e) for e in selected.survivors], sample),
-        )
-    return known[rules]
+    """Run the stepwise selection and refit its survivors. Neither depends on the card's length."""
+    predictors = _make_predictors(sample)
+    selected = search(predictors, sample, settings)
+    notes = screening_notes(len(sample.candidates), len(predictors))
+    checked = fit_predictors([_with_commonest_base(each) for each in selected.survivors], sample)
+    return replace(selected, notes=(*notes, *selected.notes)), checked
 
 
 def _make_predictors(sample: Sample) -> list[Predictor]:

@@ -8,18 +8,19 @@ from povcard.core.errors import InputError
 from povcard.methods.steps.cutoffs import CutoffChoice, all_cutoffs, choose_cutoff
 from povcard.methods.steps.lookup import fit_lookup, order_by_line
 from povcard.methods.steps.totals import Totals, full_totals
+from povcard.scoring.question_sets import points_columns
 from povcard.scoring.scorer import answers_given
-from povcard.stats.arrays import Bools, Floats
+from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.survey.card_settings import CutoffRule
 from povcard.survey.survey import Survey
 
 
 def calibrate(card: Card, survey: Survey, totals: Totals) -> Card:
-    """Give the card a look-up for each of the survey's lines, and the share of each answer."""
-    sheets = [
-        _calibrate_group(sheet, survey, totals, totals.sheet == index)
-        for index, sheet in enumerate(card.sheets)
-    ]
+    """Give the card a look-up for each of the survey's lines, and the share of each answer.
+
+    `totals` must come from this card, with its questions in the same order.
+    """
+    sheets = [_calibrate_group(card, at, survey, totals) for at in range(len(card.sheets))]
     origin = survey.origin.model_copy(update={"fingerprint": totals.fingerprint})
     return card.with_sheets(tuple(sheets)).model_copy(update={"survey": origin})
 
@@ -44,7 +45,8 @@ def ensure_cutoff(card: Card, survey: Survey, rule: CutoffRule) -> tuple[Card, C
     return with_cutoff(card, survey, totals, rule)
 
 
-def _calibrate_group(sheet: GroupCard, survey: Survey, totals: Totals, rows: Bools) -> GroupCard:
+def _calibrate_group(card: Card, index: int, survey: Survey, totals: Totals) -> GroupCard:
+    sheet, rows = card.sheets[index], totals.sheet == index
     if not rows.any():
         raise InputError("methods.nobody_scored", file=survey.table.name)
     weight = survey.design_for().weight[rows]
@@ -53,14 +55,25 @@ def _calibrate_group(sheet: GroupCard, survey: Survey, totals: Totals, rows: Boo
         for name, line in survey.lines.items()
     ]
     lookup = order_by_line(fitted, [line.poor for line in survey.lines.values()])
-    questions = tuple(_with_shares(each, totals, rows, weight) for each in sheet.questions)
+    questions = tuple(
+        _with_shares(each, _answer_indices(each, totals, step, rows), weight)
+        if each.answers
+        else each
+        for each, step in zip(sheet.questions, points_columns(card, index), strict=True)
+    )
     return sheet.model_copy(update={"lookup": lookup, "questions": questions})
 
 
-def _with_shares(question: Question, totals: Totals, rows: Bools, weight: Floats) -> Question:
-    if not question.answers:
-        return question
-    given = answers_given(question, totals.answers)[rows]
+def _answer_indices(question: Question, totals: Totals, step: str, rows: Bools) -> Ints:
+    """Find each household's answer from its points if they tell, which saves matching it again."""
+    points = [answer.points for answer in question.answers]
+    if question.per_unit or len(set(points)) < len(points):
+        return answers_given(question, totals.answers)[rows]
+    earned = totals.answers[step].fill_null(0).to_numpy()[rows]
+    return np.argsort(points)[np.searchsorted(sorted(points), earned)]
+
+
+def _with_shares(question: Question, given: Ints, weight: Floats) -> Question:
     shares = np.bincount(given, weight, len(question.answers)) / weight.sum()
     answers = tuple(
         answer.model_copy(update={"share": round(share, 4)})

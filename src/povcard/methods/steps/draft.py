@@ -1,13 +1,15 @@
 """The input and the output of a method. Methods see arrays, never files or wording."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from povcard.core.messages import Note
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.stats.design import Design
 
 MAX_ANSWERS = 7
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +57,18 @@ class Sample:
     log_ratio: Floats | None  # ln(welfare / line), floored; None with a ready 0/1 outcome
     design: Design  # its weights are in the card's unit, with a mean of one
     target: float  # the share to be eligible
+    _cache: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def weight(self) -> Floats:
         return self.design.weight
+
+    def cached(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """Compute a stage of a method once, since a report fits several lengths to each sample."""
+        if key not in self._cache:
+            self._cache[key] = compute()
+        result: Result = self._cache[key]
+        return result
 
 
 @dataclass(frozen=True, eq=False)
