@@ -6,9 +6,8 @@ import numpy as np
 
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
-from povcard.methods.build import require_candidates
+from povcard.methods.build import prepare_or_refuse
 from povcard.methods.pca import first_component
-from povcard.methods.steps.candidates import prepare
 from povcard.methods.steps.draft import Sample
 from povcard.stats.arrays import Floats
 from povcard.survey.survey import Outcome, Survey
@@ -20,7 +19,7 @@ def with_asset_poverty(survey: Survey) -> Survey:
     """Return the survey with a line that counts those lowest on the index as poor."""
     share = survey.study.card.target or DEFAULT_SHARE
     without_poor = replace(survey, lines={"": Outcome(np.zeros(len(survey), bool))})
-    sample = require_candidates(prepare(without_poor, share), survey).sample
+    sample = prepare_or_refuse(without_poor, share).sample
     index, _ = first_component(sample)
     index = (index * _rich_sign(sample, index)).round(9)
     top = np.quantile(index, share, weights=sample.weight, method="inverted_cdf")

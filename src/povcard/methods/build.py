@@ -1,16 +1,13 @@
 """Build a card from a survey: prepare the samples, fit a method, calibrate and set the cut-off."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from povcard.card.card import Card, GroupCard
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.core.parallel import one_thread
-from povcard.methods.interview.shorten import (
-    length_for,
-    with_exact_stops,
-    with_likely_stops,
-)
+from povcard.methods.interview.shorten import length_for, with_exact_stops, with_likely_stops
 from povcard.methods.interview.stops import never_asked
 from povcard.methods.steps.calibration import calibrate, with_cutoff
 from povcard.methods.steps.candidates import PreparedSample, is_skip_pattern, prepare
@@ -110,28 +107,21 @@ def prepare_samples(survey: Survey, settings: CardSettings) -> tuple[GroupSample
         raise InputError("methods.too_few_clusters", file=survey.table.name)
     rate = survey.poverty_rate()
     if settings.by is None:
-        return (
-            GroupSample(None, require_candidates(prepare(survey, settings.target or rate), survey)),
-        )
+        return (GroupSample(None, prepare_or_refuse(survey, settings.target or rate)),)
     weight = survey.design_for().weight
-    skips = frozenset(
-        name
-        for name, each in survey.indicators.items()
-        if is_skip_pattern(each, survey.poor, weight)
-    )
+    indicators = survey.indicators.items()
+    skips = {name for name, each in indicators if is_skip_pattern(each, survey.poor, weight)}
     # A group's share of the places follows its share of the poor.
     scale = (settings.target or rate) / rate
     return tuple(
-        GroupSample(
-            group,
-            require_candidates(prepare(part, min(scale * part.poverty_rate(), 0.99), skips), part),
-        )
+        GroupSample(group, prepare_or_refuse(part, min(scale * part.poverty_rate(), 0.99), skips))
         for group, part in split_by(survey, settings.by)
     )
 
 
-def require_candidates(prepared: PreparedSample, survey: Survey) -> PreparedSample:
-    """Return the sample, or refuse it if all its indicators were set aside."""
+def prepare_or_refuse(survey: Survey, target: float, skips: Collection[str] = ()) -> PreparedSample:
+    """Prepare a sample, or refuse the survey if all its indicators are set aside."""
+    prepared = prepare(survey, target, skips)
     if prepared.sample.candidates:
         return prepared
     study, count = survey.study.name, len(survey)
@@ -157,16 +147,10 @@ def _make_group_card(part: GroupSample, draft: Draft) -> GroupCard:
 
 
 def _make_card(survey: Survey, settings: CardSettings, sheets: tuple[GroupCard, ...]) -> Card:
-    body = (
-        {"by": make_grouping(survey.grouping(settings.by)), "groups": sheets}
-        if settings.by
-        else {"questions": sheets[0].questions}
-    )
+    body: dict[str, object] = {"questions": sheets[0].questions}
+    if settings.by:
+        body = {"by": make_grouping(survey.grouping(settings.by)), "groups": sheets}
     head = {"name": settings.name, "method": settings.method, "unit": survey.study.unit}
-    columns_read = {
-        settings.by,
-        survey.study.survey.size,
-        *(question.column for sheet in sheets for question in sheet.questions),
-    }
-    members = member_columns(survey, columns_read)
+    asked = (question.column for sheet in sheets for question in sheet.questions)
+    members = member_columns(survey, {settings.by, survey.study.survey.size, *asked})
     return Card.model_validate({**head, **body, "member_columns": members})

@@ -1,8 +1,8 @@
 """The poverty assessment tool: a quantile regression on the proxy means test's questions."""
 
-from povcard.methods.recipe import Recipe
+from dataclasses import replace
 
-RECIPE = Recipe(
-    binning="crosstab", coding="dummies", estimator="quantile", scaling="100 x coefficient"
-)
+from povcard.methods import pmt
+
+RECIPE = replace(pmt.RECIPE, estimator="quantile")
 fit = RECIPE.fit

@@ -13,7 +13,7 @@ from povcard.methods.lda import least_squares_draft
 from povcard.methods.steps.binning import ClassWeights, answers_for
 from povcard.methods.steps.coding import CodedCandidate
 from povcard.methods.steps.draft import Candidate, Draft, Sample
-from povcard.stats.arrays import Floats
+from povcard.stats.arrays import Floats, sums_by
 from povcard.stats.linear import weighted_gram
 from povcard.stats.roc import area
 from povcard.survey.card_settings import CardSettings
@@ -29,20 +29,16 @@ def fit(sample: Sample, settings: CardSettings) -> Draft:
     wealth, auc = (component, auc) if auc >= 0.5 else (-component, 1 - auc)
     pool = [_code_candidate(candidate, wealth, sample.weight) for candidate in sample.candidates]
     draft = least_squares_draft(pool, sample, wealth, settings)
-    note = Note(
-        "methods.weak_component" if auc < WEAK_AUC else "methods.component",
-        explained=explained,
-        auc=auc,
-    )
+    code = "methods.weak_component" if auc < WEAK_AUC else "methods.component"
+    note = Note(code, explained=explained, auc=auc)
     return replace(draft, criterion=Note("methods.criterion_component"), notes=(note, *draft.notes))
 
 
 def first_component(sample: Sample) -> tuple[Floats, float]:
     """Return each household's score, of arbitrary sign, and the share of variance explained."""
     share = sample.weight / sample.weight.sum()
-    x = np.array(
-        [c for each in sample.candidates for c in _component_columns(each, share)], dtype=float
-    ).T
+    columns = [column for each in sample.candidates for column in _component_columns(each, share)]
+    x = np.array(columns, dtype=float).T
     x -= share @ x
     covariance = weighted_gram(x, share)
     spread = np.sqrt(covariance.diagonal())
@@ -68,7 +64,5 @@ def _code_candidate(candidate: Candidate, wealth: Floats, weight: Floats) -> Cod
     """Bin a candidate by the usual rules, with a low component in the place of poverty."""
     richness = (wealth - wealth.min()) / np.ptp(wealth)
     sides = (weight * (1 - richness), weight * richness)
-    tally = ClassWeights(
-        *np.array([np.bincount(candidate.codes, side) for side in sides], dtype=float)
-    )
+    tally = ClassWeights(*(sums_by(candidate.codes, side) for side in sides))
     return CodedCandidate(candidate, tally, answers_for(candidate, tally, "crosstab"), "dummies")

@@ -9,12 +9,7 @@ from povcard.methods.steps.binning import Binning
 from povcard.methods.steps.coding import Coding, code_candidates
 from povcard.methods.steps.draft import Draft, Sample
 from povcard.methods.steps.quantiles import fit_best_quantile
-from povcard.methods.steps.regressions import (
-    Estimator,
-    FittedRegression,
-    LeastSquares,
-    LogitRegression,
-)
+from povcard.methods.steps.regressions import CodedFit, Estimator, LeastSquares, Logit
 from povcard.methods.steps.selection import select_forward
 from povcard.methods.table import DEFAULT_QUESTIONS
 from povcard.stats.arrays import Ints
@@ -32,7 +27,7 @@ class Recipe:
 
     def fit(self, sample: Sample, settings: CardSettings) -> Draft:
         """Select questions and give their answers points."""
-        estimator: Estimator = LogitRegression(sample.poor, sample.weight)
+        estimator: Estimator = Logit(sample.poor, sample.weight)
         if self.estimator != "logit":
             assert sample.log_ratio is not None
             estimator = LeastSquares.of(sample.log_ratio, sample.weight)
@@ -46,7 +41,7 @@ class Recipe:
         terms = model.terms(self._points(model, settings))
         return Draft(terms, estimator.criterion, selection.steps, notes, model.predicted)
 
-    def _points(self, model: FittedRegression, settings: CardSettings) -> list[Ints]:
+    def _points(self, model: CodedFit, settings: CardSettings) -> list[Ints]:
         if self.scaling == "0-100":
             return scaling.zero_to_hundred(model.effects)
         if self.scaling == "100 x coefficient":

@@ -9,7 +9,7 @@ from povcard.methods.interview.households import InterviewSample
 from povcard.methods.interview.thresholds import StoppingProblem, Thresholds, exact_thresholds
 from povcard.stats.arrays import Floats, Ints, sums_by
 
-MIN_BUDGET_USED = 0.99  # of the budget
+MIN_BUDGET_USED = 0.99  # The search ends once this share of the budget is used.
 MIN_GAIN = 1e-3  # so that a flat look-up still prefers the full interview's decision
 FIRST_PENALTY = 0.04  # divided by the budget squared, it starts the search
 MIN_PENALTY, MAX_PENALTY = 1e-7, 2.0  # on the costliest question, and on the cheapest
@@ -57,10 +57,8 @@ def plan_stops(
     plan = _evaluate_plan(problems, [each.given for each in problems], 0)
     if budget is None or plan.length <= budget:
         return plan
-    bracket = _search_penalty(
-        problems, budget, penalty or FIRST_PENALTY / budget**2 / _costs(problems).mean()
-    )
-    return _refine(problems, bracket, budget, REFINEMENTS)
+    penalty = penalty or FIRST_PENALTY / budget**2 / _costs(problems).mean()
+    return _refine(problems, _search_penalty(problems, budget, penalty), budget, REFINEMENTS)
 
 
 def _gains(samples: Sequence[InterviewSample], cutoffs: Sequence[int]) -> list[Floats]:
@@ -109,10 +107,7 @@ def _refine(
     within, over = bracket.within, bracket.over
     if over is None or not times:
         return within
-    counts = [
-        _count_to_largest_change(*each)
-        for each in zip(problems, within.ends, over.ends, strict=True)
-    ]
+    counts = list(map(_count_to_largest_change, problems, within.ends, over.ends))
     tries = []
     for side in (within, over):
         each = zip(problems, side.thresholds, counts, strict=True)

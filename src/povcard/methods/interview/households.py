@@ -106,9 +106,8 @@ class InterviewSample:
         """Return the same sample with its questions in another order."""
         questions = tuple(self.sheet.questions[at] for at in order)
         everyone = replace(self.everyone, points=self.everyone.points[order])
-        return InterviewSample(
-            self.sheet.model_copy(update={"questions": questions}), everyone, self.always
-        )
+        sheet = self.sheet.model_copy(update={"questions": questions})
+        return InterviewSample(sheet, everyone, self.always)
 
 
 def interview_samples(card: Card, survey: Survey, totals: Totals) -> list[InterviewSample]:
@@ -120,12 +119,8 @@ def interview_samples(card: Card, survey: Survey, totals: Totals) -> list[Interv
         rows = np.ones(len(survey), bool)
         if card.by:
             rows = totals.answers[step_column("group")].eq_missing(index).to_numpy()
-        points = (
-            totals.answers.select(points_columns(card, index))
-            .cast(pl.Float64)
-            .to_numpy()[rows]
-            .T.copy()
-        )
+        steps = totals.answers.select(points_columns(card, index))
+        points = steps.cast(pl.Float64).to_numpy()[rows].T.copy()
         share, cluster = weight[rows] / weight.sum(), survey.design.cluster[rows]
         households = InterviewHouseholds(points, share, survey.poor[rows], cluster)
         found.append(InterviewSample(sheet, households, always))

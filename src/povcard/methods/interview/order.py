@@ -46,10 +46,8 @@ class _OrderSearch:
         variance_after = variance + 2 * _cumsum_from_zero(own.take(rest)) + own[moved]
         before = _residual_sd(cross, variance)
         after = _residual_sd(cross + own.sum(), variance_after)
-        discount, delay = (
-            np.exp(-_cumsum_from_zero(self.costs.take(rest))),
-            np.exp(-self.costs[moved]),
-        )
+        discount = np.exp(-_cumsum_from_zero(self.costs.take(rest)))
+        delay = np.exp(-self.costs[moved])
         spans = discount - np.concatenate([discount[1:], [0.0]])
         earlier = _cumsum_from_zero(before * spans)[:-1]
         later = delay * (after * spans)[::-1].cumsum()[::-1]

@@ -30,9 +30,8 @@ def with_likely_stops(
     The card must have look-ups and no stops. Its points stay, but its questions may change order.
     """
     options = all_cutoffs(card, totals, survey.poor, survey.design_for().weight)
-    samples = _order_questions(
-        interview_samples(card, survey, totals), choose_cutoff(options, rule).cutoffs, budget
-    )
+    cutoffs = choose_cutoff(options, rule).cutoffs
+    samples = _order_questions(interview_samples(card, survey, totals), cutoffs, budget)
     _check_budget(samples, budget)
     # Stops change who is eligible, so choose again until the choice is one that has been tried.
     plans: dict[int, StoppingPlan] = {}
@@ -65,10 +64,8 @@ def _order_questions(
     samples: list[InterviewSample], cutoffs: tuple[int, ...], budget: float | None
 ) -> list[InterviewSample]:
     pairs = zip(samples, cutoffs, strict=True)
-    return [
-        each.in_order(_open_without_blank(each, asking_order(each, cutoff, budget)))
-        for each, cutoff in pairs
-    ]
+    orders = [_open_without_blank(each, asking_order(each, cut, budget)) for each, cut in pairs]
+    return list(map(InterviewSample.in_order, samples, orders))
 
 
 def _open_without_blank(sample: InterviewSample, order: list[int]) -> list[int]:
@@ -90,11 +87,9 @@ def _apply_plan(
 
 def _correct_for_stops(options: Cutoffs, plans: dict[int, StoppingPlan]) -> Cutoffs:
     """Correct each cut-off's shares for the stops, interpolating between the plans tried."""
-    ends = {0: np.zeros(2), len(options.share) - 1: np.zeros(2)}
+    shifts = {0: np.zeros(2), len(options.share) - 1: np.zeros(2)}
     full = np.column_stack([options.share, options.poor_reached])
-    shifts = ends | {
-        row: (plan.share, plan.poor_reached) - full[row] for row, plan in plans.items()
-    }
+    shifts |= {row: (plan.share, plan.poor_reached) - full[row] for row, plan in plans.items()}
     rows = sorted(shifts)
     share, reached = (
         full[:, at] + np.interp(range(len(full)), rows, [shifts[row][at] for row in rows])

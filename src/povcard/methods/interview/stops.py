@@ -21,11 +21,9 @@ def add_stops(sample: InterviewSample, thresholds: Thresholds) -> GroupCard:
     end = thresholds.simulate(sample.running)[0]
     chances = np.array([look_up(each, sample.running[-1]) for each in sheet.lookup])
     questions = list(sheet.questions)
-    for at, (low, high) in _reachable_thresholds(sheet, thresholds).items():
+    for at, (low, high) in _reachable(sheet, thresholds).items():
         bands = sample.bands[at]
-        totals = np.union1d(
-            bands.first(0) + bands.width * np.arange(bands.count), _edges(low, high)
-        )
+        totals = np.union1d(bands.start + bands.width * np.arange(bands.count), _edges(low, high))
         weight = sample.weight * np.where(end >= at, 1, STOPPED_WEIGHT)
         table = np.array([_mean_by_total(bands, each, weight, totals) for each in chances])
         table = _clip_to_decision(table, totals, sheet, cutoff, low, high)
@@ -46,16 +44,12 @@ def add_stops(sample: InterviewSample, thresholds: Thresholds) -> GroupCard:
 
 def never_asked(card: Card) -> list[Note]:
     """Return a note for each group whose interviews all stop before the last question."""
-    counts = [(sheet, _longest_interview(sheet)) for sheet in card.sheets]
-    return [
-        Note(
-            "methods.never_asked",
-            columns=examples(each.column for each in sheet.questions[count:]),
-            last=count,
-        )
-        for sheet, count in counts
-        if count < len(sheet.questions)
-    ]
+    notes = []
+    for sheet in card.sheets:
+        last = _longest_interview(sheet)
+        if columns := examples(each.column for each in sheet.questions[last:]):
+            notes.append(Note("methods.never_asked", columns=columns, last=last))
+    return notes
 
 
 def _longest_interview(sheet: GroupCard) -> int:
@@ -73,9 +67,7 @@ def _longest_interview(sheet: GroupCard) -> int:
     return len(sheet.questions)
 
 
-def _reachable_thresholds(
-    sheet: GroupCard, thresholds: Thresholds
-) -> dict[int, tuple[float, float]]:
+def _reachable(sheet: GroupCard, thresholds: Thresholds) -> dict[int, tuple[float, float]]:
     """Return the thresholds by question, leaving out those that no open interview could meet."""
     found, lowest, highest = {}, 0.0, 0.0
     for at, question in enumerate(sheet.questions[:-1]):

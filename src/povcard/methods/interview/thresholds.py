@@ -88,7 +88,5 @@ def _best_pair(bands: Bands, admitting: Floats, continuing: Floats) -> tuple[flo
     both = best_below + continued
     upper = bands.count - int((both[::-1] >= both.max() - TIE).argmax())
     lower = int((admitted >= best_below[upper] - TIE).argmax())
-    return (
-        bands.first(lower) - 1 if lower else -np.inf,
-        bands.first(upper) if upper < bands.count else np.inf,
-    )
+    low = bands.first(lower) - 1 if lower else -np.inf
+    return low, bands.first(upper) if upper < bands.count else np.inf

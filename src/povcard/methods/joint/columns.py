@@ -68,7 +68,7 @@ class BinaryMatrix:
     """A 0/1 matrix of columns by households. A last row of ones yields the means."""
 
     def __init__(self, tables: Sequence[Bools], codes: Sequence[Ints]) -> None:
-        self.spans = consecutive_slices([len(table) for table in tables])
+        self.spans = slices_of([len(table) for table in tables])
         self._matrix = np.ones((self.spans[-1].stop + 1, len(codes[0])), bool)
         for table, code, span in zip(tables, codes, self.spans, strict=True):
             table.take(code, axis=1, out=self._matrix[span], mode="clip")
@@ -118,13 +118,13 @@ def make_blocks(candidates: Sequence[Candidate], weight: Floats) -> list[ColumnB
     return [_make_block(candidate, share, max_slots) for candidate in candidates]
 
 
-def consecutive_slices(widths: Sequence[int]) -> list[slice]:
+def slices_of(widths: Sequence[int]) -> list[slice]:
     """Return consecutive slices of these widths."""
     ends = np.cumsum(widths).tolist()
     return [slice(end - width, end) for width, end in zip(widths, ends, strict=True)]
 
 
-def inverse_cholesky(gram: Floats) -> Floats:
+def inv_cholesky(gram: Floats) -> Floats:
     """Return the inverse of the Cholesky factor: the W for which W'W is the inverse of `gram`."""
     if not len(gram):
         return gram

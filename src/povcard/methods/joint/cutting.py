@@ -9,8 +9,8 @@ from povcard.methods.joint.columns import (
     MIN_SHARE,
     ColumnBlock,
     Moments,
-    consecutive_slices,
-    inverse_cholesky,
+    inv_cholesky,
+    slices_of,
 )
 from povcard.methods.steps.draft import MAX_ANSWERS
 from povcard.stats.arrays import Bools, Floats, Ints
@@ -71,7 +71,7 @@ class StepRegression:
         self, blocks: Sequence[ColumnBlock], moments: Moments, effects: Floats, penalty: float
     ) -> None:
         self.blocks, self.penalty = blocks, penalty
-        self.spans = consecutive_slices([block.width for block in blocks])
+        self.spans = slices_of([block.width for block in blocks])
         self.gram, self.cross = moments.gram.copy(), moments.cross.copy()
         self._sums: dict[int, Floats] = {}
         shares = [block.shares for block in blocks]
@@ -100,14 +100,14 @@ class StepRegression:
     def penalised_fit(self, card: CardCuts) -> float:
         """Return the sum of squares that a card explains, less the penalty on its cuts."""
         used = _used_columns(card)
-        explained = inverse_cholesky(self.gram[used][:, used]) @ self.cross[used]
+        explained = inv_cholesky(self.gram[used][:, used]) @ self.cross[used]
         return float(explained @ explained) - self.penalty * (len(used) - len(card))
 
     def additions(self, card: CardCuts) -> Additions:
         """Find what each block that is not on the card would add to it."""
         used = _used_columns(card)
         rows = self.gram[used]
-        root = inverse_cholesky(rows[:, used])
+        root = inv_cholesky(rows[:, used])
         shared = root @ rows
         left = self.cross - (root @ self.cross[used]) @ shared
         total = self.gram.diagonal()
@@ -117,9 +117,8 @@ class StepRegression:
         lane_gains, picked = self._greedy_cuts(shared, left, variance)
         np.maximum.at(gains, self._lanes.block, lane_gains)
         partial = left[self._binary_columns]
-        gains[self._binary] = (
-            (partial * self._binary_signs >= 0) * partial**2 / variance[self._binary_columns]
-        )
+        is_allowed = partial * self._binary_signs >= 0
+        gains[self._binary] = is_allowed * partial**2 / variance[self._binary_columns]
         for at in self._all_levels:
             gains[at] = 0 if at in card else self._gain_with_all_levels(at, shared, left)
         gains[list(card)] = 0
@@ -155,9 +154,8 @@ class StepRegression:
             merit = left**2 / variance * (allowed & (left * lanes.signs >= 0))
             best = (np.where(lanes.blank, np.inf, merit) if count == 0 else merit).argmax(axis=1)
             gain = merit[each, best] - self.penalty * (count > 0)
-            active = ((gain > 0) | lanes.blank[each, best] & (count == 0)) & (
-                count < lanes.max_cuts
-            )
+            active = (gain > 0) | lanes.blank[each, best] & (count == 0)
+            active &= count < lanes.max_cuts
             if not active.any():
                 break
             gains += gain * active
@@ -185,7 +183,7 @@ def solve_with_signs(gram: Floats, cross: Floats, signs: Ints) -> Floats:
     """Solve least squares, setting to zero, worst first, coefficients of a forbidden sign."""
     coef, free = np.zeros(len(cross)), np.arange(len(cross))
     while len(free):
-        root = inverse_cholesky(gram[free][:, free])
+        root = inv_cholesky(gram[free][:, free])
         solution = (root @ cross[free]) @ root
         z_scores = solution * signs[free] / np.sqrt(np.einsum("ij,ij->j", root, root))
         if z_scores.min() >= 0:
@@ -218,11 +216,11 @@ def _directions(block: ColumnBlock) -> tuple[int, ...]:
 def _make_lanes(
     blocks: Sequence[ColumnBlock], spans: Sequence[slice], shares: Sequence[Floats]
 ) -> _Lanes:
-    directions = [(at, sign) for at, block in enumerate(blocks) for sign in _directions(block)]
-    shape = len(directions), max((blocks[at].width for at, _ in directions), default=1)
+    searches = [(at, sign) for at, block in enumerate(blocks) for sign in _directions(block)]
+    shape = len(searches), max((blocks[at].width for at, _ in searches), default=1)
     columns, signs, below = np.zeros(shape, int), np.zeros(shape, int), np.full(shape, np.nan)
     allowed, blank = np.zeros(shape, bool), np.zeros(shape, bool)
-    for lane, (at, sign) in enumerate(directions):
+    for lane, (at, sign) in enumerate(searches):
         block, cuts, share = blocks[at], blocks[at].slots - 1, shares[at]
         steps = np.arange(spans[at].start + block.unordered, spans[at].stop)
         columns[lane, : len(steps)], signs[lane, :cuts] = steps, sign
@@ -230,7 +228,7 @@ def _make_lanes(
         allowed[lane, :cuts] = (np.minimum(under, share.sum() - under) >= MIN_SHARE) | (cuts == 1)
         blank[lane, cuts : len(steps)] = True
     max_cuts = [
-        MAX_ANSWERS - 1 if blocks[at].candidate.cost else blocks[at].width for at, _ in directions
+        MAX_ANSWERS - 1 if blocks[at].candidate.cost else blocks[at].width for at, _ in searches
     ]
-    owners = np.array([at for at, _ in directions], int)
+    owners = np.array([at for at, _ in searches], int)
     return _Lanes(owners, np.array(max_cuts, int), columns, signs, below, allowed | blank, blank)

@@ -10,7 +10,7 @@ from povcard.methods.joint.columns import (
     BinaryMatrix,
     ColumnBlock,
     Moments,
-    inverse_cholesky,
+    inv_cholesky,
     make_blocks,
 )
 from povcard.methods.joint.cutting import CardCuts, StepRegression, solve_with_signs
@@ -146,7 +146,7 @@ def _conditional_effects(
         if block.unordered:
             others = [every[spans[other]] for other in student.effects if other != at]
             used = np.concatenate([every[spans[at]], *others])
-            root = inverse_cholesky(moments.gram[used][:, used] + np.eye(len(used)))
+            root = inv_cholesky(moments.gram[used][:, used] + np.eye(len(used)))
             effects[spans[at]] = ((root @ moments.cross[used]) @ root)[: block.width]
     return effects
 

@@ -24,10 +24,8 @@ class SoftLogit:
     @cached_property
     def loss(self) -> float:
         """The weighted cross-entropy."""
-        index = self.index
-        return float(
-            self.weight @ (np.log1p(np.exp(-abs(index))) + index * ((index > 0) - self.label))
-        )
+        losses = np.log1p(np.exp(-abs(self.index))) + self.index * ((self.index > 0) - self.label)
+        return float(self.weight @ losses)
 
     def step_toward(self, coef: Floats, columns: BinaryMatrix, moments: Moments) -> "SoftLogit":
         """Take the whole step to `coef`, or halve it until the loss is acceptable."""

@@ -15,11 +15,11 @@ from povcard.methods.joint.columns import (
     BinaryMatrix,
     ColumnBlock,
     Moments,
-    inverse_cholesky,
+    inv_cholesky,
 )
 from povcard.methods.joint.newton import SoftLogit
 from povcard.methods.steps.draft import Sample
-from povcard.stats.arrays import Floats, Ints
+from povcard.stats.arrays import Floats, Ints, sums_by
 from povcard.stats.fits import fit_binary
 
 SOFTNESS = 0.55  # of the label, in standard deviations of the log welfare that is left unexplained
@@ -28,9 +28,7 @@ TEMPERING = 0.3  # the power of the survey weights
 TAILS = 0.01  # the share at each end of log welfare that the starting fit pulls in
 ROUNDS = 3  # of empirical Bayes, in each fit
 POOLING = 2.0  # the degrees of freedom that pull an indicator's variance to that of its kind
-FINAL_SHRINKAGE = (
-    1.5  # clustering makes a sample worth less than its rows, so the last fit shrinks more
-)
+FINAL_SHRINKAGE = 1.5  # The last fit shrinks more, as a clustered sample is worth fewer rows.
 FIRST_VARIANCE, MIN_VARIANCE = 0.1, 1e-3  # of effects, over the response's variance
 MIN_DISPERSION = 0.01
 
@@ -81,10 +79,8 @@ def fit_teacher(sample: Sample, blocks: Sequence[ColumnBlock], columns: BinaryMa
     label = _soft_label(sample, linear, weight)
     link = fit_binary(np.column_stack([np.ones(len(label)), linear]), label, weight, ridge=1.0)
     slope = float(link.coef[1])
-    model, variance = (
-        SoftLogit(label, weight, slope * coef, link.index),
-        variance * max(slope**2, 1.0),
-    )
+    model = SoftLogit(label, weight, slope * coef, link.index)
+    variance = variance * max(slope**2, 1.0)
     for _ in range(2 if sample.log_ratio is None else 1):
         dispersion = _dispersion(label, weight, model.index)
         moments = columns.newton_moments(label, weight, model.index)
@@ -145,22 +141,17 @@ def _fit_empirical_bayes(
     cross = np.append(moments.cross, moments.cross @ trends)
     for shrinkage in [1.0] * ROUNDS + [FINAL_SHRINKAGE]:
         ridge = shrinkage * dispersion / (variance[prior.family] * prior.spread)
-        root = inverse_cholesky(gram + np.diag(ridge))
+        root = inv_cholesky(gram + np.diag(ridge))
         coef = (root @ cross) @ root
         determined = 1 - ridge * np.einsum("ij,ij->j", root, root)
-        variance = _update_variances(variance, prior, coef**2 / prior.spread, determined)
+        variance = _next_variances(variance, prior, coef**2 / prior.spread, determined)
     return coef[: len(trends)] + trends @ coef[len(trends) :], variance
 
 
-def _update_variances(
-    variance: Floats, prior: _Prior, squares: Floats, determined: Floats
-) -> Floats:
+def _next_variances(variance: Floats, prior: _Prior, squares: Floats, determined: Floats) -> Floats:
     """Update each family's variance, pulling it toward the usual variance of its kind."""
-    total, freedom = (
-        np.bincount(prior.family, each, len(variance)) for each in (squares, determined.clip(0))
-    )
-    usual = np.bincount(prior.kind, total / variance) / (
-        np.bincount(prior.kind, freedom / variance) + 1e-9
-    )
+    total = sums_by(prior.family, squares, len(variance))
+    freedom = sums_by(prior.family, determined.clip(0), len(variance))
+    usual = sums_by(prior.kind, total / variance) / (sums_by(prior.kind, freedom / variance) + 1e-9)
     pooled: Floats = total + POOLING * usual.clip(MIN_VARIANCE)[prior.kind]
     return pooled / (freedom + POOLING)

@@ -47,11 +47,8 @@ def revise(
     """Revise until the fit is monotone, within `max_questions`, and significant at `level`."""
     log: list[Revision] = []
     while True:
-        proposal = (
-            _find_out_of_order(model)
-            or _find_surplus(model, max_questions)
-            or _find_weakest(model, level)
-        )
+        proposal = _find_out_of_order(model) or _find_surplus(model, max_questions)
+        proposal = proposal or _find_weakest(model, level)
         if proposal is None and model.drift is None:
             return model, tuple(log)
         if proposal is not None:
@@ -72,12 +69,8 @@ def _apply(model: Probit, proposal: _Proposal) -> Probit:
 def _describe(predictor: Predictor, proposal: _Proposal) -> Revision:
     if proposal.pair is None or predictor.blocks == 2 or predictor.unit is not None:
         return Revision(predictor.name, "drop", predictor.name, proposal.p_value, proposal.reason)
-    first, second = proposal.pair
-    term = Note(
-        "methods.merged_answers",
-        first=predictor.label(first),
-        second=predictor.answers_label(second),
-    )
+    first, second = predictor.label(proposal.pair[0]), predictor.answers_label(proposal.pair[1])
+    term = Note("methods.merged_answers", first=first, second=second)
     return Revision(predictor.name, "merge", term, proposal.p_value, proposal.reason)
 
 
@@ -94,10 +87,8 @@ def _find_out_of_order(model: Probit) -> _Proposal | None:
         free = candidate.fixed or answers == 2
         if not candidate.ordered or answers < 2 or (free and not candidate.direction):
             continue
-        wealth, mass = (
-            -model.effects(at)[:answers],
-            predictor.by_slot.merged(predictor.block_of).mass,
-        )
+        wealth = -model.effects(at)[:answers]
+        mass = predictor.by_slot.merged(predictor.block_of).mass
         falls = -np.diff(wealth) * (candidate.direction or trend(wealth, mass[:answers]) or 1)
         if falls.max() > worst:
             worst, block = falls.max(), np.array([falls.argmax()])
@@ -126,10 +117,8 @@ def _find_weakest(model: Probit, level: float) -> _Proposal | None:
     scoring = sum(predictor.blocks > 1 for predictor in model.predictors)
     due = [
         proposal
-        for at, predictor in enumerate(model.predictors)
-        for proposal in _proposals(
-            model, at, may_drop=scoring > 1 and not predictor.candidate.always
-        )
+        for at, each in enumerate(model.predictors)
+        for proposal in _proposals(model, at, may_drop=scoring > 1 and not each.candidate.always)
         if proposal.reason == TOO_MANY_ANSWERS or not proposal.p_value < level
     ]
     return max(due, key=lambda proposal: np.nan_to_num(proposal.p_value, nan=1), default=None)

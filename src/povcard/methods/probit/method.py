@@ -73,12 +73,10 @@ def _make_predictors(sample: Sample) -> list[Predictor]:
 
 def _with_commonest_base(predictor: Predictor) -> Predictor:
     """Make the commonest answer the base, since a rare one makes every dummy look insignificant."""
+    if predictor.candidate.ordered:
+        return predictor
     answered = predictor.by_slot.mass[: len(predictor.block_of) - predictor.candidate.has_blank]
-    return (
-        predictor
-        if predictor.candidate.ordered
-        else replace(predictor, base_slot=int(answered.argmax()))
-    )
+    return replace(predictor, base_slot=int(answered.argmax()))
 
 
 def _summarise_fit(model: Probit, sample: Sample) -> dict[str, Any]:
@@ -101,15 +99,11 @@ def _summarise_fit(model: Probit, sample: Sample) -> dict[str, Any]:
 
 def _notes(final: Probit, revisions: tuple[Revision, ...], level: float) -> list[Note]:
     notes = []
-    if final.ridge:
-        pure = examples(
-            predictor.name for predictor in final.predictors if predictor.has_pure_answer
-        )
-        notes.append(
-            Note("methods.probit_separation", columns=pure)
-            if pure
-            else Note("methods.probit_joint_separation")
-        )
+    pure = examples(each.name for each in final.predictors if each.has_pure_answer)
+    if final.ridge and pure:
+        notes.append(Note("methods.probit_separation", columns=pure))
+    elif final.ridge:
+        notes.append(Note("methods.probit_joint_separation"))
     reversals = [r.column for r in revisions if (r.action, r.reason) == ("drop", OUT_OF_ORDER)]
     if reversals:
         notes.append(Note("methods.probit_reversal", columns=reversals))

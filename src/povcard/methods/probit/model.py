@@ -100,11 +100,8 @@ class Probit:
         for predictor in self.predictors:
             for block in predictor.free_blocks:
                 labels.append(predictor.label(block))
-                scale.append(
-                    1 / predictor.unit
-                    if predictor.unit and predictor.has_slope and block == SLOPE
-                    else 1
-                )
+                is_slope = predictor.has_slope and block == SLOPE
+                scale.append(1 / predictor.unit if predictor.unit and is_slope else 1)
         plain = self.survey.transformed(np.diag([*scale, 1]))
         return [plain.row(labels[at], at) for at in (*range(1, len(labels)), 0)]
 
@@ -117,9 +114,8 @@ def fit_predictors(
 ) -> Probit:
     """Fit a probit on the predictors, with both covariances."""
     x, columns = design_matrix(predictors, len(sample.poor))
-    fit, ridge = fit_probit(
-        x, sample, start, any(predictor.has_pure_answer for predictor in predictors)
-    )
+    separated = any(each.has_pure_answer for each in predictors)
+    fit, ridge = fit_probit(x, sample, start, separated)
     positions = tuple(
         np.insert(own, predictor.block_of[predictor.base_slot], x.shape[1])[predictor.block_of]
         for predictor, own in zip(predictors, columns, strict=True)

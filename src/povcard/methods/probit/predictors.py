@@ -101,9 +101,8 @@ def make_predictor(candidate: Candidate, sample: Sample) -> Predictor:
         slots = np.array([0, 0, 1][: 2 + candidate.has_blank])
         return Predictor(candidate, given[slots], np.arange(len(slots)), 0, candidate.numbers.std())
     if candidate.levels > MAX_LEVELS and not candidate.fixed:
-        return Predictor(
-            candidate, tally, answers_for(replace(candidate, cost=0), tally, "crosstab")
-        )
+        block_of = answers_for(replace(candidate, cost=0), tally, "crosstab")
+        return Predictor(candidate, tally, block_of)
     return Predictor(candidate, tally, np.arange(candidate.width))
 
 
@@ -111,13 +110,8 @@ def design_matrix(predictors: Sequence[Predictor], rows: int) -> tuple[Floats, l
     """Return the design matrix, intercept first, and the positions of each predictor's columns."""
     edges = np.cumsum([1, *(len(predictor.free_blocks) for predictor in predictors)])
     if edges[-1] > MAX_REGRESSORS or edges[-1] * rows > MAX_REGRESSION_CELLS:
-        raise InputError(
-            "methods.probit_too_large",
-            terms=int(edges[-1]),
-            rows=rows,
-            max_terms=MAX_REGRESSORS,
-            max_cells=MAX_REGRESSION_CELLS,
-        )
+        limits = {"max_terms": MAX_REGRESSORS, "max_cells": MAX_REGRESSION_CELLS}
+        raise InputError("methods.probit_too_large", terms=int(edges[-1]), rows=rows, **limits)
     columns = np.empty((edges[-1], rows))
     columns[0] = 1
     for predictor, start, end in zip(predictors, edges, edges[1:], strict=False):

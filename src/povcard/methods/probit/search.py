@@ -50,9 +50,7 @@ def search(
 ) -> StepwiseResult:
     """Select terms stepwise, and keep each predictor that has a selected term."""
     # Of collinear columns the later goes, so those that must stay, or say most, come first.
-    predictors = sorted(
-        predictors, key=lambda predictor: (not predictor.candidate.always, -predictor.blocks)
-    )
+    predictors = sorted(predictors, key=lambda each: (not each.candidate.always, -each.blocks))
     x, positions = design_matrix(predictors, len(sample.poor))
     independent = independent_columns(x.T @ x)
     terms, owners, omitted = dict[str, Ints](), dict[str, Predictor](), list[str]()
@@ -66,19 +64,15 @@ def search(
         terms |= found
         owners |= dict.fromkeys(found, predictor)
     separated = any(predictor.has_pure_answer for predictor in predictors)
-    likelihood = _QuadraticLikelihood(
-        x, sample, separated, only_drops=settings.stepwise == "backward"
-    )
+    direction = settings.stepwise
+    likelihood = _QuadraticLikelihood(x, sample, separated, only_drops=direction == "backward")
     locked = {name for name, predictor in owners.items() if predictor.candidate.always}
     pr, pe = significance_levels(settings)
-    chosen = select_stepwise(
-        likelihood.fit, terms, settings.stepwise, pr, pe, locked, likelihood.best
-    )
+    chosen = select_stepwise(likelihood.fit, terms, direction, pr, pe, locked, likelihood.best)
     kept = list(chosen.kept)
     if not kept:
-        kept = _QuadraticLikelihood(x, sample, separated, only_drops=False).best(
-            np.array([0]), terms
-        )[:1]
+        empty = _QuadraticLikelihood(x, sample, separated, only_drops=False)
+        kept = empty.best(np.array([0]), terms)[:1]
     names = {owners[term].name for term in kept}
     survivors = tuple(e for e in predictors if e.name in names or e.candidate.always)
     notes = (Note("methods.probit_collinear", terms=examples(omitted, 10)),) if omitted else ()

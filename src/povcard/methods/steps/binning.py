@@ -1,6 +1,5 @@
 """Two ways to merge a candidate's levels into a few answers with monotone poverty rates."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -65,9 +64,8 @@ def weight_of_evidence(poor: Floats, others: Floats, all_poor: float, all_others
 
 def information(poor: Floats, others: Floats, all_poor: float, all_others: float) -> Floats:
     """Return each answer's contribution to the information value (IV)."""
-    return (others / all_others - poor / all_poor) * weight_of_evidence(
-        poor, others, all_poor, all_others
-    )
+    woe = weight_of_evidence(poor, others, all_poor, all_others)
+    return (others / all_others - poor / all_poor) * woe
 
 
 def answers_for(candidate: Candidate, tally: ClassWeights, binning: Binning) -> Ints:
@@ -81,12 +79,9 @@ def answers_for(candidate: Candidate, tally: ClassWeights, binning: Binning) -> 
         if candidate.direction:
             answer_of = pooled_runs(-candidate.direction * levels.rate, levels.mass)
     else:
-        merge = maximise_information if binning == "iv" else cross_tabulate
-        answer_of = _merge_levels(
-            candidate, levels, merge, _bin_limits(candidate, tally, MIN_SHARE)
-        )
+        answer_of = _merge_levels(candidate, tally, binning, MIN_SHARE)
         if candidate.always and not answer_of.any():
-            answer_of = _merge_levels(candidate, levels, merge, _bin_limits(candidate, tally, 0))
+            answer_of = _merge_levels(candidate, tally, binning, 0)
     return np.append(answer_of, answer_of.max() + 1) if candidate.has_blank else answer_of
 
 
@@ -99,12 +94,11 @@ def _bin_limits(candidate: Candidate, tally: ClassWeights, min_share: float) -> 
 
 
 def _merge_levels(
-    candidate: Candidate,
-    levels: ClassWeights,
-    merge: Callable[[ClassWeights, BinLimits, int], Ints],
-    limits: BinLimits,
+    candidate: Candidate, tally: ClassWeights, binning: Binning, min_share: float
 ) -> Ints:
     """Merge levels into answers. Unordered levels are first sorted by poverty rate."""
+    merge = maximise_information if binning == "iv" else cross_tabulate
+    levels, limits = tally[: candidate.levels], _bin_limits(candidate, tally, min_share)
     if candidate.ordered:
         return merge(levels, limits, candidate.direction)
     order = np.argsort(-levels.rate, kind="stable")
@@ -117,19 +111,16 @@ def _merge_levels(
 
 def maximise_information(levels: ClassWeights, limits: BinLimits, direction: int = 0) -> Ints:
     """Find the monotone binning with the greatest IV, exactly, by dynamic programming."""
-    running_poor, running_others = (
-        np.append(0, np.cumsum(e)) for e in (levels.poor, levels.others)
-    )
+    cumulative = (np.append(0, np.cumsum(each)) for each in (levels.poor, levels.others))
     # Entry [start, end] is for the answer that holds levels start to end - 1.
-    poor, others = (np.maximum(each - each[:, None], 0) for each in (running_poor, running_others))
+    poor, others = (np.maximum(each - each[:, None], 0) for each in cumulative)
     allowed = np.triu(poor + others >= limits.min_mass, 1)
     allowed[0, -1] = True
     iv = np.where(allowed, information(poor, others, limits.all_poor, limits.all_others), -np.inf)
     rate = poor / np.maximum(poor + others, 1e-300)
     signs = [direction] if direction else [1, -1]
-    found = [
-        _best_bins(iv, sign * rate, min(limits.max_answers, len(levels.poor))) for sign in signs
-    ]
+    max_bins = min(limits.max_answers, len(levels.poor))
+    found = [_best_bins(iv, sign * rate, max_bins) for sign in signs]
     starts = max(found, key=lambda pair: pair[0])[1]
     return np.searchsorted(starts, np.arange(len(levels.poor)), side="right") - 1
 

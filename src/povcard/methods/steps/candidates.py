@@ -1,5 +1,6 @@
 """Turn a survey's indicators into candidates for a card: fill gaps, and form levels."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -62,9 +63,7 @@ class PreparedSample:
     set_aside: dict[str, Note]  # the reason for each column
 
 
-def prepare(
-    survey: Survey, target: float, skip_patterns: frozenset[str] = frozenset()
-) -> PreparedSample:
+def prepare(survey: Survey, target: float, skip_patterns: Collection[str] = ()) -> PreparedSample:
     """Make a candidate of each usable indicator, and set the others aside with a reason.
 
     `target` is the share to be eligible. `skip_patterns` names the indicators whose blanks a wider
@@ -78,9 +77,8 @@ def prepare(
             set_aside[name] = reason
             continue
         skipped = name in skip_patterns or is_skip_pattern(indicator, survey.poor, design.weight)
-        candidate, layout = _make_candidate(
-            indicator, design.weight, skipped or indicator.blank_is_own
-        )
+        own_blank = skipped or indicator.blank_is_own
+        candidate, layout = _make_candidate(indicator, design.weight, own_blank)
         if candidate.width < 2:
             set_aside[name] = Note("methods.constant")
             continue
@@ -101,17 +99,13 @@ def is_skip_pattern(indicator: Indicator, poor: Bools, weight: Floats) -> bool:
     answered, blank_weight = indicator.codes >= 0, weight[blank]
     if not answered.any():
         return False
-    answered_rate = np.average(poor[answered], weights=weight[answered])
+    others = np.average(poor[answered], weights=weight[answered])
     rate = np.average(poor[blank], weights=blank_weight)
     size = blank_weight.sum() ** 2 / (blank_weight @ blank_weight)
     # The binomial tail, on the side that the blanks lean to.
-    hits, chance = (
-        (size * rate, answered_rate)
-        if rate > answered_rate
-        else (size * (1 - rate), 1 - answered_rate)
-    )
+    hits, chance = (size * rate, others) if rate > others else (size * (1 - rate), 1 - others)
     tail = betainc(max(hits, 1e-9), size - hits + 1, chance)
-    return bool(abs(rate - answered_rate) >= SKIP_PATTERN_GAP and 2 * tail < SKIP_PATTERN_LEVEL)
+    return bool(abs(rate - others) >= SKIP_PATTERN_GAP and 2 * tail < SKIP_PATTERN_LEVEL)
 
 
 def check_required_indicators(survey: Survey) -> None:
@@ -164,9 +158,8 @@ def _make_candidate(
     layout, slot_of = _map_levels(indicator, mass)
     level_of = np.where(slot_of >= 0, layout.level_of[slot_of], -1)
     levels, typical = int(layout.level_of.max()) + 1, _typical_answer(mass, spec.kind != "choice")
-    table = np.concatenate(
-        [[level_of[typical], levels if has_blank else level_of[typical]], level_of]
-    )
+    blank_code = levels if has_blank else level_of[typical]
+    table = np.concatenate([[level_of[typical], blank_code], level_of])
     values = None
     if spec.kind == "number":
         values = np.append([indicator.numbers[typical]] * 2, indicator.numbers), narrowed(shifted)
@@ -192,9 +185,8 @@ def level_labels(layout: LevelMap) -> tuple[str, ...]:
     if indicator.judgement.kind == "number":
         names = [f"under {cuts[0]}" if cuts else "any", *(f"from {cut}" for cut in cuts)]
     else:
-        names = [
-            "; ".join(option_name(indicator.options[at]) for at in slot) for slot in layout.slots
-        ]
+        options = list(map(option_name, indicator.options))
+        names = ["; ".join(options[at] for at in slot) for slot in layout.slots]
     by_level: list[list[str]] = [[] for _ in range(layout.level_of.max() + 1)]
     for name, level in zip(names, layout.level_of.tolist(), strict=True):
         if level >= 0:

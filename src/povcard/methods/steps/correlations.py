@@ -23,9 +23,8 @@ def fit_correlations(card: Card, totals: Totals, weight: Floats) -> tuple[Correl
 
 def _fit_table(question_set: QuestionSet, totals: Totals, weight: Floats) -> Correlations | None:
     points = totals.answers.select(question_set.steps).to_numpy().astype(float)
-    used = (
-        question_set.households(totals.answers).to_numpy() & (weight > 0) & ~np.isnan(points).any(1)
-    )
+    used = question_set.households(totals.answers).to_numpy() & (weight > 0)
+    used &= ~np.isnan(points).any(axis=1)
     points, weight = points[used], weight[used]
     kept = [at for at, column in enumerate(points.T) if minority(column) >= MIN_MINORITY]
     if len(points) < MIN_HOUSEHOLDS or len(kept) < MIN_QUESTIONS:

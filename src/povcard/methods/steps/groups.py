@@ -55,13 +55,8 @@ def split_by(survey: Survey, column: str) -> list[tuple[Group, Survey]]:
     """Return each group with its households, and only the indicators that may be asked of it."""
     groups = groups_of(survey, column)
     if not 1 < len(groups) <= MAX_GROUPS:
-        raise InputError(
-            "methods.group_count",
-            file=survey.table.name,
-            column=column,
-            limit=MAX_GROUPS,
-            count=len(groups),
-        )
+        error = InputError("methods.group_count", by=column, limit=MAX_GROUPS, count=len(groups))
+        raise error.within(survey.table.name)
     _check_only(survey, survey.grouping(column))
     return [(group, _take_group(survey, column, group)) for group in groups]
 
@@ -76,13 +71,9 @@ def _take_group(survey: Survey, column: str, group: Group) -> Survey:
     }
     part = replace(survey, indicators=indicators).take(group.rows)
     if part.poor.all() or not part.poor.any():
-        raise InputError(
-            "methods.group_all_poor" if part.poor.all() else "methods.group_none_poor",
-            file=survey.table.name,
-            count=len(part),
-            column=column,
-            group=group.name,
-        )
+        code = "methods.group_all_poor" if part.poor.all() else "methods.group_none_poor"
+        error = InputError(code, count=len(part), column=column, group=group.name)
+        raise error.within(survey.table.name)
     return part
 
 
@@ -91,14 +82,9 @@ def _check_only(survey: Survey, by: Indicator) -> None:
     known = _keys(by.options) | ({"yes", "no"} if by.judgement.kind == "yes_no" else set())
     for name, indicator in survey.indicators.items():
         if unknown := [value for value in indicator.judgement.only if key(value) not in known]:
-            raise InputError(
-                "methods.unknown_group",
-                study=survey.study.name,
-                indicator=name,
-                unknown=examples(unknown),
-                column=by.column,
-                groups=examples(map(option_name, by.options)),
-            )
+            values, groups = examples(unknown), examples(map(option_name, by.options))
+            error = InputError("methods.unknown_group", values=values, by=by.column, groups=groups)
+            raise error.within(f"{survey.study.name}: indicators.{name}")
 
 
 def _keys(options: Options) -> set[str | float]:

@@ -26,9 +26,8 @@ def fit_lookup(
     row = np.searchsorted(grid, scores, side="right") - 1
     weight = weight * weight.sum() / (weight @ weight)  # to the effective number of households
     mass = sums_by(row, weight, len(grid))
-    return make_lookup(
-        line, grid, _smooth_rates(grid, sums_by(row, weight * poor, len(grid)), mass)
-    )
+    poor_mass = sums_by(row, weight * poor, len(grid))
+    return make_lookup(line, grid, _smooth_rates(grid, poor_mass, mass))
 
 
 def order_by_line(lookups: Sequence[Lookup], poor: Sequence[Bools]) -> tuple[Lookup, ...]:
@@ -48,11 +47,8 @@ def make_lookup(line: str, scores: Ints, likelihoods: Floats) -> Lookup:
     """Round the likelihoods, and keep a row only where the likelihood changes."""
     likelihoods = likelihoods.round(4)
     changes = np.diff(likelihoods, prepend=-1) != 0
-    return Lookup(
-        line=line,
-        scores=tuple(scores[changes].tolist()),
-        likelihoods=tuple(likelihoods[changes].tolist()),
-    )
+    scores, likelihoods = scores[changes], likelihoods[changes]
+    return Lookup(line=line, scores=tuple(scores.tolist()), likelihoods=tuple(likelihoods.tolist()))
 
 
 def _smooth_rates(scores: Ints, poor: Floats, mass: Floats) -> Floats:
@@ -74,7 +70,5 @@ def _smooth_rates(scores: Ints, poor: Floats, mass: Floats) -> Floats:
 
 def look_up(lookup: Lookup, scores: Ints) -> Floats:
     """Return the likelihood at each score. Households get theirs from the scorer, not from here."""
-    likelihoods: Floats = np.array(lookup.likelihoods)[
-        np.searchsorted(lookup.scores[1:], scores, side="right")
-    ]
-    return likelihoods
+    rows = np.searchsorted(lookup.scores[1:], scores, side="right")
+    return np.array(lookup.likelihoods).take(rows)

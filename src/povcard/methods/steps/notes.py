@@ -21,11 +21,7 @@ def draft_notes(draft: Draft, sample: Sample, wanted: int | None) -> list[Note]:
     asked = sum(term.candidate.cost > 0 for term in draft.terms)
     if wanted and asked < wanted:
         usable = sum(candidate.cost > 0 for candidate in sample.candidates)
-        code = (
-            "methods.short_others_add_nothing"
-            if usable > asked
-            else "methods.short_no_more_indicators"
-        )
+        code = "methods.short_no_gain" if usable > asked else "methods.short_none_left"
         notes.append(Note(code, wanted=wanted, asked=asked, count=usable))
     return notes
 

@@ -6,12 +6,7 @@ import numpy as np
 
 from povcard.methods.steps.coding import CodedCandidate
 from povcard.methods.steps.draft import Sample
-from povcard.methods.steps.regressions import (
-    FittedRegression,
-    design_matrix,
-    find_mergers,
-    fit_monotone,
-)
+from povcard.methods.steps.regressions import CodedFit, design_matrix, find_mergers, fit_monotone
 from povcard.stats.arrays import Bools, Floats
 from povcard.stats.quantile import fit_quantile
 
@@ -22,18 +17,15 @@ QUANTILES = np.arange(5, 96) / 100
 class QuantileModel:
     """A fitted quantile regression, with its quantile and its BPAC."""
 
-    model: FittedRegression
+    model: CodedFit
     tau: float
     bpac: float
 
 
 def bpac(targeted: Bools, poor: Bools, weight: Floats) -> float:
     """Return the BPAC: 100 (true positives - |false negatives - false positives|) / the poor."""
-    return float(
-        100
-        * (weight @ (targeted & poor) - abs(weight @ poor - weight @ targeted))
-        / (weight @ poor)
-    )
+    reached, imbalance = weight @ (targeted & poor), abs(weight @ poor - weight @ targeted)
+    return float(100 * (reached - imbalance) / (weight @ poor))
 
 
 def fit_best_quantile(questions: tuple[CodedCandidate, ...], sample: Sample) -> QuantileModel:
@@ -47,16 +39,14 @@ def fit_best_quantile(questions: tuple[CodedCandidate, ...], sample: Sample) -> 
     rows = np.arange(len(y))
     x = design_matrix(questions, rows)
 
-    def with_bpac(model: FittedRegression, tau: float) -> QuantileModel:
+    def with_bpac(model: CodedFit, tau: float) -> QuantileModel:
         return QuantileModel(model, tau, bpac(model.predicted < 0, sample.poor, weight))
 
     tried, low, high = [], 0, len(QUANTILES) - 1
     while low <= high:
         middle = (low + high) // 2
         tau = float(QUANTILES[middle])
-        tried.append(
-            with_bpac(FittedRegression(questions, x, fit_quantile(x, y, weight, tau).coef), tau)
-        )
+        tried.append(with_bpac(CodedFit(questions, x, fit_quantile(x, y, weight, tau).coef), tau))
         too_many = weight @ (tried[-1].model.predicted < 0) > weight @ sample.poor
         low, high = (middle + 1, high) if too_many else (low, middle - 1)
     tried.sort(key=lambda each: -each.bpac)
@@ -64,7 +54,5 @@ def fit_best_quantile(questions: tuple[CodedCandidate, ...], sample: Sample) -> 
     for each in tried:
         if each.bpac >= best.bpac - 1 and not find_mergers(each.model):
             return each
-    regrouped = fit_monotone(
-        questions, rows, lambda x, _: fit_quantile(x, y, weight, best.tau).coef
-    )
-    return with_bpac(regrouped, best.tau)
+    merged = fit_monotone(questions, rows, lambda x, _: fit_quantile(x, y, weight, best.tau).coef)
+    return with_bpac(merged, best.tau)

@@ -74,9 +74,8 @@ def with_known_values(card: Card, survey: Survey) -> Card:
         for sheet in card.sheets
     )
     members = card.member_columns or member_columns(survey, [e.column for e in card.inputs])
-    origin = card.survey.model_copy(
-        update={"most_size": card.survey.most_size or survey.origin.most_size}
-    )
+    size = card.survey.most_size or survey.origin.most_size
+    origin = card.survey.model_copy(update={"most_size": size})
     changes = {"member_columns": members, "survey": origin}
     return card.with_sheets(tuple(sheets)).model_copy(update=changes)
 
@@ -126,9 +125,8 @@ def _range_answers(term: Term, layout: LevelMap) -> list[Answer]:
 
 def _lowest_bound(layout: LevelMap) -> int | None:
     """Return where the first range starts, so that a stray -99 is not read as a small number."""
-    floor = int(
-        layout.indicator.is_size and layout.minimum >= 1 and min(layout.cuts, default=2) > 1
-    )
+    starts_at_one = layout.minimum >= 1 and min(layout.cuts, default=2) > 1
+    floor = int(layout.indicator.is_size and starts_at_one)
     return floor if layout.minimum >= 0 and min(layout.cuts, default=1) > 0 else None
 
 

@@ -19,7 +19,7 @@ RIDGE = 0.05  # in households: enough to keep a separated answer's points finite
 
 
 @dataclass(frozen=True, eq=False)
-class FittedRegression:
+class CodedFit:
     """A regression on coded questions. A higher prediction means richer."""
 
     questions: tuple[CodedCandidate, ...]
@@ -50,7 +50,7 @@ Solver = Callable[[Floats, Floats | None], Floats]
 
 
 @dataclass(frozen=True, eq=False)
-class LogitRegression:
+class Logit:
     """A logit of not being poor, which ranks questions by the ROC area (MaxC)."""
 
     poor: Bools
@@ -61,8 +61,8 @@ class LogitRegression:
     def first_patterns(self) -> AnswerPatterns:
         return AnswerPatterns.one(len(self.poor)).split(self.poor.astype(np.intp), 2)
 
-    def pooled(self, patterns: AnswerPatterns) -> "LogitRegression":
-        return LogitRegression(self.poor[patterns.examples], patterns.sums(self.weight))
+    def pooled(self, patterns: AnswerPatterns) -> "Logit":
+        return Logit(self.poor[patterns.examples], patterns.sums(self.weight))
 
     def solve(self, x: Floats, start: Floats | None) -> Floats:
         return fit_binary(x, ~self.poor, self.weight, start=start, ridge=RIDGE).coef
@@ -123,7 +123,7 @@ class LeastSquares:
     approximate_merit = merit
 
 
-Estimator = LogitRegression | LeastSquares
+Estimator = Logit | LeastSquares
 
 
 def design_matrix(questions: Sequence[CodedCandidate], rows: Ints) -> Floats:
@@ -134,11 +134,11 @@ def design_matrix(questions: Sequence[CodedCandidate], rows: Ints) -> Floats:
 
 def fit_monotone(
     questions: Sequence[CodedCandidate], rows: Ints, solve: Solver, start: Floats | None = None
-) -> FittedRegression:
+) -> CodedFit:
     """Fit the questions, merging answers and refitting until all points are monotone."""
     while True:
         x = design_matrix(questions, rows)
-        model = FittedRegression(tuple(questions), x, solve(x, start))
+        model = CodedFit(tuple(questions), x, solve(x, start))
         mergers = find_mergers(model)
         if not mergers:
             return model
@@ -150,7 +150,7 @@ def fit_monotone(
         start = np.concatenate([model.coef[:1], *coefs])
 
 
-def find_mergers(model: FittedRegression) -> list[tuple[int, CodedCandidate]]:
+def find_mergers(model: CodedFit) -> list[tuple[int, CodedCandidate]]:
     """Return the position and the merged form of each question that is not monotone."""
     merged = map(CodedCandidate.merge_violators, model.questions, model.coef_by_question)
     return [(at, question) for at, question in enumerate(merged) if question]

@@ -11,8 +11,8 @@ from povcard.methods.steps.draft import SelectionStep
 from povcard.methods.steps.pooling import AnswerPatterns
 from povcard.methods.steps.regressions import (
     RIDGE,
+    CodedFit,
     Estimator,
-    FittedRegression,
     design_matrix,
     fit_monotone,
 )
@@ -27,7 +27,7 @@ REDUNDANT = 1e-4  # the share of a column that the chosen ones must leave unexpl
 class ForwardSelection:
     """The model that forward selection ends with, and the steps that led to it."""
 
-    model: FittedRegression
+    model: CodedFit
     steps: tuple[SelectionStep, ...]
     notes: tuple[Note, ...]
 
@@ -38,7 +38,7 @@ class _Trial:
 
     question: CodedCandidate
     patterns: AnswerPatterns
-    model: FittedRegression  # fitted to one row for each pattern
+    model: CodedFit  # fitted to one row for each pattern
     merit: float
 
 
@@ -59,11 +59,8 @@ def select_forward(
     while search.asked < limit and search.add_best(asked):
         pass
     kept = {each.candidate.column for each in search.model.questions}
-    notes = [
-        Note("methods.reversal_left_out", column=name)
-        for name in search.reversals
-        if name not in kept
-    ]
+    left_out = [name for name in search.reversals if name not in kept]
+    notes = [Note("methods.reversal_left_out", column=name) for name in left_out]
     if unsplit := [e.candidate.column for e in pool if not e.width and not e.candidate.always]:
         notes.append(Note("methods.not_tried", share=MIN_SHARE, columns=unsplit))
     return ForwardSelection(search.model, tuple(search.steps), tuple(notes))
@@ -93,9 +90,8 @@ class _ForwardSearch:
 
     def add(self, best: _Trial, others: list[_Trial]) -> None:
         runners_up = tuple((each.question.candidate.column, each.merit) for each in others)
-        self.steps.append(
-            SelectionStep("add", best.question.candidate.column, best.merit, runners_up)
-        )
+        column = best.question.candidate.column
+        self.steps.append(SelectionStep("add", column, best.merit, runners_up))
         for old, new in zip(
             (*self.model.questions, best.question), best.model.questions, strict=True
         ):
@@ -107,7 +103,7 @@ class _ForwardSearch:
     def add_best(self, pool: list[CodedCandidate]) -> bool:
         """Move the best question from the pool to the model, if any can join."""
         trials: list[_Trial] = []
-        for question, start in self._rank_by_newton_step(pool):
+        for question, start in self._shortlist(pool):
             trial = self.trial(question, start)
             if self._keeps_all(trial.model):
                 trials.append(trial)
@@ -117,27 +113,23 @@ class _ForwardSearch:
                 break
         if not trials:
             return False
-        best, *others = sorted(
-            trials, key=lambda each: -self._gain_per_cost(each.question, each.merit)
-        )
+        best, *others = sorted(trials, key=lambda each: -self._net_gain(each.question, each.merit))
         chosen = best.question.candidate
         pool[:] = [each for each in pool if each.candidate is not chosen]
         self.add(best, [each for each in others if each.question.candidate is not chosen])
         return True
 
-    def _keeps_all(self, model: FittedRegression) -> bool:
+    def _keeps_all(self, model: CodedFit) -> bool:
         """Tell whether the new question has an effect, and no earlier one has lost its own."""
         before = [*(each.width for each in self.model.questions), 1]
         return all(new.width or not old for old, new in zip(before, model.questions, strict=True))
 
-    def _gain_per_cost(self, question: CodedCandidate, merit: float) -> float:
+    def _net_gain(self, question: CodedCandidate, merit: float) -> float:
         """Return the gain in the criterion, adjusted for the question's cost."""
         gain, cost = round(merit - self.merit, 10), question.candidate.cost or 1
         return gain / cost if gain > 0 else gain * cost
 
-    def _rank_by_newton_step(
-        self, pool: list[CodedCandidate]
-    ) -> list[tuple[CodedCandidate, Floats]]:
+    def _shortlist(self, pool: list[CodedCandidate]) -> list[tuple[CodedCandidate, Floats]]:
         """Rank the questions by one Newton step, and return each with that step's coefficients."""
         model = self.model
         weight, residual = self.estimator.newton_weights(model.predicted)
@@ -159,8 +151,7 @@ class _ForwardSearch:
             shift = -new @ explained
             moved = predicted + shift.astype(np.float32) @ x + new.astype(np.float32) @ columns
             merit = self.estimator.approximate_merit(moved, len(model.coef) + len(new) - 1)
-            ranked.append(
-                (self._gain_per_cost(question, merit), question, np.append(model.coef + shift, new))
-            )
+            start = np.append(model.coef + shift, new)
+            ranked.append((self._net_gain(question, merit), question, start))
         ranked.sort(key=lambda entry: -entry[0])
         return [(question, start) for _, question, start in ranked]

@@ -50,6 +50,5 @@ def full_totals(card: Card, survey: Survey) -> Totals:
 
 def points_by_question(card: Card, totals: Totals, index: int) -> Ints:
     """Return the points, as households by questions, of those scored in one group."""
-    return (
-        totals.answers[list(points_columns(card, index))].filter(totals.sheet == index).to_numpy()
-    )
+    points = totals.answers.select(points_columns(card, index))
+    return points.filter(totals.sheet == index).to_numpy()
