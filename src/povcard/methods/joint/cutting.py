@@ -145,7 +145,9 @@ class StepRegression:
     def _greedy_cuts(self, shared: Floats, left: Floats, variance: Floats) -> tuple[Floats, Bools]:
         """Add each lane's best cut given its earlier ones, by a pivoted Cholesky factorisation."""
         lanes = self._lanes
-        each, rows = np.arange(len(lanes.block)), np.arange(len(lanes.block))[:, None]
+        # This is the search's inner loop, and flat indices are much faster than pairs.
+        each = np.arange(len(lanes.block))
+        starts, cells = each * lanes.columns.shape[1], each[:, None] * len(left) + lanes.columns
         left, variance = left[lanes.columns], variance[lanes.columns]
         floor, allowed = REDUNDANT * variance, lanes.allowed.copy()
         gains, picked = np.zeros(len(each)), np.zeros_like(allowed)
@@ -153,24 +155,24 @@ class StepRegression:
         for count in range(lanes.max_cuts.max(initial=0)):
             merit = left**2 / variance * (allowed & (left * lanes.signs >= 0))
             best = (np.where(lanes.blank, np.inf, merit) if count == 0 else merit).argmax(axis=1)
-            gain = merit[each, best] - self.penalty * (count > 0)
-            active = (gain > 0) | lanes.blank[each, best] & (count == 0)
+            best += starts
+            gain = merit.take(best) - self.penalty * (count > 0)
+            active = (gain > 0) | lanes.blank.take(best) & (count == 0)
             active &= count < lanes.max_cuts
             if not active.any():
                 break
             gains += gain * active
-            picked[each, best] |= active
-            column = lanes.columns[each, best]
-            factor = self.gram[column[:, None], lanes.columns]
-            factor -= (shared[:, column].T @ shared)[rows, lanes.columns]
+            picked.put(best[active], True)
+            column = lanes.columns.take(best)
+            factor = (self.gram[column] - shared[:, column].T @ shared).take(cells)
             for earlier in factors:
-                factor -= earlier * earlier[each, best, None]
-            scale = active / np.sqrt(variance[each, best])
+                factor -= earlier * earlier.take(best)[:, None]
+            scale = active / np.sqrt(variance.take(best))
             factor *= scale[:, None]
             factors.append(factor)
-            left = left - factor * (left[each, best] * scale)[:, None]
+            left = left - factor * (left.take(best) * scale)[:, None]
             variance = np.maximum(variance - factor**2, floor)
-            near = np.abs(lanes.below - lanes.below[each, best, None]) < MIN_SHARE
+            near = np.abs(lanes.below - lanes.below.take(best)[:, None]) < MIN_SHARE
             allowed &= active[:, None] & ~near & ~picked
         return gains, picked
 
