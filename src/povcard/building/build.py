@@ -4,8 +4,8 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from povcard.card.card import Unit
 from povcard.card.model import Wording
+from povcard.card.monitoring import Unit
 from povcard.core.progress import ProgressCallback, reports_progress
 from povcard.evaluation.evidence import build_evidence
 from povcard.evaluation.result import Evaluation

@@ -11,20 +11,17 @@ from pydantic import Field, model_validator
 from povcard.card import storage
 from povcard.card.checksum import checksum_of
 from povcard.card.correlations import Correlations
-from povcard.card.groups import GroupCard as GroupCard
-from povcard.card.groups import Grouping as Grouping
+from povcard.card.groups import GroupCard, Grouping
 from povcard.card.model import Document, Wording, validate_model
-from povcard.card.monitoring import Monitoring
-from povcard.card.monitoring import Origin as Origin
-from povcard.card.monitoring import Unit as Unit
+from povcard.card.monitoring import Monitoring, Origin, Unit
 from povcard.card.question import Answer, Lookup, MemberColumns, Question, languages_of
 from povcard.core.errors import InputError
 from povcard.core.files import write_texts
+from povcard.core.json_values import json_digest
 from povcard.core.limits import MAX_GROUPS
 from povcard.core.messages import Note
 from povcard.core.names import Names
 from povcard.io.options import ReadingOptions
-from povcard.io.writers.checksums import json_digest
 
 # A card's shortcuts to higher layers are looked up when they are called, and are never imported.
 _SCORE_FRAME = "povcard.registry.frames:score_frame"

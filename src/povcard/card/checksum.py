@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from povcard.core.json_values import canonical_json
+from povcard.core.json_values import canonical_json, json_digest
 from povcard.io.cells import key
-from povcard.io.writers.checksums import json_digest
 
 # These may change without a refit. Every other key counts, those of later versions included.
 _WORDING = ("name", "label", "printed", "column", "line")

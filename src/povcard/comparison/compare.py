@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-from povcard.card.card import Card, Unit, as_card
+from povcard.card.card import Card, as_card
 from povcard.card.model import Wording
+from povcard.card.monitoring import Unit
 from povcard.comparison.models import CEILING, ComparisonSpec
 from povcard.comparison.result import Comparison
 from povcard.comparison.tables import compare_lines

@@ -9,7 +9,8 @@ from itertools import combinations
 import numpy as np
 from scipy.special import stdtr
 
-from povcard.card.card import Card, Unit
+from povcard.card.card import Card
+from povcard.card.monitoring import Unit
 from povcard.comparison.models import IN_SAMPLE, ComparedModel, ComparisonSpec, Role, fit_models
 from povcard.core.messages import Note
 from povcard.evaluation.paired_coverage import Bootstrap, bootstrap_coverage

@@ -13,14 +13,10 @@ class InputError(ValueError):
 
     Attributes:
         message: The `Note` that holds the error's code and values.
-        code: Names the error, such as "io.empty_file", in every language.
+        code: Names the error, such as "core.empty_file", in every language.
     """
 
     def __init__(self, message: str | Note, /, **values: Any) -> None:
-        if (
-            isinstance(message, str) and not isinstance(message, Note) and " " in message
-        ):  # TRANSITION
-            message = Note("core.transition", text=message)  # TRANSITION
         self.message = message if isinstance(message, Note) else Note(message, **values)
         self.code = self.message.code
         super().__init__(self.message)
@@ -48,11 +44,3 @@ def did_you_mean(name: str, known: Iterable[str], cutoff: float = 0.6) -> Note |
     by_lower = {each.lower(): each for each in known}
     nearest = get_close_matches(name.lower()[:200], by_lower, n=1, cutoff=cutoff)
     return Note("core.did_you_mean", name=by_lower[nearest[0]]) if nearest else None
-
-
-def suggestion(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:  # TRANSITION
-    return f" {note}" if (note := did_you_mean(name, known, cutoff)) else ""
-
-
-def counted(count: int, noun: str) -> str:  # TRANSITION
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

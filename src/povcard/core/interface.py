@@ -11,7 +11,9 @@ class Interface:
 
     def option(self, keyword: str, value: str) -> str:
         """Name the option that a public function calls `keyword`, with a value if one is given."""
-        is_literal = re.fullmatch(r"|True|False|None|-?[\d.]+|[A-Z_]+", value)
+        if not value:
+            return f"`{keyword}=`"
+        is_literal = re.fullmatch(r"True|False|None|-?\d+(\.\d+)?|[A-Z_]+", value)
         return f"{keyword}={value if is_literal else double_quoted(value)}"
 
     def command(self, function: str, arguments: str) -> str:

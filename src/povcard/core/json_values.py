@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import fields, is_dataclass
+from hashlib import sha256
 from pathlib import PurePath
 from typing import Any
 
@@ -29,3 +30,8 @@ def to_jsonable(value: Any) -> Any:
 def canonical_json(data: Any) -> str:
     """Return JSON text that depends only on the data, for use in a hash."""
     return json.dumps(data, sort_keys=True, separators=(",", ":"))
+
+
+def json_digest(data: Any) -> str:
+    """Return 16 hexadecimal digits that change with the data, but not with the order of keys."""
+    return sha256(canonical_json(data).encode()).hexdigest()[:16]

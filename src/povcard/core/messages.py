@@ -1,7 +1,7 @@
 """Messages as data, and their wording in the reader's language.
 
 Computation never builds a sentence. It returns a `Note`, or raises an `InputError`, with a code and
-values. The English for the code "io.empty_file" is the entry `empty_file` of io/messages.toml.
+values. The English for the code "core.empty_file" is the entry `empty_file` of core/messages.toml.
 Text that only a summary or a page shows is written in place, inside `tr` or `ntr`.
 `povcard.core.formatting` describes the placeholders.
 """
@@ -11,27 +11,21 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 from povcard.core.formatting import MessageFormatter
 from povcard.core.language import translations
 
 
-class Note(object if TYPE_CHECKING else str):  # type: ignore[misc]  # TRANSITION
+class Note:
     """Something that a user should be told: a code, and the values that its sentence needs.
 
     `str(note)` is the sentence, in the language and for the interface that are then in use.
 
     Attributes:
-        code: Names the message, such as "io.empty_file".
+        code: Names the message, such as "core.empty_file".
         values: The figures, names and further notes that fill its placeholders.
     """
-
-    def __new__(cls, code: str, /, **values: Any) -> "Note":  # TRANSITION
-        return str.__new__(cls, _sentence(code, values))  # TRANSITION
-
-    def __getnewargs_ex__(self) -> Any:  # TRANSITION
-        return (self.code,), self.values  # TRANSITION
 
     def __init__(self, code: str, /, **values: Any) -> None:
         self.code = code

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from povcard.card.card import Unit
+from povcard.card.monitoring import Unit
 from povcard.core.messages import Note
 from povcard.evaluation.validation import Validation
 from povcard.methods.steps.groups import groups_of

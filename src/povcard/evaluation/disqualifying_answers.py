@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from povcard.card.card import Card, GroupCard
+from povcard.card.card import Card
+from povcard.card.groups import GroupCard
 from povcard.card.labels import answer_label, number_label, question_label
 from povcard.card.question import Question
 from povcard.core.messages import Note

@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from povcard.card.card import Card, Unit
+from povcard.card.card import Card
+from povcard.card.monitoring import Unit
 from povcard.core.messages import Note
 from povcard.evaluation import accuracy, sensitivity
 from povcard.evaluation.accuracy import Accuracy, GroupAccuracy

@@ -2,7 +2,7 @@
 
 import math
 
-from povcard.card.card import Unit
+from povcard.card.monitoring import Unit
 from povcard.core.formatting import format_number
 from povcard.core.messages import tr
 from povcard.evaluation.evidence import Headline

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from povcard.card.card import Card, GroupCard
+from povcard.card.card import Card
+from povcard.card.groups import GroupCard
 from povcard.card.labels import limits_label
 from povcard.card.question import PerUnit, Question, Stop
 from povcard.exports.calculator import AnswerRow, answer_rows, script_data

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from povcard.card.card import Unit
+from povcard.card.monitoring import Unit
 from povcard.core.errors import InputError, did_you_mean
 from povcard.core.formatting import format_number
 from povcard.core.json_values import to_jsonable

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from povcard.card.card import Card, GroupCard
+from povcard.card.card import Card
+from povcard.card.groups import GroupCard
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.core.parallel import one_thread

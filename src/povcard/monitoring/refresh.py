@@ -7,7 +7,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from povcard.card.card import Card, GroupCard
+from povcard.card.card import Card
+from povcard.card.groups import GroupCard
 from povcard.card.monitoring import ErrorComponents, Monitoring
 from povcard.card.question import Lookup, Question
 from povcard.core.errors import InputError, examples

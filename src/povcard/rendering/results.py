@@ -1,9 +1,10 @@
 """The base class of the results of the public functions."""
 
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from povcard.core.files import escape_undecodable
 from povcard.core.json_values import to_jsonable
@@ -11,7 +12,7 @@ from povcard.core.messages import Note, tr
 from povcard.rendering.terminal import Block, Verbatim, terminal_text
 
 
-class Result:
+class Result(ABC):
     """What every public function returns.
 
     It prints as the command's text, shows as HTML in a notebook, and gives its figures as JSON.
@@ -19,16 +20,14 @@ class Result:
 
     # A subclass that is a dataclass passes `repr=False`, to keep the `__repr__` below.
 
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know, as sentences. `messages` has the same with their codes."""
+        return [str(note) for note in getattr(self, "messages", ())]
+
+    @abstractmethod
     def blocks(self) -> Iterable[Block]:
         """Return the paragraphs and tables that the terminal and a notebook show."""
-        return [Verbatim(self.summary())]  # TRANSITION
-
-    if not TYPE_CHECKING:  # TRANSITION
-
-        def __getattr__(self, name):
-            if name == "notes":
-                return [str(note) for note in self.messages]
-            return object.__getattribute__(self, name)
 
     def summary(self) -> str:
         """Return the text that the command prints."""

@@ -42,7 +42,7 @@ def terminal_text(blocks: Iterable[Block]) -> str:
 def _block_text(block: Block) -> str:
     match block:
         case TextTable(header, rows, title):
-            return f"{_block_text(title)}\n{text_table(header, rows)}".lstrip("\n")
+            return f"{_block_text(title)}\n{_table_text(header, rows)}".lstrip("\n")
         case Verbatim(text):
             return text
         case Card():
@@ -58,7 +58,7 @@ def _wrapped(line: str) -> str:
     )
 
 
-def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+def _table_text(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     from rich import box, console, table, text  # Rich is slow to import
 
     grid = table.Table(

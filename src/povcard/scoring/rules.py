@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable
 from itertools import accumulate
 
-from povcard.card.card import Card, GroupCard
+from povcard.card.card import Card
+from povcard.card.groups import GroupCard
 from povcard.card.question import Lookup, Question, Range, Stop
 from povcard.core.errors import InputError
 from povcard.expressions.tree import (

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from povcard.card.card import Card, Unit
+from povcard.card.card import Card
+from povcard.card.monitoring import Unit
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.core.progress import track

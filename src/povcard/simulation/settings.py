@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from povcard.card.card import Unit
 from povcard.card.model import Model, NameList
+from povcard.card.monitoring import Unit
 from povcard.core.errors import InputError, examples
 from povcard.core.limits import MAX_BANDS, MAX_BUDGETS
 

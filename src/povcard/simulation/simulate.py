@@ -5,8 +5,9 @@ from typing import Literal
 
 import polars as pl
 
-from povcard.card.card import Card, Unit, as_card
+from povcard.card.card import Card, as_card
 from povcard.card.model import validate_model
+from povcard.card.monitoring import Unit
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.core.names import Names

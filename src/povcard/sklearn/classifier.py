@@ -18,7 +18,8 @@ from sklearn.utils.validation import (
 )
 
 from povcard.building.build import build
-from povcard.card.card import Card, Origin
+from povcard.card.card import Card
+from povcard.card.monitoring import Origin
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.io.sources import Data, open_source
@@ -28,7 +29,7 @@ from povcard.survey.study import Study
 # These names cannot clash with a feature's, and a card does not keep them.
 _POOR, _WEIGHT, _CLUSTER = "povcard: poor", "povcard: weight", "povcard: cluster"
 _MAX_MEAN_COUNT = 10  # Whole weights with a higher mean expand a sample to its population.
-_NO_CARD = ("methods.no_usable_indicator", "methods.no_informative_indicator")
+_NO_CARD = ("methods.no_usable_indicator", "methods.no_useful_indicator")
 
 
 class ScorecardClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -180,7 +181,7 @@ class ScorecardClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 validation="none",
             ).card
         except InputError as error:
-            if not (error.code in _NO_CARD or "no indicator" in str(error)):
+            if error.code not in _NO_CARD:
                 raise
             warnings.warn(str(Note("sklearn.no_card", cause=error.message)), stacklevel=3)
             return None
@@ -192,17 +193,14 @@ class ScorecardClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         features = self._features(X, reset=False)
         if self.card_ is None:
-            likelihood = np.full(features.height, self.poverty_rate_)
-            return likelihood, likelihood > 0.5
+            rate = np.full(features.height, self.poverty_rate_)
+            return rate, rate > 0.5
         scores = self.card_.score(features, accept_codes=True)
         if len(problems := scores["problem"].drop_nulls()):
             note = Note("sklearn.unscored_predictions", count=len(problems), problem=problems[0])
             warnings.warn(str(note), stacklevel=3)
-        likelihood, eligible = (
-            scores["likelihood"].fill_null(0),
-            scores["eligible"].fill_null(False),
-        )
-        return likelihood.to_numpy(), eligible.to_numpy()
+        likelihood = scores["likelihood"].fill_null(0).to_numpy()
+        return likelihood, scores["eligible"].fill_null(False).to_numpy()
 
 
 def _with_even_odds_cutoff(card: Card) -> Card:

@@ -1,25 +1,19 @@
-"""Isotonic regression, which finds the closest sequence that never falls.
-
-SciPy's `isotonic_regression` also pools equal neighbours. That merges answers that are in order and
-moves rounded likelihoods, so it would change some cards.
-"""
+"""Isotonic regression, which finds the closest sequence that never falls."""
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from povcard.stats.arrays import Floats, Ints
+
+# SciPy also pools equal neighbours, which are in order. A slope this slight keeps them apart.
+_TIE_SLOPE = 1e-13
 
 
 def pooled_runs(values: Floats, weight: Floats) -> Ints:
     """Pool adjacent violators, and return each value's run. Weights must be positive."""
-    runs: list[tuple[float, float, int]] = []
-    for mean, total in zip(values.tolist(), weight.tolist(), strict=True):
-        length = 1
-        while runs and runs[-1][0] > mean:
-            earlier, its_total, its_length = runs.pop()
-            mean = (mean * total + earlier * its_total) / (total + its_total)
-            total, length = total + its_total, length + its_length
-        runs.append((mean, total, length))
-    return np.repeat(np.arange(len(runs)), [length for *_, length in runs])
+    sloped = values + _TIE_SLOPE * np.arange(len(values))
+    lengths = np.diff(isotonic_regression(sloped, weights=weight).blocks)
+    return np.repeat(np.arange(len(lengths)), lengths)
 
 
 def isotonic_fit(values: Floats, weight: Floats) -> Floats:

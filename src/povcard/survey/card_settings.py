@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from povcard.card.card import Unit
 from povcard.card.model import Model, Wording
+from povcard.card.monitoring import Unit
 from povcard.core.errors import InputError
 from povcard.core.limits import MAX_QUESTIONS
 

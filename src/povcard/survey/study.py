@@ -9,8 +9,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
-from povcard.card.card import Unit
 from povcard.card.model import Document, Model, NameList, Sql, validate_model
+from povcard.card.monitoring import Unit
 from povcard.core.errors import InputError
 from povcard.core.files import read_text
 from povcard.core.limits import MAX_INDICATORS, MAX_LINES, MAX_QUESTIONS, MAX_STUDY_BYTES, YEARS

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from povcard.card.card import Card, Origin, Unit
+from povcard.card.card import Card
+from povcard.card.monitoring import Origin, Unit
 from povcard.card.question import Question
 from povcard.core.errors import InputError
 from povcard.core.messages import Note

@@ -2,9 +2,6 @@
 
 import re
 from hashlib import sha256
-from typing import Any
-
-from povcard.core.json_values import canonical_json
 
 # Released files hold these names of kinds, so they are neither changed nor translated.
 _COMMENTS = {
@@ -27,8 +24,3 @@ def stated_kind(text: str) -> str | None:
     """Return the kind that the text's checksum line gives, if it has such a line."""
     found = _LINE.search(text)
     return found[1] if found else None
-
-
-def json_digest(data: Any) -> str:
-    """Return 16 hexadecimal digits that change with the data, but not with the order of keys."""
-    return sha256(canonical_json(data).encode()).hexdigest()[:16]

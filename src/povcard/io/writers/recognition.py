@@ -12,7 +12,8 @@ from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 
-from povcard.io.writers.checksums import json_digest, stated_kind, with_checksum
+from povcard.core.json_values import json_digest
+from povcard.io.writers.checksums import stated_kind, with_checksum
 
 _SCORES, _LIST, _UNSCORED = "io.kind_scores", "io.kind_list", "io.kind_unscored"
 _MAX_ROWS_CHECKED = 1 << 20  # A spreadsheet shows no more than this.

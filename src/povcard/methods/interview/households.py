@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from povcard.card.card import Card, GroupCard
+from povcard.card.card import Card
+from povcard.card.groups import GroupCard
 from povcard.expressions.to_polars import step_column
 from povcard.methods.steps.lookup import look_up
 from povcard.methods.steps.totals import Totals

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from povcard.card.card import Card, GroupCard
+from povcard.card.card import Card
+from povcard.card.groups import GroupCard
 from povcard.card.question import Stop
 from povcard.core.errors import examples
 from povcard.core.messages import Note

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from povcard.card.card import GroupCard
+from povcard.card.groups import GroupCard
 from povcard.methods.interview.households import Bands, InterviewSample
 from povcard.stats.arrays import Bools, Floats, Ints, sums_by
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from povcard.card.card import Card, GroupCard
+from povcard.card.card import Card
+from povcard.card.groups import GroupCard
 from povcard.card.question import Question
 from povcard.core.errors import InputError
 from povcard.methods.steps.cutoffs import CutoffChoice, all_cutoffs, choose_cutoff

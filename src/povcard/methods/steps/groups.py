@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from povcard.card.card import Grouping
+from povcard.card.groups import Grouping
 from povcard.card.model import Wording, in_language, wordings
 from povcard.card.question import Options
 from povcard.core.errors import InputError, examples
