@@ -90,7 +90,7 @@ def test_each_interface_names_options_and_commands_in_its_own_way():
         "{option.where:{size} <= 9} {option.areas} {command.sample_size:CARD}"
     )
     assert tr(text, size="n") == (
-        'share= stops="exact" accept_codes=True derive=False where="n <= 9" areas= '
+        '`share=` stops="exact" accept_codes=True derive=False where="n <= 9" `areas=` '
         "povcard.sample_size()"
     )
     with use_interface(CommandLine()):
@@ -106,7 +106,7 @@ def test_a_users_text_is_never_read_as_a_placeholder():
 
 
 def test_the_same_error_names_a_keyword_in_python_and_a_flag_on_the_command_line(cli, tmp_path):
-    with pytest.raises(InputError, match="Give phrases= for it") as raised:
+    with pytest.raises(InputError, match="Give `phrases=` for it") as raised:
         povcard.export(CARD, "html", language="sw")
     assert "--" not in str(raised.value)
     arguments = ("export", CARD, "--to", "html", "--language", "sw", "-o", tmp_path / "a.html")

@@ -211,7 +211,7 @@ def households(card, real=None, derive=False):
     asked = card.score(as_text(rows))["asked"].fill_null(0).to_list()
     longest = [row for _, row in sorted(zip(asked, rows, strict=True), key=lambda pair: -pair[0])]
     chosen = rows[-30:] + rows[: len(seen)]
-    for sheet in card.sheets:
+    for sheet in card.group_cards:
         groups = [option.code for option in sheet.values]
         base = next(row for row in longest if not card.by or row[card.by.column] in groups)
         questions = [*filter(None, [card.group_question]), *sheet.questions]

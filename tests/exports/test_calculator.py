@@ -86,7 +86,7 @@ def test_tapping_and_typing_shows_the_librarys_result(sample, phone, show):
     card, interviews, rows = sample.card, [], []
     for row in sample.rows:
         group = _entry(card.group_question, row[card.by.column]) if card.by else 0
-        questions = card.sheets[group or 0].questions
+        questions = card.group_cards[group or 0].questions
         interviews.append([group, [_entry(each, row[each.column]) for each in questions]])
         # What cannot be tapped is left untouched, and 1,5 is typed for one and a half.
         entries = zip(questions, interviews[-1][1], strict=True)

@@ -13,7 +13,7 @@ ENDINGS = {"xlsform": "xlsx", "html": "html", "xlsx": "xlsx", "sql": "sql", "sta
 def test_the_samples_reach_every_outcome(sample):
     card, scored = sample.card, sample.card.score(as_text(sample.rows))
     assert scored["score"].count() > 5 and scored["problem"].n_unique() > 3
-    if card.sheets[0].cutoff is not None:
+    if card.group_cards[0].cutoff is not None:
         assert set(scored["eligible"]) == {True, False, None}
     stopped = scored["score"].is_null() & scored["problem"].is_null()
     assert stopped.any() == card.has_stops

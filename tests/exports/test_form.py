@@ -140,7 +140,7 @@ def test_stop_rules_skip_the_remaining_questions(sample, fieldwork):
     card = sample.card
     for row, interview in _sent(fieldwork):
         if interview["problem"] is None:
-            sheet = card.sheets[int(interview["group"]) if card.by else 0]
+            sheet = card.group_cards[int(interview["group"]) if card.by else 0]
             paid = [each.column for each in sheet.questions if each.cost > 0]
             shown = {name.removeprefix("g1_").removeprefix("g2_") for name in interview.shown}
             # Everyone is asked the household's size.

@@ -60,7 +60,7 @@ def test_the_printed_points_and_table_are_the_cards(sample, page):
     card = sample.card
     _open(page, card)
     page.emulate_media(media="print")
-    for sheet, paper in zip(card.sheets, page.locator(".sheet").all(), strict=True):
+    for sheet, paper in zip(card.group_cards, page.locator(".sheet").all(), strict=True):
         assert card.fingerprint in paper.inner_text()
         # "Does not apply" has a line of its own, after the other answers.
         answers = [
@@ -88,7 +88,7 @@ def test_each_group_prints_on_one_page(sample, page, paper):
     if sample.card is typed_card("long"):
         assert 1 < pages <= 4
     else:
-        assert pages == len(sample.card.sheets)
+        assert pages == len(sample.card.group_cards)
 
 
 def test_points_per_unit_print_as_a_table(awkward, page):

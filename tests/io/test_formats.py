@@ -142,7 +142,7 @@ def test_an_arrow_table_is_a_frame():
 )
 def test_letters_that_would_be_garbled_are_refused(text_file, name, encoding):
     path = text_file(f"id,name\n1,{name}\n", encoding)
-    with pytest.raises(InputError, match="name its encoding with encoding="):
+    with pytest.raises(InputError, match="name its encoding with `encoding=`"):
         open_source(path)
     assert column(path, "name", encoding=encoding) == [name]
 

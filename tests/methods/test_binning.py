@@ -4,7 +4,7 @@ from math import log
 import numpy as np
 import pytest
 
-from povcard.io.cells import edge
+from povcard.io.cells import cut_threshold
 from povcard.methods.steps.binning import (
     BinLimits,
     ClassWeights,
@@ -107,6 +107,8 @@ def test_cuts_are_round(low, high, cut):
 def test_each_cut_has_values_on_both_sides(seed):
     random = np.random.default_rng(seed)
     values = np.unique(random.normal(size=500) * 10.0 ** random.integers(-6, 12))
-    below = np.searchsorted(values, [edge(cut) for cut in round_cuts(values, np.ones(500))])
+    below = np.searchsorted(
+        values, [cut_threshold(cut) for cut in round_cuts(values, np.ones(500))]
+    )
     assert len(below) >= 31  # a cut in each 32nd
     assert (np.diff([0, *below, 500]) > 0).all()

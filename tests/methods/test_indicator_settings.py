@@ -147,7 +147,10 @@ def test_homes_without_electricity(shared):
 def test_a_group_gets_only_the_indicators_meant_for_it():
     land = INDICATORS["land"] | {"only": [0], "always": True}
     card = card_of(random_survey(3), INDICATORS | {"land": land}, DESIGN, by="urban", questions=3)
-    assert ["land" in [q.column for q in sheet.questions] for sheet in card.sheets] == [True, False]
+    assert ["land" in [q.column for q in sheet.questions] for sheet in card.group_cards] == [
+        True,
+        False,
+    ]
 
 
 def test_groups_share_one_likelihood_threshold():

@@ -39,7 +39,7 @@ def test_any_card_is_plain(seed):
     length, target = int(random.integers(1, 10)), float(random.choice([0.03, 0.3, 0.9]))
     card = card_of(frame, INDICATORS | {"area": CHOICE}, DESIGN, questions=length, target=target)
     assert len(card.questions) <= length
-    assert card.sheets[0].score_range == (0, 100)
+    assert card.group_cards[0].score_range == (0, 100)
     for each in card.questions:
         steps = np.diff(points(card, each.column))
         assert 2 <= len(each.answers) <= 7

@@ -147,7 +147,7 @@ def test_a_refreshed_card_never_replaces_the_old(folder):
     ("keys", "message"),
     [
         ({"margin": 3, "year": 2022}, "give 0.03"),
-        ({"margin": 0.03}, "Give year="),
+        ({"margin": 0.03}, "Give `year=`"),
         ({"margin": 0.03, "year": 2022, "cluster_size": 0}, "1 or more"),
         ({"margin": 0.03, "year": 2022, "line": "food"}, "no line"),
     ],

@@ -226,7 +226,7 @@ def test_each_line_has_its_own_rate_and_check():
     food = row(result.rates, unit="people", line="food")
     assert (food["rate"], food["basis"]) == (approx(0.6189873418 / 2, **CLOSE), "card")
     assert food["drift_se"] == approx(0.027)
-    assert "Give line= a value under the name 'food'" in " ".join(result.notes)
+    assert "Give `line=` a value under the name 'food'" in " ".join(result.notes)
     both = povcard.estimate(card, frame, welfare="welfare", line={"national": 100, "food": 20})
     nobody = row(both.rates, unit="people", line="food")
     assert nobody["rate"] == approx(0, abs=1e-12)

@@ -18,13 +18,13 @@ import os, signal
 from povcard.io.writers.tables import TableWriter
 from povcard.io.readers import base
 base.BATCH_CELLS = 8000
-drafted = TableWriter.drafted
+drafted = TableWriter.staged
 def dying(batches):
     for number, batch in enumerate(batches):
         if number == 9:
             os.kill(os.getpid(), signal.SIGKILL)
         yield batch
-TableWriter.drafted = lambda self, batches: drafted(
+TableWriter.staged = lambda self, batches: drafted(
     self, batches if "unscored" in self.path.name else dying(batches)
 )
 """

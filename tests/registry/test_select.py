@@ -232,14 +232,14 @@ def test_ids_that_share_a_hash_are_not_repeats(monkeypatch):
         ({}, {"share": 15}, "write 0.15"),
         ({}, {"share": float("nan")}, "from 0 to 1"),
         ({}, {"households": -1}, "whole number"),
-        ({}, {"budget": 10}, "needs transfer="),
+        ({}, {"budget": 10}, "needs `transfer=`"),
         ({}, {"budget": 10, "transfer": 0}, "over 0"),
         ({}, {"households": 1, "by": "x"}, "quotas="),
-        ({}, {"people": 3, "unit": "households"}, 'people= cannot go with unit="households"'),
+        ({}, {"people": 3, "unit": "households"}, '`people=` cannot go with unit="households"'),
         ({}, {"share": 1, "unit": "adults"}, "must be people or households, not 'adults'"),
         ({}, {"share": 1, "transfer": 5}, "goes only with a budget"),
-        ({}, {"budget": -1, "transfer": 5}, "budget= must be an amount"),
-        ({}, {"quotas": pl.DataFrame({"x": [1], "share": [1]})}, "quotas= needs by="),
+        ({}, {"budget": -1, "transfer": 5}, "`budget=` must be an amount"),
+        ({}, {"quotas": pl.DataFrame({"x": [1], "share": [1]})}, "`quotas=` needs `by=`"),
         ({}, {"quotas": pl.DataFrame({"x": [1]}), "by": "x"}, "and just one of 'share'"),
         *(
             ({}, {"quotas": pl.DataFrame({"x": areas, "share": shares}), "by": "x"}, message)

@@ -54,7 +54,7 @@ def test_select_counts_people_by_the_size_that_a_study_names(size, ids):
 
 
 def test_a_size_that_the_rule_does_not_use_is_noted():
-    assert "size= is unused" in povcard.select(CARD, HOMES, share=0.5, size="adults").summary()
+    assert "`size=` is unused" in povcard.select(CARD, HOMES, share=0.5, size="adults").summary()
     assert not povcard.select(CARD, HOMES, share=0.5, size="adults", unit="people").notes
 
 

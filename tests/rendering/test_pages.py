@@ -89,7 +89,7 @@ def test_each_position_of_the_slider_has_a_command_that_gives_its_cutoff(
     positions = page.evaluate(SLIDE)
     assert len(positions) > 20
     for shown, command in (*positions[:2], *positions[2:-2:9], *positions[-2:]):
-        cutoffs = [sheet.cutoff for sheet in _run(command).sheets]
+        cutoffs = [sheet.cutoff for sheet in _run(command).group_cards]
         words = "{} points (urban: No); {} points (urban: Yes)" if "by" in settings else "{} points"
         assert shown == words.format(*cutoffs)
 

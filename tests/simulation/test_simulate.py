@@ -131,7 +131,7 @@ def test_the_units_of_a_budget_agree():
     ]
     for result in same[1:]:
         assert result.table["gap"].to_list() == pytest.approx(same[0].table["gap"].to_list())
-    assert "give population=" in same[0].summary().replace("\n", " ")
+    assert "give `population=`" in same[0].summary().replace("\n", " ")
     assert "population=" not in same[3].summary()
 
 

@@ -83,7 +83,7 @@ def test_a_misspelt_answer_is_refused_unless_another_spelling_is_tested_too():
     with pytest.raises(InputError, match="It has the codes 1, 2, 4, 9"):
         load_survey(study_of(HOMES, {}, {"where": "size <> 'Large'"}))
     (note,) = load_survey(study_of(HOMES, women, settings | {"where": None})).notes
-    assert "'Femal', which 'sex' never is" in note
+    assert "'Femal', which 'sex' never is" in str(note)
 
 
 def test_a_later_survey_with_other_codes():
@@ -101,7 +101,7 @@ def test_a_later_survey_with_other_codes():
         povcard.evaluate(card, later).headline.notes,
         compared.lines[0].notes,
     ):
-        assert "bill is 999999 in 3 households" in " ".join(notes)
+        assert "bill is 999999 in 3 households" in " ".join(map(str, notes))
 
 
 @pytest.mark.parametrize("codes", [(0, 1), (2, 1), (1, 2)])

@@ -17,7 +17,7 @@ from povcard.io.options import ReadingOptions
 from povcard.io.writers.folders import OutputFolder
 from povcard.methods.build import apply_cutoff
 from povcard.methods.interview.shorten import with_exact_stops
-from povcard.methods.interview.stops import never_asked
+from povcard.methods.interview.stops import unreached_question_notes
 from povcard.methods.steps.calibration import calibrate
 from povcard.methods.steps.correlations import fit_correlations
 from povcard.methods.steps.cutoffs import CutoffChoice
@@ -127,7 +127,9 @@ def cutoff(
     if not old.needs_refit:  # An edited card's correlations are out of date.
         check_survey_codes(old, survey)
     new, totals, notes = _recalibrate(old, survey)
-    cutoffs = tuple(sheet.cutoff for sheet in old.sheets if sheet.cutoff is not None)
+    cutoffs = tuple(
+        group_card.cutoff for group_card in old.group_cards if group_card.cutoff is not None
+    )
     if stops == "exact" and cutoffs and not has_rule and not old.needs_refit:
         unchanged = CutoffChoice(Note("building.rule_unchanged"), cutoffs, share=0)
         new, choice = with_exact_stops(new, survey, totals, unchanged)
@@ -186,4 +188,4 @@ def _interview_notes(old: Card, new: Card, survey: Survey) -> list[Note]:
     notes = [Note("building.new_mean_length", mean=mean)]
     if [each.column for each in old.questions] != [each.column for each in new.questions]:
         notes.append(Note("building.new_order"))
-    return [*notes, *never_asked(new)]
+    return [*notes, *unreached_question_notes(new)]

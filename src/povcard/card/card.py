@@ -73,14 +73,16 @@ class Card(Document):
     correlations: tuple[Correlations, ...] = Field((), max_length=MAX_GROUPS + 1)
 
     @property
-    def sheets(self) -> tuple[GroupCard, ...]:
+    def group_cards(self) -> tuple[GroupCard, ...]:
         """The questions, look-ups and cut-off of each group. A card without groups has one."""
         return self.groups or (GroupCard.model_construct(**self._ungrouped_keys()),)
 
     @property
     def questions(self) -> tuple[Question, ...]:
         """The questions in the order in which they are asked, one group's after another's."""
-        return tuple(question for sheet in self.sheets for question in sheet.questions)
+        return tuple(
+            question for group_card in self.group_cards for question in group_card.questions
+        )
 
     @property
     def group_question(self) -> Question | None:
@@ -88,8 +90,8 @@ class Card(Document):
         if self.by is None:
             return None
         answers = tuple(
-            Answer(label=sheet.label, values=sheet.values, points=index)
-            for index, sheet in enumerate(self.groups)
+            Answer(label=group_card.label, values=group_card.values, points=index)
+            for index, group_card in enumerate(self.groups)
         )
         return Question(**dict(self.by), answers=answers, cost=0)
 
@@ -106,7 +108,7 @@ class Card(Document):
     @property
     def lines(self) -> tuple[str, ...]:
         """The names of the poverty lines for which the card gives likelihoods."""
-        return self.sheets[0].lines
+        return self.group_cards[0].lines
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -116,7 +118,7 @@ class Card(Document):
     @property
     def has_stops(self) -> bool:
         """Whether stop rules can end an interview early."""
-        return any(sheet.has_stops for sheet in self.sheets)
+        return any(group_card.has_stops for group_card in self.group_cards)
 
     @property
     def fingerprint(self) -> str:
@@ -137,9 +139,9 @@ class Card(Document):
         if self.needs_refit:
             raise InputError("card.needs_refit", name=name or Note("card.unnamed_card"))
 
-    def with_sheets(self, sheets: tuple[GroupCard, ...]) -> "Card":
-        """Return a copy with other questions, look-ups or cut-offs, given as in `sheets`."""
-        parts = dict(sheets[0]) if self.by is None else {"groups": sheets}
+    def with_group_cards(self, group_cards: tuple[GroupCard, ...]) -> "Card":
+        """Return a copy with other questions, look-ups or cut-offs, given as in `group_cards`."""
+        parts = dict(group_cards[0]) if self.by is None else {"groups": group_cards}
         kept = {name: value for name, value in self if name != "sole_questions"}
         return Card(**kept | {k: v for k, v in parts.items() if k not in ("label", "values")})
 
@@ -147,8 +149,8 @@ class Card(Document):
         """Return the card without its stop rules, so that every question is asked."""
         if not self.has_stops and not self.average_questions:
             return self
-        sheets = tuple(sheet.without_stops() for sheet in self.sheets)
-        full = self.with_sheets(sheets).model_copy(update={"average_questions": None})
+        group_cards = tuple(group_card.without_stops() for group_card in self.group_cards)
+        full = self.with_group_cards(group_cards).model_copy(update={"average_questions": None})
         return full.with_checksum() if self.checksum and not self.needs_refit else full
 
     @overload
@@ -249,8 +251,10 @@ class Card(Document):
         if card.checksum or not card.survey.fingerprint:
             return card
         # An edit may be mere rewording, unless the totals no longer span what they were fitted to.
-        changed = any(e.scores[-1] > s.score_range[1] for s in card.sheets for e in s.lookup)
-        changed |= card.method == "joint" and any(s.score_range != (0, 100) for s in card.sheets)
+        changed = any(e.scores[-1] > s.score_range[1] for s in card.group_cards for e in s.lookup)
+        changed |= card.method == "joint" and any(
+            s.score_range != (0, 100) for s in card.group_cards
+        )
         if changed and saved_fingerprint != card.fingerprint:
             return card.model_copy(update={"checksum": "changed"})
         return card.with_checksum()
@@ -269,13 +273,13 @@ class Card(Document):
             raise InputError("card.incomplete_groups")
         elif self.sole_questions or self.lookup or self.cutoff is not None:
             raise InputError("card.keys_outside_groups")
-        elif len({(sheet.lines, sheet.cutoff is None) for sheet in self.groups}) > 1:
+        elif len({(group_card.lines, group_card.cutoff is None) for group_card in self.groups}) > 1:
             raise InputError("card.groups_differ")
         else:
             _ = self.group_question  # Building it refuses a value that two groups list.
         if not self.needs_refit:  # A changed card must open, so that it can be refitted.
-            for sheet in self.sheets:
-                sheet.check_fit()
+            for group_card in self.group_cards:
+                group_card.check_fit()
         return self
 
 

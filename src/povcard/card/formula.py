@@ -109,7 +109,7 @@ def is_word(value: str) -> bool:
 @lru_cache(maxsize=1024)
 def parse(text: str) -> Formula:
     """Parse one expression, and refuse it if any of its parts is not allowed."""
-    return checked_formula(text, read_sql(text))
+    return check_formula(text, read_sql(text))
 
 
 def read_sql(text: str) -> exp.Expr:
@@ -125,7 +125,7 @@ def read_sql(text: str) -> exp.Expr:
     return statements[0]
 
 
-def checked_formula(text: str, tree: exp.Expr) -> Formula:
+def check_formula(text: str, tree: exp.Expr) -> Formula:
     """Return a parsed expression as a formula, or refuse it if any part is not allowed."""
     for node in tree.walk():
         if isinstance(node, exp.Alias):

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from povcard.evaluation.validation import Fold, Predictions
-from povcard.methods.steps.candidates import prepare
+from povcard.methods.steps.candidates import prepare_sample
 from povcard.methods.steps.draft import Candidate, Sample
 from povcard.stats.arrays import Bools, Floats, sums_by
 from povcard.stats.fits import fit_binary
@@ -17,7 +17,7 @@ RIDGE = 10.0  # the penalty, in households
 
 def predict_ceiling(survey: Survey, folds: tuple[Fold, ...], share: float) -> Predictions:
     """Fit a ridge logit on dummies in each fold, and make the given share eligible."""
-    sample = prepare(survey, share).sample
+    sample = prepare_sample(survey, share).sample
     columns = [column for each in sample.candidates for column in _dummies(each, sample.weight)]
     x = np.array([np.ones(len(survey), bool), *columns]).T
     chances, eligible = [], []

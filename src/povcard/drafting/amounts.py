@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from povcard.drafting.columns import ColumnProfile
-from povcard.io.cells import tidy
+from povcard.io.cells import stored_value
 from povcard.stats.arrays import Floats
 
 Scale = tuple[float, float]  # A multiplier and a divisor, such as (365, 12) from days to months.
@@ -44,7 +44,7 @@ class Amount:
     def expression(self) -> str | float:
         """Return it as a study writes it: a number, a column's name, or SQL."""
         if not isinstance(self.base, ColumnProfile):
-            return tidy(float(self.base))
+            return stored_value(float(self.base))
         times, over = self.scale
         steps = [f" / {column.sql}" for column in self.divisors]
         steps += [f" * {times:g}"] * (times != 1) + [f" / {over:g}"] * (over != 1)

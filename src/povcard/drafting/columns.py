@@ -10,7 +10,7 @@ import polars as pl
 
 from povcard.drafting.keywords import Topics, answer_topics, normalise, strip_numbering
 from povcard.drafting.sql import columns_in, sql_name, sql_value
-from povcard.io.cells import MISSING, Scalar, as_text, key, numbers_of, tidy
+from povcard.io.cells import MISSING, Scalar, as_text, key, numbers_of, stored_value
 from povcard.scoring.matching import ValueLabels
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.survey.free_text import free_text
@@ -139,7 +139,7 @@ class ColumnProfile:
             texts = self.text_counts if len(self.text_counts) <= MAX_ANSWERS else ()
             return [t for t in texts if "unknown" in answer_topics(t) or not normalise(t)]
         labelled = [
-            tidy(code)
+            stored_value(code)
             for code, text in self.value_labels.items()
             if "unknown" in answer_topics(text)
             or ("not_applicable" in answer_topics(text) and not self.is_labelled)
@@ -160,7 +160,11 @@ class ColumnProfile:
     @cached_property
     def answers(self) -> list[Scalar]:
         """Return its distinct numbers or texts in rising order, without the missing codes."""
-        return list(map(tidy, self.distinct.tolist())) if self.is_numeric else self._coded_text[0]
+        return (
+            list(map(stored_value, self.distinct.tolist()))
+            if self.is_numeric
+            else self._coded_text[0]
+        )
 
     @property
     def n_answers(self) -> int:
@@ -245,7 +249,7 @@ class ColumnProfile:
     def _outlying_codes(self, labelled: list[Scalar]) -> list[Scalar]:
         """Return the values such as 99 and -9 that lie far from the rest."""
         seen = np.setdiff1d(self._distinct_parsed, _floats(labelled), assume_unique=True)
-        ends = {tidy(value) for value in (*seen[:4].tolist(), *seen[-4:].tolist())}
+        ends = {stored_value(value) for value in (*seen[:4].tolist(), *seen[-4:].tolist())}
         codes = sorted(int(value) for value in ends if _USUAL_MISSING_CODE.fullmatch(str(value)))
         if self.is_labelled:
             codes = [code for code in codes if code not in self.value_labels]

@@ -25,7 +25,7 @@ from povcard.drafting.proposals import (
 )
 from povcard.drafting.raw_files import open_raw_files
 from povcard.drafting.sample_filter import propose_where
-from povcard.io.sources import Data, notes_of
+from povcard.io.sources import Data, reading_notes
 from povcard.survey.loading import load_survey
 from povcard.survey.study import Study
 from povcard.survey.survey import MIN_EXPANDING_WEIGHT
@@ -58,7 +58,7 @@ def draft_study(data: list[Data], choices: UserChoices) -> tuple[StudyDraft, Imp
 
     uses, warnings = _describe_files(plan, long_files, len(kept))
     warnings += _indicator_warnings(indicators)
-    draft = StudyDraft(survey, poverty.lines, indicators, uses, notes_of(plan.files), warnings)
+    draft = StudyDraft(survey, poverty.lines, indicators, uses, reading_notes(plan.files), warnings)
     return draft, _implied_figures(draft, households)
 
 

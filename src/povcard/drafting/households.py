@@ -43,7 +43,7 @@ class HouseholdColumns:
         self.deriver = Deriver(self.table)
         cells = self.table.read(names).to_dict()
         every_row = np.ones(self.table.height, bool)
-        self.rows = self.deriver.meeting(plan.heads_sql) if plan.heads_sql else every_row
+        self.rows = self.deriver.rows_meeting(plan.heads_sql) if plan.heads_sql else every_row
         self.columns: dict[str, ColumnProfile] = {}
         self.unusable: list[ColumnProfile] = []
         matches = [None, *(join.matched for join in plan.household_joins)]

@@ -21,7 +21,7 @@ from povcard.drafting.type_inference import basic_settings, infer_indicator
 from povcard.stats.arrays import Bools, Ints
 from povcard.survey.answers import read_indicator
 from povcard.survey.indicator_spec import IndicatorSpec
-from povcard.survey.multiple import expand, refuse_combinations
+from povcard.survey.multiple import expand_choices, refuse_combinations
 
 _BEFORE, _AFTER = 12, 3  # A column's filter question is sought this far before and after it.
 
@@ -87,7 +87,7 @@ def _reading_problem(
     try:
         spec = validate_model(IndicatorSpec, proposal.settings, proposal.name)
         if spec.multiple:
-            expand(table, proposal.name, spec)
+            expand_choices(table, proposal.name, spec)
         else:
             read_indicator(table, rows, proposal.name, spec)
     except InputError as error:
@@ -130,7 +130,7 @@ def _unusable_columns(households: HouseholdColumns) -> Iterator[tuple[str, str, 
         for name in file.duplicate_names:
             yield name, file.title, Note("drafting.name_used_twice")
         for name in households.table.differing.keys() & file.columns:
-            if (first := households.table.holder(name)) is not file:
+            if (first := households.table.source_of(name)) is not file:
                 yield name, file.title, Note("drafting.name_used_elsewhere", file=first.name)
 
 

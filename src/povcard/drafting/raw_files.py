@@ -43,7 +43,7 @@ class RawFile(Source):
         self.location, self._data, self._source = location, location, source
         self.name, self.title = source.name, source.short_name
         self.labels, self.value_labels = source.labels, source.value_labels
-        self.orders, self.is_typed = source.orders, source.is_typed
+        self.orders, self.is_hand_entered = source.orders, source.is_hand_entered
         self.sheets, self.siblings = source.sheets, source.siblings
         self.other_sheets, self.unread = source.other_sheets, source.unread
 

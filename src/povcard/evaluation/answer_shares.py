@@ -17,7 +17,7 @@ from povcard.stats.arrays import Floats, Ints, sums_by
 class CommonQuestion:
     """A question that every household of a group is asked. Each step per unit is an answer."""
 
-    sheet: int | None  # the index of the group's card; None for the question that picks it
+    group_index: int | None  # the index of the group's card; None for the question that picks it
     question: Question
     answers: tuple[Answer, ...]
 
@@ -41,8 +41,8 @@ def common_questions(card: Card) -> Iterator[CommonQuestion]:
     """Yield the questions up to the first stop rule, after which not everyone is asked."""
     if groups := card.group_question:
         yield CommonQuestion(None, groups, groups.answers)
-    for index, sheet in enumerate(card.sheets):
-        for question in sheet.questions:
+    for index, group_card in enumerate(card.group_cards):
+        for question in group_card.questions:
             yield CommonQuestion(index, question, (*question.answers, *_step_answers(question)))
             if question.stop:
                 break

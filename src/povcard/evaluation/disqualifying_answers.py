@@ -29,13 +29,15 @@ def disqualifying_answers(card: Card, totals: Totals, survey: Survey) -> list[Di
     """Return a row for each question that has an answer with which nobody can be eligible."""
     weight, poor = survey.design_for().weight, survey.poor
     groups, found = card.group_question, []
-    for index, sheet in enumerate(card.sheets):
+    for index, group_card in enumerate(card.group_cards):
         group = answer_label(groups, groups.answers[index]) if groups else None
-        points, rows = points_by_question(card, totals, index), totals.sheet == index
-        for position, question in enumerate(sheet.questions):
+        points, rows = points_by_question(card, totals, index), totals.group_index == index
+        for position, question in enumerate(group_card.questions):
             steps = question.per_unit.ladder() if question.per_unit else []
             possible = {each for _, each in steps} | {each.points for each in question.answers}
-            if too_high := [each for each in possible if not _can_qualify(sheet, position, each)]:
+            if too_high := [
+                each for each in possible if not _can_qualify(group_card, position, each)
+            ]:
                 ruled_out = weight[rows] * np.isin(points[:, position], too_high)
                 found.append(
                     DisqualifyingAnswer(
@@ -60,14 +62,14 @@ def _labels(question: Question, points: list[int]) -> tuple[str | Note, ...]:
     return (Note("evaluation.answer_range", first=steps[0], last=steps[-1]), *listed)
 
 
-def _can_qualify(sheet: GroupCard, position: int, points: int) -> bool:
+def _can_qualify(group_card: GroupCard, position: int, points: int) -> bool:
     """Tell whether these points, with the fewest on every other question, end as eligible."""
     total = 0
-    for at, question in enumerate(sheet.questions):
+    for at, question in enumerate(group_card.questions):
         total += points if at == position else question.points_range[0]
         stop = question.stop
         if stop and stop.eligible_up_to is not None and total <= stop.eligible_up_to:
             return True
         if stop and stop.not_eligible_from is not None and total >= stop.not_eligible_from:
             return False
-    return sheet.cutoff is None or total <= sheet.cutoff
+    return group_card.cutoff is None or total <= group_card.cutoff

@@ -43,7 +43,7 @@ def with_error_components(
     monitoring = _monitoring(card, survey, likelihoods, parameters)
     if monitoring is not None:
         weight = survey.design_for().weight
-        monitoring = with_shares(monitoring, card, totals.answers, totals.sheet, weight)
+        monitoring = with_shares(monitoring, card, totals.answers, totals.group_index, weight)
     return card.model_copy(update={"monitoring": monitoring})
 
 
@@ -57,20 +57,20 @@ def with_renewed_errors(card: Card, had_stops: bool, survey: Survey, totals: Tot
 
 
 def with_shares(
-    monitoring: Monitoring, card: Card, answers: pl.DataFrame, sheet: Ints, weight: Floats
+    monitoring: Monitoring, card: Card, answers: pl.DataFrame, group_index: Ints, weight: Floats
 ) -> Monitoring:
     """Store the shares that no answer of the card holds: of its groups, and of steps per unit."""
     groups: tuple[float, ...] = ()
     steps = []
     for common in common_questions(card):
-        rows = sheet >= 0 if common.sheet is None else sheet == common.sheet
-        if rows.any() and (common.sheet is None or common.question.per_unit):
+        rows = group_index >= 0 if common.group_index is None else group_index == common.group_index
+        if rows.any() and (common.group_index is None or common.question.per_unit):
             shares = round_shares(common.shares(common.codes(answers)[rows], weight[rows]))
-            if common.sheet is None:
+            if common.group_index is None:
                 groups = shares
             else:
                 column = common.question.column
-                steps.append(StepShares(group=common.sheet, column=column, shares=shares))
+                steps.append(StepShares(group=common.group_index, column=column, shares=shares))
     return monitoring.model_copy(update={"group_shares": groups, "steps": tuple(steps)})
 
 
@@ -79,9 +79,9 @@ def _likelihoods(card: Card, survey: Survey, totals: Totals) -> dict[str, Floats
     if card.has_stops:
         return predict(card, survey).likelihoods
     found: dict[str, Floats] = {line: np.full(len(survey), np.nan) for line in card.lines}
-    for index, sheet in enumerate(card.sheets):
-        rows = totals.sheet == index
-        for lookup in sheet.lookup:
+    for index, group_card in enumerate(card.group_cards):
+        rows = totals.group_index == index
+        for lookup in group_card.lookup:
             found[lookup.line][rows] = look_up(lookup, totals.score[rows])
     return found
 

@@ -93,7 +93,7 @@ def make_headline(
         validation.basis,
         len(validation.folds),
         len(test),
-        max(sheet.length for sheet in card.sheets),
+        max(group_card.length for group_card in card.group_cards),
         validation.predictions.mean_asked(validation.design.weight),
         choice,
         accuracy.measure_accuracy(validation, "people") if test.study.survey.size else None,

@@ -56,7 +56,7 @@ def coverage_by_length(
     validation: Validation, settings: CardSettings, share: float
 ) -> list[CoverageAtLength]:
     """Build cards of several lengths in each fold, in full and with stops that halve the length."""
-    asked = [each.judgement for each in validation.survey.indicators.values()]
+    asked = [each.spec for each in validation.survey.indicators.values()]
     asked = [spec for spec in asked if spec.cost > 0]
     min_length = max(sum(spec.always for spec in asked), 1)
     lengths = sorted(n for n in {min(each, len(asked)) for each in LENGTHS} if n >= min_length)
@@ -99,7 +99,9 @@ def _coverage_at_length(
     weight = validation.design.weight
     return CoverageAtLength(
         short=any(card.has_stops for card in cards),
-        questions=float(np.mean([sheet.length for card in cards for sheet in card.sheets])),
+        questions=float(
+            np.mean([group_card.length for card in cards for group_card in card.group_cards])
+        ),
         mean_asked=predictions.mean_asked(weight),
         coverage=coverage_at(predictions.risk, validation.test.poor, weight, share),
         delivered=False,
@@ -143,11 +145,13 @@ def concealment_effects(
 
 def _with_hidden(card: Card, hidden: set[str]) -> Card:
     """Return the card as it works when every answer to these questions earns the fewest points."""
-    sheets = []
-    for sheet in card.sheets:
-        questions = tuple(_at_min_points(q) if q.column in hidden else q for q in sheet.questions)
-        sheets.append(sheet.model_copy(update={"questions": questions}))
-    return card.with_sheets(tuple(sheets))
+    group_cards = []
+    for group_card in card.group_cards:
+        questions = tuple(
+            _at_min_points(q) if q.column in hidden else q for q in group_card.questions
+        )
+        group_cards.append(group_card.model_copy(update={"questions": questions}))
+    return card.with_group_cards(tuple(group_cards))
 
 
 def _at_min_points(question: Question) -> Question:

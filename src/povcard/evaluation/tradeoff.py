@@ -44,7 +44,7 @@ def tradeoff_table(card: Card, totals: Totals, validation: Validation) -> list[T
     """
     options = _cutoffs(card, totals, validation.survey)
     entry_shares = _entry_shares(validation) if validation.held_out else options.entry_share(totals)
-    own_cutoffs = np.array([sheet.cutoff for sheet in card.sheets])
+    own_cutoffs = np.array([group_card.cutoff for group_card in card.group_cards])
     own_row = int((options.scores <= own_cutoffs).all(axis=1).sum()) - 1
     design, poor = validation.design, validation.test.poor
     weight, rows = design.weight / design.weight.sum(), []
@@ -108,8 +108,8 @@ def _spaced_rows(options: Cutoffs, own_row: int) -> Ints:
 
 def _lowest_likelihood(card: Card, cutoffs: Ints) -> float | None:
     likelihoods = [
-        float(look_up(sheet.lookup[0], cutoff))
-        for sheet, cutoff in zip(card.sheets, cutoffs, strict=True)
-        if sheet.lookup and cutoff >= sheet.score_range[0]
+        float(look_up(group_card.lookup[0], cutoff))
+        for group_card, cutoff in zip(card.group_cards, cutoffs, strict=True)
+        if group_card.lookup and cutoff >= group_card.score_range[0]
     ]
     return min(likelihoods, default=None)

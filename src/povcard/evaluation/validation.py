@@ -208,9 +208,9 @@ def _shares_coincide(card: Card, survey: Survey, totals: Totals) -> bool:
     if card.monitoring is None or not card.survey.fingerprint:
         return False
     weight, chi_square, freedom = survey.design_for(card.unit).weight, 0.0, 0
-    for index, sheet in enumerate(card.sheets):
-        rows = totals.sheet == index
-        for question in sheet.questions if rows.any() else ():
+    for index, group_card in enumerate(card.group_cards):
+        rows = totals.group_index == index
+        for question in group_card.questions if rows.any() else ():
             stored = np.array([answer.share or 0 for answer in question.answers])
             if (seen := stored > 0).sum() < 2:
                 continue

@@ -47,7 +47,7 @@ def script_data(card: Card, say: Phrases) -> dict[str, Any]:
         "outputs": [(each.name, _data(each.node)) for each in rules.outputs],
         "sheets": [
             [_step_data(step, say) for step in interview_steps(card, at)]
-            for at in range(len(card.sheets))
+            for at in range(len(card.group_cards))
         ],
         "columns": [question.column for question in card.inputs],
         "by": card.by and card.by.column,

@@ -17,7 +17,7 @@ from povcard.io.writers.checksums import with_checksum
 from povcard.io.writers.overwriting import check_output, write_outputs
 from povcard.rendering.results import Result, files_block
 from povcard.rendering.terminal import Block
-from povcard.scoring.rules import check_ids
+from povcard.scoring.rules import check_id_names
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,7 +96,7 @@ def export(
     if path:
         check_output(path, inputs, force)
     ids = tuple(dict.fromkeys(as_names(id) or card.survey.id))
-    check_ids(card, ids)
+    check_id_names(card, ids)
     languages = languages_for(card, language, Path(phrases) if phrases else None)
     size = size or card.survey.size
     options = ExportOptions(languages, ids, size, dialect, table, derive, show_points, rows)

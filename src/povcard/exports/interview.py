@@ -13,9 +13,9 @@ from povcard.card.question import Answer, Option, Question, Range
 from povcard.core.errors import InputError
 from povcard.exports.phrases import Phrases
 from povcard.expressions.tree import AnyOf, Compare, Const, Node, Ref
-from povcard.io.cells import Scalar, edge, key
+from povcard.io.cells import Scalar, cut_threshold, key
 from povcard.scoring.matching import Key, spellings
-from povcard.scoring.rules import sheet_prefix
+from povcard.scoring.rules import group_prefix
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,9 @@ class FormField:
     def comparisons(self) -> list[tuple[str, float]]:
         """The limits as signs and numbers, with the same tolerance that the scorer allows."""
         tests = zip((">=", "<", "<="), self.limits, (1, 1, -1), strict=True)
-        return [(sign, way * edge(way * at)) for sign, at, way in tests if math.isfinite(at)]
+        return [
+            (sign, way * cut_threshold(way * at)) for sign, at, way in tests if math.isfinite(at)
+        ]
 
     def number_help(self, say: Phrases) -> str:
         """Say which numbers may be entered."""
@@ -151,9 +153,9 @@ def form_fields(card: Card) -> dict[str, FormField]:
 
 def interview_steps(card: Card, index: int) -> list[InterviewStep]:
     """Return the questions of the group at `index`, in the order in which they are asked."""
-    prefix, steps = sheet_prefix(card, index), []
+    prefix, steps = group_prefix(card, index), []
     stops: tuple[Node, ...] = ()
-    for number, question in enumerate(card.sheets[index].questions, 1):
+    for number, question in enumerate(card.group_cards[index].questions, 1):
         points, total = Ref(f"{prefix}points_{number}"), Ref(f"{prefix}total_{number}")
         steps.append(InterviewStep(question, points, total, AnyOf(stops) if stops else None))
         stops += (Ref(f"{prefix}stop_{number}"),) if question.stop else ()

@@ -40,7 +40,7 @@ class PrintedQuestion:
 class PrintedCard:
     """The printed page of one group, laid out at one font size."""
 
-    sheet: GroupCard
+    group_card: GroupCard
     group: str
     items: list[PrintedQuestion]
     instructions: list[str]
@@ -60,21 +60,23 @@ def write(card: Card, options: ExportOptions) -> str:
         card=card,
         say=say,
         groups=groups and _item(groups, say, each_value=scored),
-        papers=[_paper(card, index, say) for index in range(len(card.sheets))],
+        papers=[_paper(card, index, say) for index in range(len(card.group_cards))],
         program=script_data(card, say),
     )
 
 
 def _paper(card: Card, index: int, say: Phrases) -> PrintedCard:
-    sheet, groups = card.sheets[index], card.group_question
+    group_card, groups = card.group_cards[index], card.group_question
     group = f"{say.question(groups)}: {say.answer(groups, groups.answers[index])}" if groups else ""
-    phrases = ["how_ask", *["how_stop"] * sheet.has_stops, "how_add"]
-    phrases += [*["how_lookup"] * bool(sheet.lookup), "blank_rule", "how_gap"]
+    phrases = ["how_ask", *["how_stop"] * group_card.has_stops, "how_add"]
+    phrases += [*["how_lookup"] * bool(group_card.lookup), "blank_rule", "how_gap"]
     instructions = [say(each) for each in phrases]
-    items = [_item(question, say) for question in sheet.questions]
-    rows = _lookup_rows(sheet, say)
+    items = [_item(question, say) for question in group_card.questions]
+    rows = _lookup_rows(group_card, say)
     papers = [
-        PrintedCard(sheet, group, items, instructions, _blocks(rows, sheet, size), size, columns)
+        PrintedCard(
+            group_card, group, items, instructions, _blocks(rows, group_card, size), size, columns
+        )
         for size, columns in _LAYOUTS
     ]
     # A card too long for one page at any size takes more pages, at a size that reads well.
@@ -111,21 +113,21 @@ def _stop(stop: Stop | None, say: Phrases) -> list[str]:
     return rules
 
 
-def _lookup_rows(sheet: GroupCard, say: Phrases) -> list[tuple[str, tuple[int, ...]]]:
+def _lookup_rows(group_card: GroupCard, say: Phrases) -> list[tuple[str, tuple[int, ...]]]:
     """Return the ranges of scores whose likelihoods print alike. None crosses the cut-off."""
-    if not sheet.lookup:
+    if not group_card.lookup:
         return []
-    low, high = sheet.score_range
-    changes = {score for lookup in sheet.lookup for score in lookup.scores}
-    changes |= set() if sheet.cutoff is None else {sheet.cutoff + 1}
+    low, high = group_card.score_range
+    changes = {score for lookup in group_card.lookup for score in lookup.scores}
+    changes |= set() if group_card.cutoff is None else {group_card.cutoff + 1}
     starts = [low, *sorted(score for score in changes if low < score <= high)]
 
     def printed(score: int) -> tuple[bool, tuple[int, ...]]:
         shares = (
             each.likelihoods[np.searchsorted(each.scores[1:], score, side="right")]
-            for each in sheet.lookup
+            for each in group_card.lookup
         )
-        over = sheet.cutoff is not None and score > sheet.cutoff
+        over = group_card.cutoff is not None and score > group_card.cutoff
         return over, tuple(math.floor(100 * share + 0.5) for share in shares)
 
     runs = [(next(scores), percents) for (_, percents), scores in groupby(starts, printed)]
@@ -146,10 +148,10 @@ def _span(start: int, end: int, say: Phrases) -> str:
     )
 
 
-def _blocks(rows: list[Any], sheet: GroupCard, size: float) -> list[list[Any]]:
+def _blocks(rows: list[Any], group_card: GroupCard, size: float) -> list[list[Any]]:
     if not rows:
         return []
-    ems = 0.55 * max(6, *(len(span) for span, _ in rows)) + 1.5 + 2.1 * len(sheet.lookup)
+    ems = 0.55 * max(6, *(len(span) for span, _ in rows)) + 1.5 + 2.1 * len(group_card.lookup)
     across = max(1, int(_WIDTH / (size * ems)))
     depth = max(math.ceil(len(rows) / across), min(len(rows), 4))
     return [rows[start : start + depth] for start in range(0, len(rows), depth)]

@@ -11,7 +11,7 @@ from povcard.core.messages import Note
 from povcard.exports.options import ExportOptions
 from povcard.expressions.sql_dialects import DIALECTS
 from povcard.expressions.to_sql import Columns
-from povcard.scoring.derived_tree import sources_of
+from povcard.scoring.formula_compiler import sources_of
 from povcard.scoring.query import build_query
 
 _OTHER_NAMES = {"postgresql": "postgres", "sqlite3": "sqlite", "databricks": "spark"}

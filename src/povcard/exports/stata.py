@@ -13,7 +13,7 @@ from povcard.expressions.plan import Cell, Plan
 from povcard.expressions.to_stata import block, generate_step, literal, local, stop_if
 from povcard.io.cells import MISSING
 from povcard.io.servers import FINGERPRINT
-from povcard.scoring.derived_tree import derivation, interview_columns, sources_of
+from povcard.scoring.formula_compiler import derivation_steps, interview_columns, sources_of
 from povcard.scoring.plan import build_plan
 from povcard.survey.review import REJECTIONS
 
@@ -121,7 +121,7 @@ def _deriving(question: Question, plan: Plan) -> Iterator[str]:
     for column in sources_of([question]):
         name, cell = variable_name(column), plan.cells[column]
         yield from _reading(name, cell, source_by_labels(name, cell, question, column))
-    for step in derivation(question, plan.cells):
+    for step in derivation_steps(question, plan.cells):
         yield from generate_step(step)
 
 

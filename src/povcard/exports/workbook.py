@@ -113,7 +113,7 @@ class _SheetLayout:
         card, yes, no = self.card, tree.Const(True), tree.Const(False)
         stops = [
             {step.question.column: step.stopped or no for step in interview_steps(card, index)}
-            for index in range(len(card.sheets))
+            for index in range(len(card.group_cards))
         ]
         always = {self.size, card.by and card.by.column}
         for column in (name for name in self.fields if name not in always):

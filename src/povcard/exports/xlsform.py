@@ -35,7 +35,7 @@ from povcard.expressions import to_xpath as xpath
 from povcard.expressions.splitting import split_step
 from povcard.expressions.tree import NamedNode
 from povcard.io.servers import FINGERPRINT
-from povcard.scoring.rules import build_rules, sheet_prefix
+from povcard.scoring.rules import build_rules, group_prefix
 from povcard.scoring.submissions import APPLIES
 
 Row = dict[str, str]
@@ -93,7 +93,7 @@ class _Form:
         self.applies_list = self._unique_name(APPLIES)
         self.applies: dict[str, str] = {}  # For each field of numbers that may not apply.
         self.common = xpath.XPath(step_names, self.names, self.lists, {})
-        self.by_sheet = [self._sheet_names(index) for index in range(len(card.sheets))]
+        self.by_group = [self._group_names(index) for index in range(len(card.group_cards))]
         self.tagged = {*options.ids, self.size, *ambiguous_columns(self.fields, self.taken)}
         self.tagged |= set(filter(is_reserved, self.fields))
 
@@ -104,8 +104,8 @@ class _Form:
             yield self._field_row(size, self.names[self.size])
         for column in self.opening:
             yield from self._question_rows(self.fields[column], self.names[column])
-        for index in range(len(self.card.sheets)):
-            yield from self._sheet_rows(index)
+        for index in range(len(self.card.group_cards)):
+            yield from self._group_rows(index)
         yield from self._merged_copies()
         yield from (self._calculation(step, self._reader(step)) for step in self.steps)
         yield from (self._calculation(output, self.common) for output in self.outputs)
@@ -167,16 +167,16 @@ class _Form:
         self.taken.add(name.lower())
         return name
 
-    def _sheet_names(self, index: int) -> xpath.XPath:
+    def _group_names(self, index: int) -> xpath.XPath:
         """Name a group's own copy of each shared question, since groups ask in their own order."""
-        prefix = sheet_prefix(self.card, index)
+        prefix = group_prefix(self.card, index)
         copies = {
             column: self._unique_name(prefix + self.names[column])
-            for column in (question.column for question in self.card.sheets[index].questions)
+            for column in (question.column for question in self.card.group_cards[index].questions)
             if len(self.fields[column].questions) > 1 and column not in self.opening
         }
         fields, applies = self.names | copies, {}
-        for question in self.card.sheets[index].questions:
+        for question in self.card.group_cards[index].questions:
             if question.kind == "number" and question.blank_answer:
                 name = fields[question.column]
                 if name not in self.applies:
@@ -185,8 +185,8 @@ class _Form:
         return replace(self.common, fields=fields, applies=applies)
 
     def _reader(self, step: NamedNode) -> xpath.XPath:
-        prefixes = (sheet_prefix(self.card, index) for index in range(len(self.by_sheet)))
-        own = (x for p, x in zip(prefixes, self.by_sheet, strict=True) if step.name.startswith(p))
+        prefixes = (group_prefix(self.card, index) for index in range(len(self.by_group)))
+        own = (x for p, x in zip(prefixes, self.by_group, strict=True) if step.name.startswith(p))
         return next(own, self.common)
 
     def _heading(self, column: str, say: Phrases) -> str:
@@ -247,8 +247,8 @@ class _Form:
             hints += [f"{say('points')}:", *rule, *(f"{a} = {b.points}." for a, b in answers)]
         return " ".join(hints)
 
-    def _sheet_rows(self, index: int) -> Iterator[Row]:
-        names, groups = self.by_sheet[index], self.card.group_question
+    def _group_rows(self, index: int) -> Iterator[Row]:
+        names, groups = self.by_group[index], self.card.group_question
         rows = [
             row
             for step in interview_steps(self.card, index)
@@ -273,7 +273,7 @@ class _Form:
         for column, name in self.names.items():
             copies = [
                 f"if({names.test(in_group(index))}, ${{{names.fields[column]}}}, '')"
-                for index, names in enumerate(self.by_sheet)
+                for index, names in enumerate(self.by_group)
                 if names.fields[column] != name
             ]
             if copies:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from povcard.card.labels import answer_label
-from povcard.methods.steps.binning import ClassWeights, answers_for, information
+from povcard.methods.steps.binning import ClassWeights, bin_answers, information_value_parts
 from povcard.methods.steps.candidates import PreparedSample
 from povcard.methods.steps.draft import Candidate, Sample, Term
 from povcard.methods.steps.questions import make_question
@@ -59,9 +59,9 @@ def measure_indicators(
 def information_value(candidate: Candidate, sample: Sample) -> float:
     """Return the information value of the answers that `woe` would print for this question."""
     by_level = ClassWeights.of(candidate, sample)
-    answers = by_level.merged(answers_for(replace(candidate, always=True), by_level, "iv"))
+    answers = by_level.merged(bin_answers(replace(candidate, always=True), by_level, "iv"))
     poor, others = answers.poor, answers.others
-    return float(information(poor, others, poor.sum(), others.sum()).sum())
+    return float(information_value_parts(poor, others, poor.sum(), others.sum()).sum())
 
 
 def rank_households(candidate: Candidate, sample: Sample) -> tuple[Floats, Poorer]:

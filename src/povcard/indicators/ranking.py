@@ -16,7 +16,7 @@ from povcard.core.messages import Note
 from povcard.core.progress import track
 from povcard.indicators.accuracy import IndicatorAccuracy, measure_indicators, tradeoff_steps
 from povcard.indicators.result import IndicatorProfile, Indicators, set_aside_notes
-from povcard.methods.steps.candidates import PreparedSample, prepare
+from povcard.methods.steps.candidates import PreparedSample, prepare_sample
 from povcard.methods.steps.groups import groups_of
 from povcard.stats.arrays import Bools, Ints
 from povcard.stats.disclosure import MIN_HOUSEHOLDS, is_too_small
@@ -29,7 +29,7 @@ def rank_indicators(
     survey: Survey, by: Sequence[str], pairs: Sequence[tuple[str, str]]
 ) -> Indicators:
     """Measure the indicators, in the whole survey and in the groups of each column of `by`."""
-    whole, notes = prepare(survey, survey.poverty_rate()), list(survey.notes)
+    whole, notes = prepare_sample(survey, survey.poverty_rate()), list(survey.notes)
     if not whole.sample.candidates:
         reasons = set_aside_notes(whole.set_aside)[:5]
         error = InputError("indicators.none_usable", reasons=reasons)
@@ -83,7 +83,11 @@ def _measure_all(
         elif events.all() or not events.any():
             notes.append(Note("indicators.outcome_constant", outcome=name, scope=scope))
         else:
-            part = whole if rows.all() else prepare(survey.take(rows), whole.sample.target, skips)
+            part = (
+                whole
+                if rows.all()
+                else prepare_sample(survey.take(rows), whole.sample.target, skips)
+            )
             others = tuple(
                 c for c in part.sample.candidates if name in survey.lines or c.column != name
             )
@@ -109,7 +113,7 @@ def _groups(survey: Survey, column: str, notes: list[Note]) -> dict[str, Bools]:
 def _outcome(survey: Survey, column: str, notes: list[Note]) -> Ints:
     """Read a yes/no column as 1, 0, or a negative code where it is blank, and note the blanks."""
     indicator = survey.indicators.get(column)
-    if indicator is None or indicator.judgement.kind != "yes_no":
+    if indicator is None or indicator.spec.kind != "yes_no":
         indicator = read_indicator(survey.table, survey.rows, column, IndicatorSpec(kind="yes_no"))
     if blank := int((indicator.meant < 0).sum()):
         notes.append(Note("indicators.outcome_blank", column=column, n=blank))

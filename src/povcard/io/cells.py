@@ -32,7 +32,7 @@ def key(value: Scalar) -> str | float:
     return text
 
 
-def tidy(value: Scalar) -> Scalar:
+def stored_value(value: Scalar) -> Scalar:
     """Return a value as a card stores it: 2 for 2.0, and text without its padding."""
     if isinstance(value, float) and value.is_integer():
         return int(value)
@@ -45,7 +45,7 @@ def stored_forms(number: float) -> tuple[float, ...]:
     return (number,) if narrowed == number else (number, narrowed)
 
 
-def edge(cut: float) -> float:
+def cut_threshold(cut: float) -> float:
     """Return the least value that counts as reaching a cut.
 
     Stata stores 0.7 as the 32-bit 0.699999988, which must still be "0.7 or more".

@@ -30,16 +30,16 @@ class DictionaryEncoding:
         return column.scatter(np.flatnonzero(spread == _NULL), None)
 
 
-def dictionary_of(column: pl.Series) -> DictionaryEncoding | None:
+def dictionary_encode(column: pl.Series) -> DictionaryEncoding | None:
     """Encode a column, or return None if that would save no time."""
     if len(column) <= _SAMPLE_SIZE or not column.count():
         return None
     if column.dtype.is_numeric() or column.dtype == pl.Boolean:
         return _encode_small_integers(column)
-    return by_hash(column) if column.dtype in (pl.Categorical, pl.Enum, pl.String) else None
+    return encode_by_hash(column) if column.dtype in (pl.Categorical, pl.Enum, pl.String) else None
 
 
-def by_hash(column: pl.Series) -> DictionaryEncoding:
+def encode_by_hash(column: pl.Series) -> DictionaryEncoding:
     """Encode any column through its values' hashes, three times as fast as with a join.
 
     A sample shows nearly all the values, and a small table of their hashes then finds each row's.

@@ -86,15 +86,15 @@ def code_text(column: pl.Series) -> pl.Series:
         text = text.str.replace(r"^(-?[0-9]+)\.0+$", "${1}")
         shortened = text.str.extract(r"^[1-9](?:\.[0-9]{1,9})?e\+(?:0[0-9]|1[0-5])$", 0)
         text = _whole_number_text(shortened.cast(pl.Float64)).fill_null(text)
-    return blanked(text, text.is_in(["", str(MISSING)]))
+    return set_null(text, text.is_in(["", str(MISSING)]))
 
 
-def blanked(column: pl.Series, where: pl.Series) -> pl.Series:
+def set_null(column: pl.Series, where: pl.Series) -> pl.Series:
     """Return the column with nulls wherever `where` is true."""
     return column.set(where.fill_null(False), None) if where.any() else column
 
 
 def _whole_number_text(numbers: pl.Series) -> pl.Series:
     """Write whole numbers without an exponent, however large. A fraction gives null."""
-    whole = blanked(numbers, numbers != numbers.floor())
+    whole = set_null(numbers, numbers != numbers.floor())
     return whole.cast(pl.Int128, strict=False).cast(pl.String)

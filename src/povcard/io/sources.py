@@ -9,14 +9,14 @@ from povcard.core.files import existing_file
 from povcard.core.names import as_names
 from povcard.io.options import DEFAULT_READING, ReadingOptions
 from povcard.io.readers.archive import open_archive
-from povcard.io.readers.base import Source, notes_of
+from povcard.io.readers.base import Source, reading_notes
 from povcard.io.readers.delimited import TEXT_ENDINGS, DelimitedSource
 from povcard.io.readers.frames import FrameSource
 from povcard.io.readers.labelled import LABELLED_SOURCES
 from povcard.io.readers.parquet import ParquetSource
 from povcard.io.readers.workbook import Workbook
 
-__all__ = ["Data", "Source", "has_sheets", "is_workbook", "notes_of", "open_source"]
+__all__ = ["Data", "Source", "has_sheets", "is_workbook", "open_source", "reading_notes"]
 
 Data: TypeAlias = Any
 """A path, or a Polars or pandas frame. It is `Any` because pandas need not be installed."""

@@ -9,9 +9,9 @@ from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.core.parallel import one_thread
 from povcard.methods.interview.shorten import length_for, with_exact_stops, with_likely_stops
-from povcard.methods.interview.stops import never_asked
+from povcard.methods.interview.stops import unreached_question_notes
 from povcard.methods.steps.calibration import calibrate, with_cutoff
-from povcard.methods.steps.candidates import PreparedSample, is_skip_pattern, prepare
+from povcard.methods.steps.candidates import PreparedSample, is_skip_pattern, prepare_sample
 from povcard.methods.steps.cutoffs import CutoffChoice
 from povcard.methods.steps.draft import Draft
 from povcard.methods.steps.groups import Group, make_grouping, split_by
@@ -56,7 +56,7 @@ class BuiltCard:
             for part, draft in zip(self.parts, self.drafts, strict=True)
             for note in (*draft.notes, *draft_notes(draft, part.prepared.sample, wanted))
         ]
-        return [*notes, *never_asked(self.card)]
+        return [*notes, *unreached_question_notes(self.card)]
 
 
 @one_thread()
@@ -122,7 +122,7 @@ def prepare_samples(survey: Survey, settings: CardSettings) -> tuple[GroupSample
 
 def prepare_or_refuse(survey: Survey, target: float, skips: Collection[str] = ()) -> PreparedSample:
     """Prepare a sample, or refuse the survey if all its indicators are set aside."""
-    prepared = prepare(survey, target, skips)
+    prepared = prepare_sample(survey, target, skips)
     if prepared.sample.candidates:
         return prepared
     study, count = survey.study.name, len(survey)
@@ -147,11 +147,11 @@ def _make_group_card(part: GroupSample, draft: Draft) -> GroupCard:
     return GroupCard(label=part.group.label, values=part.group.values, questions=questions)
 
 
-def _make_card(survey: Survey, settings: CardSettings, sheets: tuple[GroupCard, ...]) -> Card:
-    body: dict[str, object] = {"questions": sheets[0].questions}
+def _make_card(survey: Survey, settings: CardSettings, group_cards: tuple[GroupCard, ...]) -> Card:
+    body: dict[str, object] = {"questions": group_cards[0].questions}
     if settings.by:
-        body = {"by": make_grouping(survey.grouping(settings.by)), "groups": sheets}
+        body = {"by": make_grouping(survey.grouping(settings.by)), "groups": group_cards}
     head = {"name": settings.name, "method": settings.method, "unit": survey.study.unit}
-    asked = (question.column for sheet in sheets for question in sheet.questions)
+    asked = (question.column for group_card in group_cards for question in group_card.questions)
     members = member_columns(survey, {settings.by, survey.study.survey.size, *asked})
     return Card.model_validate({**head, **body, "member_columns": members})

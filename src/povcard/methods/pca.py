@@ -10,7 +10,7 @@ import numpy as np
 
 from povcard.core.messages import Note
 from povcard.methods.lda import least_squares_draft
-from povcard.methods.steps.binning import ClassWeights, answers_for
+from povcard.methods.steps.binning import ClassWeights, bin_answers
 from povcard.methods.steps.coding import CodedCandidate
 from povcard.methods.steps.draft import Candidate, Draft, Sample
 from povcard.stats.arrays import Floats, sums_by
@@ -65,4 +65,4 @@ def _code_candidate(candidate: Candidate, wealth: Floats, weight: Floats) -> Cod
     richness = (wealth - wealth.min()) / np.ptp(wealth)
     sides = (weight * (1 - richness), weight * richness)
     tally = ClassWeights(*(sums_by(candidate.codes, side) for side in sides))
-    return CodedCandidate(candidate, tally, answers_for(candidate, tally, "crosstab"), "dummies")
+    return CodedCandidate(candidate, tally, bin_answers(candidate, tally, "crosstab"), "dummies")

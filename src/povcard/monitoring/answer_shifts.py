@@ -78,10 +78,10 @@ def total_movement(
 
 def _stored_shares(card: Card, common: CommonQuestion) -> Floats | None:
     shares: list[float | None] = [answer.share for answer in common.answers]
-    if card.monitoring and common.sheet is None:
+    if card.monitoring and common.group_index is None:
         shares = list(card.monitoring.group_shares)
     for steps in card.monitoring.steps if card.monitoring else ():
-        if (steps.group, steps.column) == (common.sheet, common.question.column):
+        if (steps.group, steps.column) == (common.group_index, common.question.column):
             shares = list(steps.shares)
     return None if None in shares or len(shares) != len(common.answers) else np.array(shares)
 
@@ -90,7 +90,7 @@ def _compare_question(
     card: Card, sample: SurveyRound, common: CommonQuestion, before: Floats, tests: int
 ) -> AnswerShift | None:
     """Test each answer's share, with Bonferroni's correction for the number of `tests`."""
-    rows = sample.scored if common.sheet is None else sample.sheet == common.sheet
+    rows = sample.scored if common.group_index is None else sample.group_index == common.group_index
     if not rows.any():
         return None
     codes, design = common.codes(sample.answers)[rows], sample.design_for(card.unit).take(rows)
@@ -104,7 +104,9 @@ def _compare_question(
     absent_share = float(before[now == 0].sum())
     by = card.group_question
     return AnswerShift(
-        answer_label(by, by.answers[common.sheet]) if by and common.sheet is not None else None,
+        answer_label(by, by.answers[common.group_index])
+        if by and common.group_index is not None
+        else None,
         common.question.column,
         question_label(common.question),
         common.labels,
@@ -135,13 +137,13 @@ def _effects_on_rate(
     card: Card, sample: SurveyRound, common: CommonQuestion, change: Floats
 ) -> dict[str, float]:
     """Return, for each line, the change in mean points times the mean slope of the look-up."""
-    if common.sheet is None:
+    if common.group_index is None:
         return {}
     points = np.array([answer.points for answer in common.answers])
     points_gained = float(change @ (points - points.mean()))
-    weight, rows = sample.design_for(card.unit).weight, sample.sheet == common.sheet
+    weight, rows = sample.design_for(card.unit).weight, sample.group_index == common.group_index
     effects = {}
-    for lookup in card.sheets[common.sheet].lookup:
+    for lookup in card.group_cards[common.group_index].lookup:
         likelihood = sample.likelihoods[lookup.line][rows]
         density = weight[rows] @ (likelihood * (1 - likelihood)) / weight[sample.scored].sum()
         effects[lookup.line] = float(points_gained * _log_odds_slope(lookup) * density)

@@ -73,7 +73,7 @@ def read_round(card: Card, data: Data, year: int | None, reading: RoundOptions) 
         check_codes(card, scorer, frame, survey.table.value_labels, survey.table.name)
     scores, group = scorer.results(frame)
     scored = scores["likelihood"].is_not_null().to_numpy()
-    sheet = np.where(scored, 0 if group is None else group.fill_null(-1).to_numpy(), -1)
+    group_index = np.where(scored, 0 if group is None else group.fill_null(-1).to_numpy(), -1)
     notes += _unscored_notes(survey, scores["problem"].drop_nulls())
     poor, check_weight, check_notes = read_check_sample(survey, check)
     partitions = {name: _partition(card, survey, name, group, notes) for name in reading.by}
@@ -87,7 +87,7 @@ def read_round(card: Card, data: Data, year: int | None, reading: RoundOptions) 
         poor,
         check_weight,
         reading.even_weights,
-        sheet,
+        group_index,
         scorer.steps(scorer.binding.answers(frame)),
         partitions,
         id_text(survey.table.read(columns["id"]))[survey.rows] if columns["id"] else None,
@@ -198,13 +198,13 @@ def _unscored_notes(survey: Survey, problems: pl.Series) -> list[Note]:
 
 
 def _partition(
-    card: Card, survey: Survey, column: str, sheet: pl.Series | None, notes: list[Note]
+    card: Card, survey: Survey, column: str, group_index: pl.Series | None, notes: list[Note]
 ) -> Partition:
     """Return the groups that a column makes. For a card's own `by`, they are the card's."""
     groups = card.group_question
-    if groups and sheet is not None and column == groups.column:
+    if groups and group_index is not None and column == groups.column:
         names = [answer_label(groups, answer) for answer in groups.answers]
-        codes: Ints = sheet.fill_null(len(names)).to_numpy()
+        codes: Ints = group_index.fill_null(len(names)).to_numpy()
         return Partition((*names, NO_GROUP), codes)
     column = _column_name(card, column, survey.table.columns)
     if (count := survey.table.column(column).n_unique()) > MAX_DISTINCT_ANSWERS:

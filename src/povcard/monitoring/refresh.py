@@ -36,7 +36,9 @@ def refresh_card(estimate: RoundEstimate) -> Card:
     fits = {line: _fit_calibration(estimate, RateKey(line, unit)) for line in card.lines}
     weight = sample.design_for(unit).weight
     shares = _answer_shares(card, sample, weight)
-    groups = (_refresh_group(each, fits, shares.get(at, {})) for at, each in enumerate(card.sheets))
+    groups = (
+        _refresh_group(each, fits, shares.get(at, {})) for at, each in enumerate(card.group_cards)
+    )
     keys = [key for key in estimate.rates if key.by is None]
     monitoring = Monitoring(
         clusters=sample.design.clusters_in(),
@@ -47,9 +49,9 @@ def refresh_card(estimate: RoundEstimate) -> Card:
     changes = {
         "unit": unit,
         "survey": card.survey.model_copy(update={"year": sample.year}),
-        "monitoring": with_shares(monitoring, card, sample.answers, sample.sheet, weight),
+        "monitoring": with_shares(monitoring, card, sample.answers, sample.group_index, weight),
     }
-    return card.with_sheets(tuple(groups)).model_copy(update=changes)
+    return card.with_group_cards(tuple(groups)).model_copy(update=changes)
 
 
 def _require_check_sample(card: Card, sample: SurveyRound) -> None:
@@ -95,9 +97,11 @@ def _answer_shares(card: Card, sample: SurveyRound, weight: Floats) -> dict[int,
     """Return the round's shares of answers, by the index of the card's group and by column."""
     shares: dict[int, dict[str, Floats]] = {}
     for common in common_questions(card):
-        if common.sheet is not None and not is_too_small(rows := sample.sheet == common.sheet):
+        if common.group_index is not None and not is_too_small(
+            rows := sample.group_index == common.group_index
+        ):
             new = common.shares(common.codes(sample.answers)[rows], weight[rows])
-            shares.setdefault(common.sheet, {})[common.question.column] = new
+            shares.setdefault(common.group_index, {})[common.question.column] = new
     return shares
 
 

@@ -60,18 +60,18 @@ class SurveyRound:
     poor: dict[str, Floats]  # By line that was checked, with NaN outside the check sample.
     check_weight: Floats
     even_weights: bool  # A correction may even out the survey weights.
-    sheet: Ints  # The index of the card's group, or -1 for the unscored.
+    group_index: Ints  # The index of the card's group, or -1 for the unscored.
     answers: pl.DataFrame  # Its columns have the card's names.
     partitions: dict[str, Partition]
     ids: pl.Series | None
     notes: tuple[Note, ...] = ()
 
     def __len__(self) -> int:
-        return len(self.sheet)
+        return len(self.group_index)
 
     @property
     def scored(self) -> Bools:
-        return self.sheet >= 0
+        return self.group_index >= 0
 
     @property
     def measured(self) -> list[Bools]:
@@ -119,7 +119,7 @@ class SurveyRound:
             likelihoods={line: each[at] for line, each in self.likelihoods.items()},
             poor={line: each[at] for line, each in self.poor.items()},
             check_weight=self.check_weight[at],
-            sheet=self.sheet[at],
+            group_index=self.group_index[at],
             answers=self.answers[at],
             partitions={k: replace(v, codes=v.codes[at]) for k, v in self.partitions.items()},
             ids=None if self.ids is None else self.ids[at],

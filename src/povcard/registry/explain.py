@@ -21,7 +21,7 @@ from povcard.registry.explanation import Explanation, ExplanationLine
 from povcard.registry.opening import open_registry
 from povcard.registry.registry import Registry
 from povcard.rendering.card_text import stop_text
-from povcard.scoring.rules import likelihood_columns, sheet_prefix
+from povcard.scoring.rules import group_prefix, likelihood_columns
 from povcard.scoring.scorer import answers_given
 
 _MAX_MATCHES = 50  # rows with the id that are kept from one batch
@@ -79,8 +79,8 @@ def explain(
     result = registry.score_chunk(row, cells).scored.row(0, named=True)
     trace, groups = _Trace(registry, cells, language), card.group_question
     index = trace.step("group") if groups else 0
-    group = None if index is None else card.sheets[index]
-    lines = list(trace.lines(group.questions, sheet_prefix(card, index))) if group else []
+    group = None if index is None else card.group_cards[index]
+    lines = list(trace.lines(group.questions, group_prefix(card, index))) if group else []
     stopped = result["score"] is None and not result["problem"]
     stop = group.questions[len(lines) - 1].stop if group and stopped else None
     columns = zip(card.lines, likelihood_columns(card.lines), strict=False)

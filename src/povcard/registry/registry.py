@@ -17,7 +17,7 @@ from povcard.core.messages import Note
 from povcard.core.names import Names, as_names
 from povcard.core.progress import track
 from povcard.io.cells import MISSING
-from povcard.io.ids import blanked
+from povcard.io.ids import set_null
 from povcard.io.readers.base import batch_rows
 from povcard.io.sources import Source
 from povcard.scoring.binding import Binding, labels_of
@@ -189,5 +189,5 @@ def _number_text(number: float) -> str:
 
 def _without_missing_codes(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
-        return blanked(column, column == MISSING)
-    return blanked(column, column == str(MISSING)) if column.dtype == pl.String else column
+        return set_null(column, column == MISSING)
+    return set_null(column, column == str(MISSING)) if column.dtype == pl.String else column

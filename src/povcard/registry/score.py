@@ -84,7 +84,7 @@ def score(
         card=registry.card.fingerprint,
         households=tally.households,
         scored=tally.households - tally.unscored,
-        eligible=None if registry.card.sheets[0].cutoff is None else tally.eligible,
+        eligible=None if registry.card.group_cards[0].cutoff is None else tally.eligible,
         unscored=tally.unscored,
         reasons=tally.reasons(),
         messages=notes + tally.notes() + escaped_formula_notes(writer),

@@ -144,8 +144,8 @@ class _OutputFiles:
     def write(self, draw: Draw, result: Selection) -> Selection:
         self._selected.check_height(result.selected)
         with (
-            self._unscored.drafted(draw.unscored()) as unscored,
-            self._selected.drafted(draw.selected()) as selected,
+            self._unscored.staged(draw.unscored()) as unscored,
+            self._selected.staged(draw.selected()) as selected,
         ):
             notes = result.messages + escaped_formula_notes(self._selected, self._unscored)
             digest = _sha256(selected)

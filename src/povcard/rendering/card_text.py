@@ -18,13 +18,13 @@ def card_text(card: Card) -> str:
     """Return a card's questions, points and cut-offs, as a terminal shows them."""
     lines = [tr("Card {card}. Lower scores are poorer.", card=card.fingerprint)]
     groups = group_labels(card)
-    for index, sheet in enumerate(card.sheets):
+    for index, group_card in enumerate(card.group_cards):
         lines += ["", groups[index]] if groups else []
-        for number, question in enumerate(sheet.questions, 1):
+        for number, question in enumerate(group_card.questions, 1):
             lines += [f"{number:>2}. {question_label(question)}", *_answer_lines(question)]
-        low, high = sheet.score_range
-        eligible = tr("Eligible at {cutoff} or less.", cutoff=sheet.cutoff)
-        decision = tr("No cut-off.") if sheet.cutoff is None else eligible
+        low, high = group_card.score_range
+        eligible = tr("Eligible at {cutoff} or less.", cutoff=group_card.cutoff)
+        decision = tr("No cut-off.") if group_card.cutoff is None else eligible
         lines.append(tr("Totals run from {low} to {high}.", low=low, high=high) + f" {decision}")
     return "\n".join(lines)
 

@@ -149,7 +149,7 @@ class Binding:
         """Blank what an expression such as COALESCE made from a row that has no answers."""
         if not derived:
             return derived
-        from povcard.scoring.derived_tree import interview_columns
+        from povcard.scoring.formula_compiler import interview_columns
 
         read = interview_columns(self._card, list(self.derived.values()))
         if not read:

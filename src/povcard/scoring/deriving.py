@@ -15,7 +15,7 @@ from povcard.expressions.to_polars import DTYPES, cell, step_column, to_polars
 from povcard.expressions.tree import Ref
 from povcard.io.cells import MISSING, Scalar, as_number, as_text, is_blank, key
 from povcard.io.missing_codes import labelled_codes
-from povcard.scoring.derived_tree import FormulaCompiler
+from povcard.scoring.formula_compiler import FormulaCompiler
 from povcard.scoring.matching import ValueLabels
 
 _RESULT = Cell(Ref("value"), Ref("wording"))

@@ -15,7 +15,7 @@ from povcard.expressions.to_sql import (
     in_layers,
     unlowered_letters,
 )
-from povcard.scoring.derived_tree import derivation, interview_columns, sources_of
+from povcard.scoring.formula_compiler import derivation_steps, interview_columns, sources_of
 from povcard.scoring.plan import build_plan
 
 
@@ -33,7 +33,7 @@ def build_query(card: Card, dialect: str, derived: Sequence[Question] = ()) -> Q
     sources = sources_of(derived)
     plan = build_plan(card, sources)
     interview = interview_columns(card, derived)
-    derivations = {each.column: derivation(each, plan.cells, interview) for each in derived}
+    derivations = {each.column: derivation_steps(each, plan.cells, interview) for each in derived}
     steps = [*(step for each in derivations.values() for step in each), *flatten_sums(plan.steps)]
     lists = [
         each for step in steps for each in tree.walk(step.node) if isinstance(each, tree.OneOf)

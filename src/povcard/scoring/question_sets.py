@@ -7,7 +7,7 @@ import polars as pl
 from povcard.card.card import Card
 from povcard.card.question import Question
 from povcard.expressions.to_polars import step_column
-from povcard.scoring.rules import sheet_prefix
+from povcard.scoring.rules import group_prefix
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class QuestionSet:
 def question_sets(card: Card) -> list[QuestionSet]:
     """Return a set for each group and, on a card with groups, a last one across them."""
     sets = [
-        QuestionSet(sheet.questions, points_columns(card, index), index if card.by else None)
-        for index, sheet in enumerate(card.sheets)
+        QuestionSet(group_card.questions, points_columns(card, index), index if card.by else None)
+        for index, group_card in enumerate(card.group_cards)
     ]
     groups = card.group_question
     if groups is None:
@@ -44,5 +44,5 @@ def question_sets(card: Card) -> list[QuestionSet]:
 
 def points_columns(card: Card, index: int) -> tuple[str, ...]:
     """Name the scorer's steps that hold the points of one group's questions."""
-    numbers = range(1, len(card.sheets[index].questions) + 1)
-    return tuple(step_column(f"{sheet_prefix(card, index)}points_{number}") for number in numbers)
+    numbers = range(1, len(card.group_cards[index].questions) + 1)
+    return tuple(step_column(f"{group_prefix(card, index)}points_{number}") for number in numbers)

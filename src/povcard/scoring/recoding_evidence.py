@@ -51,7 +51,7 @@ class RecodingEvidence:
     example: CorrelationChange
 
 
-def minority(points: Floats) -> int:
+def count_minority(points: Floats) -> int:
     """Count the households that lack a question's commonest points."""
     return len(points) - int(np.unique(points, return_counts=True)[1].max(initial=0))
 
@@ -218,7 +218,9 @@ def _weigh(
 
 
 def _centre(points: Floats) -> Floats:
-    return points - points.mean() if minority(points) >= _MIN_MINORITY else np.zeros(len(points))
+    return (
+        points - points.mean() if count_minority(points) >= _MIN_MINORITY else np.zeros(len(points))
+    )
 
 
 def _covariance_with(covariance: Floats, centred: Floats, changed: dict[int, Floats]) -> Floats:

@@ -29,7 +29,7 @@ from povcard.expressions.tree import (
     TextOf,
     ValueType,
 )
-from povcard.io.cells import edge, key, stored_forms
+from povcard.io.cells import cut_threshold, key, stored_forms
 from povcard.io.missing_codes import NEGATIVE_CODES, UNANSWERED, UNANSWERED_NUMBER
 from povcard.scoring.matching import Key, spellings
 from povcard.scoring.problems import Problem, ProblemReason
@@ -46,10 +46,10 @@ def build_rules(card: Card, empty_cells: bool = True) -> Rules:
     """
     steps: list[NamedNode] = []
     by_group = []
-    for index, sheet in enumerate(card.sheets):
-        prefix = sheet_prefix(card, index)
-        steps += _group_steps(sheet, prefix, empty_cells)
-        by_group.append(_group_outputs(sheet, prefix, empty_cells))
+    for index, group_card in enumerate(card.group_cards):
+        prefix = group_prefix(card, index)
+        steps += _group_steps(group_card, prefix, empty_cells)
+        by_group.append(_group_outputs(group_card, prefix, empty_cells))
     groups = card.group_question
     if groups is None:
         return Rules(tuple(steps), tuple(by_group[0]))
@@ -57,7 +57,7 @@ def build_rules(card: Card, empty_cells: bool = True) -> Rules:
     return Rules((NamedNode("group", "whole", _points_rule(groups)), *steps), tuple(outputs))
 
 
-def sheet_prefix(card: Card, index: int) -> str:
+def group_prefix(card: Card, index: int) -> str:
     """Return the prefix of a group's steps: points_N, total_N and stop_N, with N from 1."""
     return f"g{index + 1}_" if card.by else ""
 
@@ -67,7 +67,7 @@ def likelihood_columns(lines: Iterable[str]) -> list[str]:
     return ["likelihood", *(f"likelihood_{line}" for line in list(lines)[1:])]
 
 
-def check_ids(card: Card, ids: Iterable[str]) -> None:
+def check_id_names(card: Card, ids: Iterable[str]) -> None:
     """Refuse an id column that has the name of an output column."""
     results = {"score", *likelihood_columns(card.lines), "eligible", "asked", "problem"}
     if clashes := results.intersection(ids):
@@ -124,9 +124,9 @@ def within(number: Node, allowed: Range, value: Node, otherwise: Node = NULL) ->
     if allowed.whole:
         tests.append(Compare(number, "=", Call("floor", (number,))))
     if allowed.most is not None:
-        tests.append(Compare(number, "<=", Const(-edge(-allowed.most))))
+        tests.append(Compare(number, "<=", Const(-cut_threshold(-allowed.most))))
     if allowed.least is not None:
-        tests.append(Compare(number, ">=", Const(edge(allowed.least))))
+        tests.append(Compare(number, ">=", Const(cut_threshold(allowed.least))))
     for test in tests:
         value = Cases(((test, value),), otherwise)
     return value
@@ -165,21 +165,23 @@ def _unit_starts(question: Question) -> dict[float, int | None]:
 
 def _ladder(number: Node, rungs: dict[float, int | None]) -> Ladder:
     starts = sorted(rungs)
-    return Ladder(number, tuple(map(edge, starts[1:])), tuple(rungs[start] for start in starts))
+    return Ladder(
+        number, tuple(map(cut_threshold, starts[1:])), tuple(rungs[start] for start in starts)
+    )
 
 
-def _all_accepting_blanks(sheet: GroupCard, count: int, empty_cells: bool) -> list[int]:
+def _all_accepting_blanks(group_card: GroupCard, count: int, empty_cells: bool) -> list[int]:
     """Return the numbers of the questions asked among the first `count`, if all take blanks.
 
     Empty cells there would give a total to an interview that never took place. A card of one
     question is the exception, since a file has no other way to show its blank answer.
     """
-    asked = {at: each for at, each in enumerate(sheet.questions[:count], 1) if each.cost > 0}
-    possible = empty_cells and sheet.length > 1 and all(e.blank_answer for e in asked.values())
+    asked = {at: each for at, each in enumerate(group_card.questions[:count], 1) if each.cost > 0}
+    possible = empty_cells and group_card.length > 1 and all(e.blank_answer for e in asked.values())
     return list(asked) if possible else []
 
 
-def _group_steps(sheet: GroupCard, prefix: str, empty_cells: bool) -> list[NamedNode]:
+def _group_steps(group_card: GroupCard, prefix: str, empty_cells: bool) -> list[NamedNode]:
     """Return the steps for one group's points, running totals and stop rules."""
     steps: list[NamedNode] = []
 
@@ -189,14 +191,15 @@ def _group_steps(sheet: GroupCard, prefix: str, empty_cells: bool) -> list[Named
 
     def given(count: int) -> tuple[Node, ...]:
         return tuple(
-            Ref(f"{prefix}given_{at}") for at in _all_accepting_blanks(sheet, count, empty_cells)
+            Ref(f"{prefix}given_{at}")
+            for at in _all_accepting_blanks(group_card, count, empty_cells)
         )
 
-    last, totals = len(sheet.questions), {}
-    ends = [at for at, each in enumerate(sheet.questions, 1) if each.stop or at == last]
-    watched = {at for end in ends for at in _all_accepting_blanks(sheet, end, empty_cells)}
+    last, totals = len(group_card.questions), {}
+    ends = [at for at, each in enumerate(group_card.questions, 1) if each.stop or at == last]
+    watched = {at for end in ends for at in _all_accepting_blanks(group_card, end, empty_cells)}
     addends: list[Node] = []
-    for number, question in enumerate(sheet.questions, 1):
+    for number, question in enumerate(group_card.questions, 1):
         addends.append(add(f"points_{number}", "whole", _points_rule(question, empty_cells)))
         if number in watched:
             add(f"given_{number}", "truth", _not(IsBlank(question.column)))
@@ -214,13 +217,13 @@ def _group_steps(sheet: GroupCard, prefix: str, empty_cells: bool) -> list[Named
             add(
                 f"known_{at}", "whole", Cases(((IsNull(Ref(f"{prefix}points_{at}")), _ZERO),), _ONE)
             )
-            for at, each in enumerate(sheet.questions, 1)
+            for at, each in enumerate(group_card.questions, 1)
             if each.cost > 0 and not each.blank_answer
         ]
         if len(known) > _MIN_KNOWN:
             enough = Const(max(len(known) // 2, _MIN_KNOWN))
             finished.append(Compare(add("known", "whole", Sum(tuple(known))), ">=", enough))
-    for number, question in enumerate(sheet.questions, 1):
+    for number, question in enumerate(group_card.questions, 1):
         if question.stop:
             met: Node = AnyOf(tuple(test for test, _ in _decisions(question.stop, totals[number])))
             if given(number):
@@ -242,25 +245,25 @@ def _decisions(stop: Stop, total: Node) -> Branches:
     return branches
 
 
-def _group_outputs(sheet: GroupCard, prefix: str, empty_cells: bool) -> list[NamedNode]:
+def _group_outputs(group_card: GroupCard, prefix: str, empty_cells: bool) -> list[NamedNode]:
     """Return one group's outputs. The first stop that is met decides, whatever follows it."""
-    total = Ref(f"{prefix}total_{len(sheet.questions)}")
-    asked = list(accumulate(int(question.cost > 0) for question in sheet.questions))
+    total = Ref(f"{prefix}total_{len(group_card.questions)}")
+    asked = list(accumulate(int(question.cost > 0) for question in group_card.questions))
     stops = [
         (Ref(f"{prefix}stop_{number}"), Ref(f"{prefix}total_{number}"), question.stop, count)
-        for number, (question, count) in enumerate(zip(sheet.questions, asked, strict=True), 1)
+        for number, (question, count) in enumerate(zip(group_card.questions, asked, strict=True), 1)
         if question.stop
     ]
     decisions: Branches = [(met, _stop_decision(stop, so_far)) for met, so_far, stop, _ in stops]
-    if sheet.cutoff is not None:
-        last = Stop(eligible_up_to=sheet.cutoff, not_eligible_from=sheet.cutoff + 1)
+    if group_card.cutoff is not None:
+        last = Stop(eligible_up_to=group_card.cutoff, not_eligible_from=group_card.cutoff + 1)
         decisions += _decisions(last, total)
     likelihoods = [
         _cases(
             [(met, _look_up(so_far, stop.lookup[line])) for met, so_far, stop, _ in stops],
             _look_up(total, lookup),
         )
-        for line, lookup in enumerate(sheet.lookup)
+        for line, lookup in enumerate(group_card.lookup)
     ]
     counts: Branches = [(met, Const(count)) for met, _, _, count in stops]
     return [
@@ -268,12 +271,14 @@ def _group_outputs(sheet: GroupCard, prefix: str, empty_cells: bool) -> list[Nam
         *(
             NamedNode(name, "fraction", node)
             for name, node in zip(
-                likelihood_columns(sheet.lines), likelihoods or [NULL], strict=True
+                likelihood_columns(group_card.lines), likelihoods or [NULL], strict=True
             )
         ),
         NamedNode("eligible", "truth", _cases(decisions, NULL)),
         NamedNode("asked", "whole", _cases([*counts, (IsNull(total), NULL)], Const(asked[-1]))),
-        NamedNode("problem", "text", _cases(_problem_branches(sheet, prefix, empty_cells), NULL)),
+        NamedNode(
+            "problem", "text", _cases(_problem_branches(group_card, prefix, empty_cells), NULL)
+        ),
     ]
 
 
@@ -283,13 +288,13 @@ def _stop_decision(stop: Stop, total: Node) -> Node:
     return _cases(earlier, last)
 
 
-def _problem_branches(sheet: GroupCard, prefix: str, empty_cells: bool) -> Branches:
+def _problem_branches(group_card: GroupCard, prefix: str, empty_cells: bool) -> Branches:
     branches: Branches = []
-    for number, question in enumerate(sheet.questions, 1):
+    for number, question in enumerate(group_card.questions, 1):
         branches.append((IsNull(Ref(f"{prefix}points_{number}")), _problem_rule(question)))
         branches += [(Ref(f"{prefix}stop_{number}"), NULL)] if question.stop else []
-    if asked := _all_accepting_blanks(sheet, last := len(sheet.questions), empty_cells):
-        problem = Problem(sheet.questions[asked[0] - 1].column, ProblemReason.BLANK)
+    if asked := _all_accepting_blanks(group_card, last := len(group_card.questions), empty_cells):
+        problem = Problem(group_card.questions[asked[0] - 1].column, ProblemReason.BLANK)
         branches.append((IsNull(Ref(f"{prefix}total_{last}")), Const(problem.text)))
     return branches
 

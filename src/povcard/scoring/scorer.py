@@ -10,12 +10,12 @@ from povcard.card.card import Card
 from povcard.card.question import Question
 from povcard.expressions.to_polars import DTYPES, step_column, to_polars
 from povcard.expressions.tree import NamedNode, columns_read
-from povcard.io.dictionary import dictionary_of
+from povcard.io.dictionary import dictionary_encode
 from povcard.io.options import ReadingOptions
 from povcard.scoring.binding import Binding
 from povcard.scoring.matching import respell_numbered
 from povcard.scoring.question_sets import question_sets
-from povcard.scoring.rules import answer_rule, build_rules, check_ids
+from povcard.scoring.rules import answer_rule, build_rules, check_id_names
 from povcard.stats.arrays import Ints
 
 
@@ -34,7 +34,7 @@ class Scorer:
         self._sums = [_compile(s, {}) for s in self.rules.steps if s.name not in self._matchers]
         self._outputs = [_compile(each, {}).alias(each.name) for each in self.rules.outputs[:-1]]
         self._problem = lru_cache(lambda types: _compile(self.rules.outputs[-1], dict(types)))
-        check_ids(card, binding.ids)
+        check_id_names(card, binding.ids)
 
     def score(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Return the ids and the output columns."""
@@ -90,7 +90,7 @@ class Matcher:
     def match(self, answers: pl.DataFrame) -> pl.Series:
         """Return the rule's value for each row."""
         values = answers[self._column]
-        dictionary = dictionary_of(values)
+        dictionary = dictionary_encode(values)
         if dictionary is None:
             return self._run(values)
         last = self._last

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from povcard.card.question import Range, Sources
 from povcard.expressions.plan import Cell
 from povcard.expressions.tree import AnyOf, Cases, Compare, Const, IsNull, Node, Without
-from povcard.io.cells import NO_WORDS, YES_WORDS, key, tidy
+from povcard.io.cells import NO_WORDS, YES_WORDS, key, stored_value
 from povcard.io.missing_codes import NEGATIVE_CODES
 from povcard.scoring.matching import Key
 from povcard.scoring.rules import among, within
@@ -65,4 +65,4 @@ class SourceChecks(StepBuilder):
 
 
 def _as_in_cell(choice: Key) -> str:
-    return " ".join(re.split(r"[\s,;]+", str(tidy(choice)))).strip()
+    return " ".join(re.split(r"[\s,;]+", str(stored_value(choice)))).strip()

@@ -12,7 +12,7 @@ from povcard.expressions.to_sql import Columns
 from povcard.scoring.binding import Binding
 from povcard.scoring.problems import Problem, ProblemReason
 from povcard.scoring.query import build_query
-from povcard.scoring.rules import check_ids
+from povcard.scoring.rules import check_id_names
 
 
 def score_spark(
@@ -23,7 +23,7 @@ def score_spark(
     A row is unscored if its `review` column holds one of the `rejections`.
     """
     binding = Binding(card, frame.columns, None, id)
-    check_ids(card, binding.ids)
+    check_id_names(card, binding.ids)
     if any(map(binding.is_from_form, binding.header_of)):
         raise InputError("scoring.form_in_spark")
     query = build_query(card, "spark", list(binding.derived.values()))

@@ -20,7 +20,7 @@ from povcard.expressions.to_polars import cell, to_polars
 from povcard.io.cells import as_number, as_text, is_blank, key
 from povcard.io.servers import FINGERPRINT
 from povcard.scoring.headers import find_column
-from povcard.scoring.rules import answer_rule, sheet_prefix
+from povcard.scoring.rules import answer_rule, group_prefix
 
 APPLIES = "applies"  # ends the name of the field that asks whether a numeric question applies
 
@@ -57,8 +57,8 @@ class FormFields:
         self._group = self._hidden_field("group") if card.by else None
         self._fields: dict[str, dict[int, AnswerFields]] = {}
         by_column: dict[str, dict[int, Question]] = {}
-        for index, sheet in enumerate(card.sheets):
-            for question in sheet.questions:
+        for index, group_card in enumerate(card.group_cards):
+            for question in group_card.questions:
                 by_column.setdefault(question.column, {})[index] = question
         for column, questions in by_column.items():
             copies = self._find_copies(column, questions) if len(questions) > 1 else {}
@@ -135,7 +135,7 @@ class FormFields:
     def _find_fields(self, index: int, question: Question, copy: str | None) -> AnswerFields:
         if not question.blank_answer:
             return AnswerFields(copy, None, (), takes_blank=False)
-        prefix, questions = sheet_prefix(self._card, index), self._card.sheets[index].questions
+        prefix, questions = group_prefix(self._card, index), self._card.group_cards[index].questions
         name = (prefix if copy else "") + form_name(question.column)
         applies = self._visible_field(f"{name}_{APPLIES}") if question.kind == "number" else None
         earlier = enumerate(questions[: questions.index(question)], 1)
@@ -143,7 +143,7 @@ class FormFields:
         return AnswerFields(copy, applies, tuple(filter(None, stops)), takes_blank=True)
 
     def _find_copies(self, column: str, questions: dict[int, Question]) -> dict[int, str]:
-        names = {at: sheet_prefix(self._card, at) + form_name(column) for at in questions}
+        names = {at: group_prefix(self._card, at) + form_name(column) for at in questions}
         named = {
             at: found for at, name in names.items() if (found := self._visible_field(name, column))
         }

@@ -123,7 +123,7 @@ def _grant(population: Population, sql: str, notes: list[Note]) -> Scheme:
 def _compute_column(survey: Survey, sql: str, notes: list[Note]) -> Floats:
     """Return the value of a column or of SQL for each household. An unknown value becomes zero."""
     name, indicator = survey.table.name, survey.indicators.get(sql)
-    if indicator and (kind := indicator.judgement.kind) in ("number", "yes_no"):
+    if indicator and (kind := indicator.spec.kind) in ("number", "yes_no"):
         by_code = indicator.numbers if kind == "number" else np.arange(2.0)
         values = np.where(indicator.meant >= 0, by_code[indicator.meant.clip(0)], np.nan)
     else:

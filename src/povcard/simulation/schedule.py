@@ -50,7 +50,7 @@ class TransferScheduler:
     def _rows(self, by_rank: Floats) -> Iterator[ScheduleRow]:
         """Cover every possible score once. Neighbouring scores with one transfer share a row."""
         ends: Ints = np.append(np.flatnonzero(np.diff(by_rank)), len(by_rank) - 1)
-        for index, group in enumerate(self.card.sheets):
+        for index, group in enumerate(self.card.group_cards):
             low, max_score = group.score_range
             highs = [*self.ranking.max_scores[ends[:-1], index].tolist(), max_score]
             for high, transfer in zip(highs, by_rank[ends].tolist(), strict=True):
@@ -60,7 +60,7 @@ class TransferScheduler:
 
     def _row(self, group: int, low: int, high: int, transfer: float) -> ScheduleRow:
         totals, population, gaps = self.ranking.totals, self.population, self.population.gaps
-        rows = (totals.sheet == group) & (totals.score >= low) & (totals.score <= high)
+        rows = (totals.group_index == group) & (totals.score >= low) & (totals.score <= high)
         rate = None
         if rows.sum() >= MIN_HOUSEHOLDS:
             rate = float(np.average(gaps.gap[rows] > 0, weights=gaps.weight[rows]))

@@ -83,15 +83,17 @@ def card_schemes(
     """Return the schemes that use the card. Only that at its own cut-off can use its stop rules."""
     questions = np.zeros(len(population.survey))
     for fold, ranking in zip(splits.folds, rankings, strict=True):
-        lengths = [group.length for group in fold.card.sheets]
-        questions[fold.test] = np.array([*lengths, max(lengths)])[ranking.totals.sheet[fold.test]]
+        lengths = [group.length for group in fold.card.group_cards]
+        questions[fold.test] = np.array([*lengths, max(lengths)])[
+            ranking.totals.group_index[fold.test]
+        ]
     flat = cross_fit(optimal.allocate_under_cutoff, population, splits, [r.ranks for r in rankings])
     graded = cross_fit(allocate_by_band, population, splits, [r.bands for r in rankings])
     schemes = [
         Scheme("optimal", Note("simulation.card_by_band"), graded, questions),
         Scheme("best cut-off", Note("simulation.card_best_cutoff"), flat, questions),
     ]
-    if splits.whole.card.sheets[0].cutoff is None:
+    if splits.whole.card.group_cards[0].cutoff is None:
         return schemes
     eligible, asked = np.zeros(len(questions)), questions.copy()
     for fold in splits.folds:

@@ -99,7 +99,7 @@ def _candidate_settings(card: Card, study: CardSettings, share: float) -> Iterat
     evident = {"method": card.method, "by": card.by and card.by.column, "name": None}
     base = study.model_copy(update=evident)
     stopping = _with_stops_of(card, base)
-    longest = max(sheet.length for sheet in card.sheets)
+    longest = max(group_card.length for group_card in card.group_cards)
     variants = (base, stopping, stopping.model_copy(update={"questions": longest}))
     yield from variants
     for target in (round(20 * share) / 20, round(share, 2)):

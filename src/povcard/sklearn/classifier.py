@@ -205,7 +205,9 @@ class ScorecardClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 def _with_even_odds_cutoff(card: Card) -> Card:
     """Set the cut-off at the highest score at which a household is more likely poor than not."""
-    (sheet,), lookup = card.sheets, card.lookup[0]
-    starts = [*lookup.scores, sheet.score_range[1] + 1]
+    (group_card,), lookup = card.group_cards, card.lookup[0]
+    starts = [*lookup.scores, group_card.score_range[1] + 1]
     cutoff = starts[sum(likelihood > 0.5 for likelihood in lookup.likelihoods)] - 1
-    return card.with_sheets((sheet.model_copy(update={"cutoff": cutoff}),)).with_checksum()
+    return card.with_group_cards(
+        (group_card.model_copy(update={"cutoff": cutoff}),)
+    ).with_checksum()

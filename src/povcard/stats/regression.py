@@ -58,7 +58,7 @@ class Solution:
     perfect: Bools | None = None
 
 
-def identify(problem: RegressionProblem) -> tuple[RegressionProblem, Solution, list[Note]]:
+def solve_identified(problem: RegressionProblem) -> tuple[RegressionProblem, Solution, list[Note]]:
     """Fit the part of the problem that has a finite, unique solution, and note what was omitted."""
     problem, collinear = _without_redundant(problem)
     notes = [

@@ -12,8 +12,8 @@ from povcard.card.question import Option, Options, Range
 from povcard.core.errors import InputError, did_you_mean, examples
 from povcard.core.limits import MAX_DISTINCT_ANSWERS
 from povcard.core.messages import Note
-from povcard.io.cells import MISSING, NO_WORDS, YES_WORDS, Scalar, key, numbers_of, tidy
-from povcard.io.dictionary import by_hash, dictionary_of
+from povcard.io.cells import MISSING, NO_WORDS, YES_WORDS, Scalar, key, numbers_of, stored_value
+from povcard.io.dictionary import dictionary_encode, encode_by_hash
 from povcard.scoring.matching import Key, ValueLabels, numbers_in_labels
 from povcard.stats.arrays import Bools, Ints, narrowed
 from povcard.survey.free_text import free_text
@@ -67,7 +67,7 @@ class _Reader:
     @property
     def missing_codes(self) -> tuple[Scalar, ...]:
         """Return the declared missing codes, and the code behind any that is declared by label."""
-        declared = {key(code): tidy(code) for code in self.spec.missing_codes}
+        declared = {key(code): stored_value(code) for code in self.spec.missing_codes}
         by_label = {key(code): code for code, text in self.labels.items() if key(text) in declared}
         return tuple((declared | by_label).values())
 
@@ -160,7 +160,7 @@ class _Reader:
     def _encode(self, column: pl.Series, index_of: dict[Key, int]) -> Ints:
         """Return each cell's index, or BLANK, MISSING_CODE or _UNLISTED."""
         known = index_of | dict.fromkeys(self.missing_keys, MISSING_CODE) | {"": BLANK}
-        dictionary = dictionary_of(column) or by_hash(column)
+        dictionary = dictionary_encode(column) or encode_by_hash(column)
         keys = ("" if value is None else key(value) for value in dictionary.values)
         codes = np.array([known.get(each, _UNLISTED) for each in keys], np.int32)
         return codes.take(dictionary.positions)
@@ -170,7 +170,7 @@ class _Reader:
         blank = self.spec.blank
         if blank is None or blank == OWN or _matching(blank, found):
             return found
-        return (*found, Option(code=tidy(blank)))
+        return (*found, Option(code=stored_value(blank)))
 
     def _in_order(self, found: Options) -> Options:
         """Order the options as the study lists them, or else by code, or else as the file does."""
@@ -183,7 +183,7 @@ class _Reader:
         if not order and len(found) > 1:
             answers = examples(each.code for each in found)
             raise self._error(Note("survey.text_has_no_order", column=self.name, answers=answers))
-        listed = [_matching(value, found) or [Option(code=tidy(value))] for value in order]
+        listed = [_matching(value, found) or [Option(code=stored_value(value))] for value in order]
         return tuple({key(each.code): each for same in listed for each in same}.values()) or found
 
     def _no_and_yes(self, found: Options) -> tuple[Options, dict[Key, int]]:

@@ -140,7 +140,7 @@ class Deriver:
         self.table.add(column.alias(name))
         return known
 
-    def meeting(self, where: str) -> Bools:
+    def rows_meeting(self, where: str) -> Bools:
         """Return which rows meet a condition, and note those for which it is unknown."""
         met = self.compute(where).cast(pl.Float64, strict=False).replace(MISSING, None)
         inside: Bools = (met != 0).fill_null(False).to_numpy()

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from povcard.core.messages import Note
-from povcard.io.cells import key, numbers_of, tidy
+from povcard.io.cells import key, numbers_of, stored_value
 from povcard.io.ids import id_text
 from povcard.io.missing_codes import labelled_codes
 from povcard.stats.arrays import Bools, Floats, Ints
@@ -128,5 +128,5 @@ class StrictReader:
                 problem = Note(
                     "survey.is_labelled_code", column=name, role=role, label=labels[code]
                 )
-                self.require(column, values != code, problem, f"{text} <> {tidy(code)}")
+                self.require(column, values != code, problem, f"{text} <> {stored_value(code)}")
         return values

@@ -6,7 +6,7 @@ from povcard.card.card import Card
 from povcard.card.question import Question
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
-from povcard.io.cells import key, numbers_of, tidy
+from povcard.io.cells import key, numbers_of, stored_value
 from povcard.survey.answers import yes_no_index
 from povcard.survey.indicator import Indicator
 from povcard.survey.survey import Survey
@@ -16,11 +16,11 @@ def disagreements(card: Card, survey: Survey) -> Iterator[Note]:
     """Yield a note for each missing code that the card lacks, and refuse a swapped yes and no."""
     for question in card.questions:
         indicator = survey.indicators.get(question.column)
-        if indicator is None or indicator.judgement.is_derived:
+        if indicator is None or indicator.spec.is_derived:
             continue
         if question.kind == "number":
             yield from _undeclared_code_notes(question, survey)
-        elif question.kind == indicator.judgement.kind == "yes_no":
+        elif question.kind == indicator.spec.kind == "yes_no":
             _refuse_swap(question, indicator, survey)
 
 
@@ -29,13 +29,15 @@ def _undeclared_code_notes(question: Question, survey: Survey) -> Iterator[Note]
         values = numbers_of(survey.table.column(question.column).gather(survey.rows))
         if count := int((values == code).sum()):
             column = question.column
-            yield Note("survey.code_not_on_card", column=column, code=tidy(code), count=count)
+            yield Note(
+                "survey.code_not_on_card", column=column, code=stored_value(code), count=count
+            )
 
 
 def _refuse_swap(question: Question, indicator: Indicator, survey: Survey) -> None:
     """Check unlabelled codes only, since the scorer compares a file's labels with the card's."""
     yes = indicator.options[1]
-    if indicator.judgement.yes is None or yes.label:
+    if indicator.spec.yes is None or yes.label:
         return
     for answer in question.answers:
         for value in answer.values:

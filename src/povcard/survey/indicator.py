@@ -9,7 +9,7 @@ import polars as pl
 from povcard.card.model import Wording
 from povcard.card.question import MemberColumns, Option, Options, Range, Sources
 from povcard.core.messages import Note
-from povcard.io.cells import Scalar, key, tidy
+from povcard.io.cells import Scalar, key, stored_value
 from povcard.scoring.matching import Key, ValueLabels
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.survey.indicator_spec import OWN, IndicatorSpec
@@ -38,7 +38,7 @@ class Indicator:
     """
 
     column: str
-    judgement: IndicatorSpec
+    spec: IndicatorSpec
     codes: Ints
     label: Wording | None = None
     numbers: Floats = field(default_factory=lambda: np.empty(0))  # Distinct and rising.
@@ -56,7 +56,7 @@ class Indicator:
     @property
     def blank_is_own(self) -> bool:
         """Return whether a blank is an answer of its own."""
-        return self.judgement.blank == OWN
+        return self.spec.blank == OWN
 
     @property
     def meant(self) -> Ints:
@@ -77,7 +77,9 @@ def observed_options(column: pl.Series, labels: ValueLabels, skip: Collection[Ke
     spelled = {key(value): value for value in (*labels, *(value for value, _ in ranked))}
     label_of = {key(code): label.strip() or None for code, label in labels.items()}
     return tuple(
-        Option(code=tidy(e if isinstance(e, float) else str(spelled[e])), label=label_of.get(e))
+        Option(
+            code=stored_value(e if isinstance(e, float) else str(spelled[e])), label=label_of.get(e)
+        )
         for e in sorted(spelled, key=numbers_first)
         if e != "" and e not in skip
     )

@@ -39,7 +39,7 @@ class JoinedSource(Source):
         self.name = study.name if study.input_paths else table.name
         self.value_labels = table.value_labels
         where = study.survey.where if apply_where else None
-        self._in_use = None if where is None else self._deriver.meeting(where)
+        self._in_use = None if where is None else self._deriver.rows_meeting(where)
 
     def _summarise_members(self, card: Card) -> None:
         """Add the card's questions about members, and the figures that its expressions read."""

@@ -8,7 +8,7 @@ import polars as pl
 
 from povcard.card.question import MemberColumns, MissingCodes, Option, Options, Range, Sources
 from povcard.core.limits import MAX_DISTINCT_ANSWERS
-from povcard.io.cells import MISSING, Scalar, key, numbers_of, tidy
+from povcard.io.cells import MISSING, Scalar, key, numbers_of, stored_value
 from povcard.io.missing_codes import isolated_codes, labelled_codes
 from povcard.scoring.matching import Key, ValueLabels
 from povcard.survey.free_text import free_text
@@ -141,5 +141,5 @@ def _infer_range(
         declared = spec.range if spec else None
         refuse_codes(numbers, column.labels, column.real_values, declared, file, name)
         allowed = credible_range(numbers, declared)
-    exceptions = tuple(dict.fromkeys(map(tidy, (*column.real_values, *also))))
+    exceptions = tuple(dict.fromkeys(map(stored_value, (*column.real_values, *also))))
     return allowed.model_copy(update={"also": exceptions})

@@ -16,7 +16,7 @@ from povcard.survey.answers import read_indicator
 from povcard.survey.design import DesignColumns, GivenAs, StrictReader, load_design
 from povcard.survey.indicator import Derivation, Indicator
 from povcard.survey.indicator_spec import IndicatorSpec
-from povcard.survey.multiple import expand
+from povcard.survey.multiple import expand_choices
 from povcard.survey.review import rejected, review_column
 from povcard.survey.study import Line, Study
 from povcard.survey.survey import Outcome, Survey
@@ -58,7 +58,7 @@ class _Loader:
         }
         self.in_use = ~self.rejected
         if self.settings.where is not None:
-            self.in_use &= self.deriver.meeting(self.settings.where)
+            self.in_use &= self.deriver.rows_meeting(self.settings.where)
         self.reader = StrictReader(self.table, self._column, self.in_use, given_as)
 
     def load(self, max_size: int | None) -> Survey:
@@ -99,7 +99,7 @@ class _Loader:
         indicators: dict[str, IndicatorSpec] = {}
         derivations: dict[str, Derivation] = {}
         for name, spec in self.study.indicators.items():
-            choices = expand(self.table, name, spec) if spec.multiple else {}
+            choices = expand_choices(self.table, name, spec) if spec.multiple else {}
             indicators |= {k: each for k, (each, _) in choices.items()} or {name: spec}
             derivations |= {k: derivation for k, (_, derivation) in choices.items()}
         if derivations:

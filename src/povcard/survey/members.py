@@ -6,7 +6,7 @@ import polars as pl
 from sqlglot import exp
 
 from povcard.card.card import Card
-from povcard.card.formula import Formula, checked_formula, formula_error, natural_kind, read_sql
+from povcard.card.formula import Formula, check_formula, formula_error, natural_kind, read_sql
 from povcard.card.question import MemberAggregate, MemberColumns, Sources
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
@@ -147,7 +147,7 @@ def _parse_summary(text: str) -> tuple[Formula, list[Aggregate]]:
     while (node := first_aggregate(tree)) is not None:
         aggregates.append(_parse_aggregate(text, node))
         node.replace(exp.column(f"aggregate {len(aggregates) - 1}"))
-    formula = checked_formula(text, tree)
+    formula = check_formula(text, tree)
     if loose := set(formula.columns) - {f"aggregate {at}" for at in range(len(aggregates))}:
         raise formula_error(text, Note("survey.outside_aggregate", column=min(loose)))
     return formula, aggregates
@@ -160,7 +160,7 @@ def _parse_aggregate(text: str, node: exp.Expr) -> Aggregate:
         raise formula_error(text, Note("survey.aggregate_arguments"))
     argument = exp.Literal.number(1) if isinstance(call.this, exp.Star) else call.this
     value, test = (
-        checked_formula(text, exp.Mul(this=each.copy(), expression=exp.Literal.number(1)))
+        check_formula(text, exp.Mul(this=each.copy(), expression=exp.Literal.number(1)))
         for each in (argument, condition)
     )
     return Aggregate(_AGGREGATES[type(call)], value, test, isinstance(call, exp.Count))

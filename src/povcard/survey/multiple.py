@@ -9,7 +9,7 @@ from povcard.card.model import Wording, in_language
 from povcard.card.question import Option, Sources
 from povcard.core.errors import InputError, examples
 from povcard.core.limits import MAX_CHOICES
-from povcard.io.cells import MISSING, key, tidy
+from povcard.io.cells import MISSING, key, stored_value
 from povcard.io.ids import code_text
 from povcard.survey.free_text import free_text
 from povcard.survey.indicator import Derivation
@@ -19,7 +19,7 @@ from povcard.survey.table import HouseholdTable
 _MIN_COMBINATIONS = 3  # "Mud brick" beside "Mud" and "Brick" is still one answer.
 
 
-def expand(
+def expand_choices(
     table: HouseholdTable, name: str, spec: IndicatorSpec
 ) -> dict[str, tuple[IndicatorSpec, Derivation]]:
     """Add a column for each choice to the table, and return the indicators, named `name/choice`."""
@@ -40,7 +40,7 @@ def expand(
             choices=examples(choices),
             limit=MAX_CHOICES,
         ).within(table.name)
-    known = Sources(sources={name: tuple(Option(code=tidy(each)) for each in choices)})
+    known = Sources(sources={name: tuple(Option(code=stored_value(each)) for each in choices)})
     found = {}
     for choice in choices:
         column = f"{name}/{choice}"

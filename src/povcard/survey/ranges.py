@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from povcard.card.question import MAX_COUNT, Range
 from povcard.core.errors import InputError, examples
-from povcard.io.cells import stored_forms, tidy
+from povcard.io.cells import stored_forms, stored_value
 from povcard.io.missing_codes import isolated_codes, labelled_codes
 from povcard.scoring.matching import Key, ValueLabels
 from povcard.stats.arrays import Floats
@@ -30,7 +30,9 @@ def credible_range(numbers: Sequence[float], declared: tuple[float, float] | Non
         if _CODE_MARGIN * high < (first_code := 10**digits - 4) <= most:
             most = first_code - 1
     least = -_round_up(-2 * low) if low < 0 else 0
-    return Range.model_validate({"least": tidy(least), "most": tidy(most), "whole": whole})
+    return Range.model_validate(
+        {"least": stored_value(least), "most": stored_value(most), "whole": whole}
+    )
 
 
 def codes_in_range(values: Floats, allowed: Range) -> tuple[int, ...]:
@@ -59,12 +61,15 @@ def refuse_codes(
     """Refuse values that seem to be codes for "don't know", or that the study's range rules out."""
     low, high = declared or (-math.inf, math.inf)
     if outside := [each for each in numbers if not low <= each <= high]:
-        shown = examples(map(tidy, outside))
+        shown = examples(map(stored_value, outside))
         raise InputError("survey.outside_range", column=column, numbers=shown).within(file)
     suspects = {*isolated_codes(numbers), *labelled_codes(labels)} - set(real_values)
     if codes := sorted(suspects.intersection(numbers)):
-        listed = [tidy(each) for each in codes]
-        named = [f"{tidy(c)} ({labels[c]})" if c in labels else str(tidy(c)) for c in codes]
+        listed = [stored_value(each) for each in codes]
+        named = [
+            f"{stored_value(c)} ({labels[c]})" if c in labels else str(stored_value(c))
+            for c in codes
+        ]
         error = InputError("survey.looks_like_code", column=column, shown=named[:5], codes=listed)
         raise error.within(file)
 

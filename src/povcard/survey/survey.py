@@ -118,7 +118,7 @@ class Survey:
     def grouping(self, name: str) -> Indicator:
         """Read any column as groups of households. The result's codes index its options."""
         known = self.indicators.get(name)
-        if known and known.judgement.kind != "number":
+        if known and known.spec.kind != "number":
             return known
         values = set(map(key, self.table.column(name).drop_nulls().unique().head(3)))
         yes_no = values in ({0, 1}, {"true", "false"})
@@ -142,7 +142,7 @@ class Survey:
     def undeclared_codes(self, question: Question) -> list[float]:
         """Return the study's missing codes for a number that a card's question does not list."""
         indicator = self.indicators.get(question.column)
-        if indicator is None or indicator.judgement.is_derived or question.kind != "number":
+        if indicator is None or indicator.spec.is_derived or question.kind != "number":
             return []
         codes = set(map(key, indicator.missing_codes)) - set(map(key, question.missing_codes))
         return sorted(code for code in codes if isinstance(code, float))

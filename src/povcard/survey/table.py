@@ -13,12 +13,12 @@ import polars as pl
 from povcard.core.errors import InputError, examples
 from povcard.core.files import existing_file
 from povcard.core.messages import Note
-from povcard.io.cells import MISSING, Scalar, key, tidy
+from povcard.io.cells import MISSING, Scalar, key, stored_value
 from povcard.io.ids import check_digits, fold_ids, id_text, paired_ids
 from povcard.io.options import ReadingOptions
 from povcard.io.readers.workbook import Workbook
 from povcard.io.servers import PARENT_KEYS
-from povcard.io.sources import Source, has_sheets, is_workbook, notes_of, open_source
+from povcard.io.sources import Source, has_sheets, is_workbook, open_source, reading_notes
 from povcard.scoring.headers import find_column, missing_column_error
 from povcard.scoring.matching import ValueLabels
 from povcard.stats.arrays import Bools
@@ -54,7 +54,7 @@ class HouseholdTable:
             name: labels
             for each in self.sources[::-1]
             for name, labels in each.value_labels.items()
-            if name not in study.survey.take_first or each is self.holder(name)
+            if name not in study.survey.take_first or each is self.source_of(name)
         }
         self.orders = {k: v for each in self.sources[::-1] for k, v in each.orders.items()}
         self.joins: list[Join] = []
@@ -84,7 +84,7 @@ class HouseholdTable:
     def notes(self) -> list[Note]:
         """Return notes on the sheets and rows that the readers passed over."""
         members = self.member_sources if self.study.survey.members else []
-        return notes_of([*self.sources, *members])
+        return reading_notes([*self.sources, *members])
 
     def _open(self, file: object, expect: Collection[str], members: bool = False) -> Source:
         """Open one of the study's files, on its own sheet if it names one."""
@@ -123,7 +123,7 @@ class HouseholdTable:
     def height(self) -> int:
         return len(self.column(next(iter(self._read), self.columns[0])))
 
-    def holder(self, header: str) -> Source:
+    def source_of(self, header: str) -> Source:
         """Return the first file that has this header."""
         return next(source for source in self.sources if header in source.columns)
 
@@ -147,7 +147,7 @@ class HouseholdTable:
         spec = self.spec_of(name)
         codes = spec.missing_codes if spec and not spec.is_derived else ()
         labelled = {key(text): code for code, text in self.value_labels_of(name).items()}
-        return tuple(tidy(labelled.get(key(code), code)) for code in codes)
+        return tuple(stored_value(labelled.get(key(code), code)) for code in codes)
 
     def headers(self, names: Iterable[str]) -> dict[str, str]:
         """Return each name's header, or raise one error that lists all that are absent."""
@@ -287,7 +287,7 @@ def _refuse_case_variants(source: Source, ids: pl.Series) -> None:
 def _refuse_members_without_ids(source: Source, ids: pl.Series) -> None:
     """Refuse a roster that gives the id on each household's first row only, as typists often do."""
     rows, given = ids.is_null().arg_true(), ids.drop_nulls()
-    if len(rows) and (source.is_typed or given.n_unique() == len(given)):
+    if len(rows) and (source.is_hand_entered or given.n_unique() == len(given)):
         row = source.row_name(rows[0])
         raise InputError("survey.members_without_id", count=len(rows), row=row).within(source.name)
 

@@ -9,7 +9,16 @@ import polars as pl
 from povcard.core.errors import InputError, examples
 from povcard.core.limits import MAX_DISTINCT_ANSWERS, MAX_REGRESSION_CELLS
 from povcard.core.messages import Note
-from povcard.io.cells import MISSING, NO_WORDS, YES_WORDS, Scalar, is_blank, key, numbers_of, tidy
+from povcard.io.cells import (
+    MISSING,
+    NO_WORDS,
+    YES_WORDS,
+    Scalar,
+    is_blank,
+    key,
+    numbers_of,
+    stored_value,
+)
 from povcard.io.ids import id_text
 from povcard.io.sources import Data, Source, open_source
 from povcard.stats.arrays import Bools, Floats, Ints
@@ -69,7 +78,7 @@ class Variables:
         spelled = {keys[value]: value for value in sorted(keys, reverse=True)}
         order = sorted(spelled, key=numbers_first)
         codes = column.replace_strict({value: order.index(keys[value]) for value in keys})
-        return codes.to_numpy(), [tidy(spelled[each]) for each in order]
+        return codes.to_numpy(), [stored_value(spelled[each]) for each in order]
 
     def level_name(self, name: str, value: Scalar) -> str:
         """Return a value as text, followed by its label if it has one."""

@@ -10,7 +10,13 @@ from povcard.core.names import Names, as_names
 from povcard.core.progress import ProgressCallback, reports_progress
 from povcard.io.cells import Scalar
 from povcard.io.sources import Data
-from povcard.stats.regression import ModelName, RegressionProblem, VarianceKind, identify, solve
+from povcard.stats.regression import (
+    ModelName,
+    RegressionProblem,
+    VarianceKind,
+    solve,
+    solve_identified,
+)
 from povcard.stats.stepwise import Direction, Move
 from povcard.survey.design import DesignColumns
 from povcard.svy.arguments import check_choice, check_names
@@ -103,7 +109,7 @@ def regress(
     y = rows.events(outcome, event).astype(float) if binary else rows.numbers(outcome)
     x, names = design_matrix(list(columns.values()), len(y)), (INTERCEPT, *columns)
     errors: VarianceKind = "survey" if rows.is_survey else "robust" if robust else "classical"
-    problem, solution, notes = identify(
+    problem, solution, notes = solve_identified(
         RegressionProblem(x, y, names, rows.design, model, errors, tau or 0.5, draws, seed)
     )
     terms, steps = (*columns, INTERCEPT), tuple[Move, ...]()

@@ -27,7 +27,7 @@ class Source(ABC):
         name: What messages call the table.
         header: The header's cells, empty and repeated ones included.
         columns: The distinct names in the header.
-        is_typed: Whether the format is one that people fill in by hand.
+        is_hand_entered: Whether the format is one that people fill in by hand.
         assumes_decimal_point: Whether 1.234 is a little over one, if no other number tells.
         orders: The answers from lowest to highest, for each column that states their order.
         height: The number of rows, if the file states it.
@@ -39,7 +39,7 @@ class Source(ABC):
     """
 
     reading = DEFAULT_READING
-    is_typed = False
+    is_hand_entered = False
     assumes_decimal_point = True
 
     def __init__(self, path: Path | None, header: Sequence[str], name: str | None = None) -> None:
@@ -70,7 +70,7 @@ class Source(ABC):
     @property
     def notes(self) -> list[Note]:
         """Return notes on what was joined or left out in reading the table."""
-        return notes_of([self])
+        return reading_notes([self])
 
     @property
     def layout_notes(self) -> list[Note]:
@@ -122,7 +122,7 @@ class Source(ABC):
                 raise InputError("io.repeated_column", name=self.name, count=uses, column=name)
 
 
-def notes_of(sources: Sequence[Source]) -> list[Note]:
+def reading_notes(sources: Sequence[Source]) -> list[Note]:
     """Return notes on the rows that these tables passed over, and on sheets that none read."""
     notes = []
     for source in sources:

@@ -59,7 +59,7 @@ class _LineIndex:
 class DelimitedSource(Source):
     """A text file whose separator, encoding and header are found from its start."""
 
-    is_typed = True
+    is_hand_entered = True
 
     def __init__(
         self,

@@ -18,7 +18,7 @@ def stack_tables(parts: Sequence[Source]) -> Source:
 class StackedSource(Source):
     """Tables whose columns are matched by name. A column that is read must be in all of them."""
 
-    is_typed = True
+    is_hand_entered = True
 
     def __init__(self, parts: Sequence[Source]) -> None:
         self._parts = parts

@@ -76,7 +76,7 @@ class Workbook:
 class SheetSource(Source):
     """The table on one sheet of a workbook."""
 
-    is_typed = True
+    is_hand_entered = True
 
     def __init__(self, path: Path, name: str, sheet: Worksheet, grid: CellGrid) -> None:
         self._sheet, self._layout = sheet, grid.layout

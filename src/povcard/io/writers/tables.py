@@ -54,7 +54,7 @@ class TableWriter:
             raise InputError("io.too_many_rows", path=self.path, limit=EXCEL_ROWS)
 
     @contextmanager
-    def drafted(self, batches: Iterable[pl.DataFrame]) -> Iterator[IO[bytes]]:
+    def staged(self, batches: Iterable[pl.DataFrame]) -> Iterator[IO[bytes]]:
         """Yield the written table in a nameless file, which even a killed run does not leave."""
         rest = iter(batches)
         first = next(rest)
@@ -68,7 +68,7 @@ class TableWriter:
 
     def write(self, batches: Iterable[pl.DataFrame]) -> None:
         """Write the batches, and put the file in place only once it is complete."""
-        with self.drafted(batches) as file:
+        with self.staged(batches) as file:
             write_files({self.path: file}, self._inputs)
 
     def _check_old_file(self, schema: pl.Schema, checked: object = None) -> object:

@@ -50,7 +50,7 @@ def plan_stops(
     """
     problems = [
         StoppingProblem(
-            each, gain, exact_thresholds(each.sheet, cutoff, each.first_stop), each.first_stop
+            each, gain, exact_thresholds(each.group_card, cutoff, each.first_stop), each.first_stop
         )
         for each, gain, cutoff in zip(samples, _gains(samples, cutoffs), cutoffs, strict=True)
     ]

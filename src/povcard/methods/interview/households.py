@@ -56,7 +56,7 @@ class InterviewHouseholds:
 class InterviewSample:
     """One group's card and households. Rules are fitted to the complete cases, and tried on all."""
 
-    sheet: GroupCard
+    group_card: GroupCard
     everyone: InterviewHouseholds
     always: frozenset[str]
 
@@ -85,16 +85,16 @@ class InterviewSample:
     def chance(self) -> Floats:
         """Each complete case's likelihood of poverty after the full interview."""
         scores, index = np.unique(self.running[-1], return_inverse=True)
-        return np.minimum.accumulate(look_up(self.sheet.lookup[0], scores))[index]
+        return np.minimum.accumulate(look_up(self.group_card.lookup[0], scores))[index]
 
     @cached_property
     def costs(self) -> Floats:
-        return np.array([question.cost for question in self.sheet.questions])
+        return np.array([question.cost for question in self.group_card.questions])
 
     @cached_property
     def required(self) -> list[int]:
         """The questions that come before any stop: the free ones, then those always asked."""
-        questions = self.sheet.questions
+        questions = self.group_card.questions
         required = [at for at, q in enumerate(questions) if q.cost == 0 or q.column in self.always]
         return sorted(required, key=lambda at: questions[at].cost > 0)
 
@@ -105,10 +105,10 @@ class InterviewSample:
 
     def in_order(self, order: list[int]) -> "InterviewSample":
         """Return the same sample with its questions in another order."""
-        questions = tuple(self.sheet.questions[at] for at in order)
+        questions = tuple(self.group_card.questions[at] for at in order)
         everyone = replace(self.everyone, points=self.everyone.points[order])
-        sheet = self.sheet.model_copy(update={"questions": questions})
-        return InterviewSample(sheet, everyone, self.always)
+        group_card = self.group_card.model_copy(update={"questions": questions})
+        return InterviewSample(group_card, everyone, self.always)
 
 
 def interview_samples(card: Card, survey: Survey, totals: Totals) -> list[InterviewSample]:
@@ -116,7 +116,7 @@ def interview_samples(card: Card, survey: Survey, totals: Totals) -> list[Interv
     weight = survey.design_for().weight
     always = frozenset(name for name, each in survey.study.indicators.items() if each.always)
     found = []
-    for index, sheet in enumerate(card.sheets):
+    for index, group_card in enumerate(card.group_cards):
         rows = np.ones(len(survey), bool)
         if card.by:
             rows = totals.answers[step_column("group")].eq_missing(index).to_numpy()
@@ -124,5 +124,5 @@ def interview_samples(card: Card, survey: Survey, totals: Totals) -> list[Interv
         points = steps.cast(pl.Float64).to_numpy()[rows].T.copy()
         share, cluster = weight[rows] / weight.sum(), survey.design.cluster[rows]
         households = InterviewHouseholds(points, share, survey.poor[rows], cluster)
-        found.append(InterviewSample(sheet, households, always))
+        found.append(InterviewSample(group_card, households, always))
     return found

@@ -57,7 +57,7 @@ class _OrderSearch:
 
 def asking_order(sample: InterviewSample, cutoff: int, budget: float | None) -> list[int]:
     """Order the questions so that, near the cut-off, the running total predicts the score early."""
-    spans = np.array([np.ptp(each.points_range) for each in sample.sheet.questions])
+    spans = np.array([np.ptp(each.points_range) for each in sample.group_card.questions])
     others = [at for at in range(len(spans)) if at not in sample.required]
 
     def by_rank(merit: Floats) -> list[int]:

@@ -70,7 +70,7 @@ def _order_questions(
 
 def _open_without_blank(sample: InterviewSample, order: list[int]) -> list[int]:
     """Open with a question that applies to everyone, so that no interview ends on a blank."""
-    questions = sample.sheet.questions
+    questions = sample.group_card.questions
     asked = [at for at in order if questions[at].cost > 0]
     first = next((at for at in asked if not questions[at].own_blank), None)
     if first is None or first == asked[0] or asked[0] in sample.required:
@@ -81,7 +81,7 @@ def _open_without_blank(sample: InterviewSample, order: list[int]) -> list[int]:
 def _apply_plan(
     card: Card, choice: CutoffChoice, samples: list[InterviewSample], plan: StoppingPlan
 ) -> tuple[Card, CutoffChoice]:
-    card = card.with_sheets(tuple(map(add_stops, samples, plan.thresholds)))
+    card = card.with_group_cards(tuple(map(add_stops, samples, plan.thresholds)))
     return card, replace(choice, share=plan.share, neighbours=())
 
 

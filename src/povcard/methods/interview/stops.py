@@ -18,44 +18,44 @@ STOPPED_WEIGHT = 1e-4  # Those who stopped earlier count a little, to fill empty
 
 def add_stops(sample: InterviewSample, thresholds: Thresholds) -> GroupCard:
     """Return a group's card with its cut-off, and a stop wherever an interview can end."""
-    sheet, cutoff = sample.sheet, int(thresholds.low[-1])
+    group_card, cutoff = sample.group_card, int(thresholds.low[-1])
     end = thresholds.simulate(sample.running)[0]
-    chances = np.array([look_up(each, sample.running[-1]) for each in sheet.lookup])
-    questions = list(sheet.questions)
-    for at, (low, high) in _reachable(sheet, thresholds).items():
+    chances = np.array([look_up(each, sample.running[-1]) for each in group_card.lookup])
+    questions = list(group_card.questions)
+    for at, (low, high) in _reachable(group_card, thresholds).items():
         bands = sample.bands[at]
         totals = np.union1d(bands.start + bands.width * np.arange(bands.count), _edges(low, high))
         weight = sample.weight * np.where(end >= at, 1, STOPPED_WEIGHT)
         table = np.array([_mean_by_total(bands, each, weight, totals) for each in chances])
-        table = _clip_to_decision(table, totals, sheet, cutoff, low, high)
+        table = _clip_to_decision(table, totals, group_card, cutoff, low, high)
         ends = (totals <= low) | (totals >= high)
         stop = Stop(
             eligible_up_to=int(low) if np.isfinite(low) else None,
             not_eligible_from=int(high) if np.isfinite(high) else None,
             lookup=tuple(
                 make_lookup(line, totals[ends], row[ends])
-                for line, row in zip(sheet.lines, table, strict=True)
+                for line, row in zip(group_card.lines, table, strict=True)
             ),
         )
         questions[at] = questions[at].model_copy(update={"stop": stop})
     made_for = cutoff if any(each.stop for each in questions) else None
     changes = {"questions": tuple(questions), "cutoff": cutoff, "stops_made_for": made_for}
-    return sheet.model_copy(update=changes)
+    return group_card.model_copy(update=changes)
 
 
-def never_asked(card: Card) -> list[Note]:
+def unreached_question_notes(card: Card) -> list[Note]:
     """Return a note for each group whose interviews all stop before the last question."""
     notes = []
-    for sheet in card.sheets:
-        last = _longest_interview(sheet)
-        if columns := examples(each.column for each in sheet.questions[last:]):
+    for group_card in card.group_cards:
+        last = _longest_interview(group_card)
+        if columns := examples(each.column for each in group_card.questions[last:]):
             notes.append(Note("methods.never_asked", columns=columns, last=last))
     return notes
 
 
-def _longest_interview(sheet: GroupCard) -> int:
+def _longest_interview(group_card: GroupCard) -> int:
     totals = {0}
-    for count, question in enumerate(sheet.questions, 1):
+    for count, question in enumerate(group_card.questions, 1):
         totals = {total + points for points in question.possible_points for total in totals}
         if stop := question.stop:
             low = -np.inf if stop.eligible_up_to is None else stop.eligible_up_to
@@ -65,13 +65,13 @@ def _longest_interview(sheet: GroupCard) -> int:
             return count
         if len(totals) > MAX_BANDS:  # too many to follow
             break
-    return len(sheet.questions)
+    return len(group_card.questions)
 
 
-def _reachable(sheet: GroupCard, thresholds: Thresholds) -> dict[int, tuple[float, float]]:
+def _reachable(group_card: GroupCard, thresholds: Thresholds) -> dict[int, tuple[float, float]]:
     """Return the thresholds by question, leaving out those that no open interview could meet."""
     found, lowest, highest = {}, 0.0, 0.0
-    for at, question in enumerate(sheet.questions[:-1]):
+    for at, question in enumerate(group_card.questions[:-1]):
         lowest, highest = lowest + question.points_range[0], highest + question.points_range[1]
         low, high = thresholds.low[at], thresholds.high[at]
         if low >= lowest or high <= highest:
@@ -96,10 +96,10 @@ def _mean_by_total(bands: Bands, chance: Floats, weight: Floats, totals: Ints) -
 
 
 def _clip_to_decision(
-    table: Floats, totals: Ints, sheet: GroupCard, cutoff: int, low: float, high: float
+    table: Floats, totals: Ints, group_card: GroupCard, cutoff: int, low: float, high: float
 ) -> Floats:
     """Clip likelihoods so that nobody refused outranks anyone admitted, and lines stay in order."""
-    inside, outside = look_up(sheet.lookup[0], np.array([cutoff, cutoff + 1]))
+    inside, outside = look_up(group_card.lookup[0], np.array([cutoff, cutoff + 1]))
     floor = np.where(totals <= low, inside, 0)
     first = table[0].clip(floor, np.where(totals >= high, outside, 1))
     first = np.minimum.accumulate(first)

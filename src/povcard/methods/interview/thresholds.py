@@ -33,9 +33,9 @@ class Thresholds:
         return end, total <= self.low[end], ~np.isnan(total)
 
 
-def exact_thresholds(sheet: GroupCard, cutoff: int, first_stop: int) -> Thresholds:
+def exact_thresholds(group_card: GroupCard, cutoff: int, first_stop: int) -> Thresholds:
     """Return thresholds that stop only when no remaining answers could change the decision."""
-    ranges = np.array([question.points_range for question in sheet.questions], dtype=float)
+    ranges = np.array([question.points_range for question in group_card.questions], dtype=float)
     lowest, highest = (ranges.sum(axis=0) - ranges.cumsum(axis=0)).T
     low, high = cutoff - highest, cutoff + 1 - lowest
     low[:first_stop], high[:first_stop] = -np.inf, np.inf

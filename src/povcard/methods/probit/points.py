@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from povcard.core.limits import MAX_UNITS
-from povcard.io.cells import edge
+from povcard.io.cells import cut_threshold
 from povcard.methods.probit.predictors import SLOPE, Predictor
 from povcard.methods.steps.binning import ClassWeights
 from povcard.methods.steps.coding import CodedCandidate
@@ -60,4 +60,4 @@ def _step(slope: float, span: float, whole: bool) -> float:
 def _count_steps(value: float, step: float) -> int:
     """Count the steps that a value reaches as the scorer does, so a 32-bit 0.7 reaches 0.7."""
     count = math.floor(value / step)
-    return count + (value >= edge(round((count + 1) * step, 10)))
+    return count + (value >= cut_threshold(round((count + 1) * step, 10)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from povcard.core.errors import InputError
 from povcard.core.limits import MAX_REGRESSION_CELLS, MAX_REGRESSORS
-from povcard.methods.steps.binning import MAX_LEVELS, ClassWeights, answers_for
+from povcard.methods.steps.binning import MAX_LEVELS, ClassWeights, bin_answers
 from povcard.methods.steps.draft import MAX_ANSWERS, Candidate, Sample
 from povcard.stats.arrays import Floats, Ints
 from povcard.stats.fits import BinaryFit, fit_binary
@@ -101,7 +101,7 @@ def make_predictor(candidate: Candidate, sample: Sample) -> Predictor:
         slots = np.array([0, 0, 1][: 2 + candidate.has_blank])
         return Predictor(candidate, given[slots], np.arange(len(slots)), 0, candidate.numbers.std())
     if candidate.levels > MAX_LEVELS and not candidate.fixed:
-        block_of = answers_for(replace(candidate, cost=0), tally, "crosstab")
+        block_of = bin_answers(replace(candidate, cost=0), tally, "crosstab")
         return Predictor(candidate, tally, block_of)
     return Predictor(candidate, tally, np.arange(candidate.width))
 

@@ -62,13 +62,15 @@ def weight_of_evidence(poor: Floats, others: Floats, all_poor: float, all_others
     return ratio
 
 
-def information(poor: Floats, others: Floats, all_poor: float, all_others: float) -> Floats:
+def information_value_parts(
+    poor: Floats, others: Floats, all_poor: float, all_others: float
+) -> Floats:
     """Return each answer's contribution to the information value (IV)."""
     woe = weight_of_evidence(poor, others, all_poor, all_others)
     return (others / all_others - poor / all_poor) * woe
 
 
-def answers_for(candidate: Candidate, tally: ClassWeights, binning: Binning) -> Ints:
+def bin_answers(candidate: Candidate, tally: ClassWeights, binning: Binning) -> Ints:
     """Bin a candidate, and return the answer that each of its codes falls in.
 
     Answers that the study fixes are merged only where they run against a declared `direction`.
@@ -116,7 +118,9 @@ def maximise_information(levels: ClassWeights, limits: BinLimits, direction: int
     poor, others = (np.maximum(each - each[:, None], 0) for each in cumulative)
     allowed = np.triu(poor + others >= limits.min_mass, 1)
     allowed[0, -1] = True
-    iv = np.where(allowed, information(poor, others, limits.all_poor, limits.all_others), -np.inf)
+    iv = np.where(
+        allowed, information_value_parts(poor, others, limits.all_poor, limits.all_others), -np.inf
+    )
     rate = poor / np.maximum(poor + others, 1e-300)
     signs = [direction] if direction else [1, -1]
     max_bins = min(limits.max_answers, len(levels.poor))

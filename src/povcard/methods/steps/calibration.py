@@ -21,9 +21,11 @@ def calibrate(card: Card, survey: Survey, totals: Totals) -> Card:
 
     `totals` must come from this card, with its questions in the same order.
     """
-    sheets = [_calibrate_group(card, at, survey, totals) for at in range(len(card.sheets))]
+    group_cards = [
+        _calibrate_group(card, at, survey, totals) for at in range(len(card.group_cards))
+    ]
     origin = survey.origin.model_copy(update={"fingerprint": totals.fingerprint})
-    return card.with_sheets(tuple(sheets)).model_copy(update={"survey": origin})
+    return card.with_group_cards(tuple(group_cards)).model_copy(update={"survey": origin})
 
 
 def with_cutoff(
@@ -31,14 +33,16 @@ def with_cutoff(
 ) -> tuple[Card, CutoffChoice]:
     """Give a card without stop rules the cut-off that the rule chooses."""
     choice = choose_cutoff(all_cutoffs(card, totals, survey.poor, survey.design_for().weight), rule)
-    sheets = zip(card.sheets, choice.cutoffs, strict=True)
-    cut = tuple(sheet.model_copy(update={"cutoff": cutoff}) for sheet, cutoff in sheets)
-    return card.with_sheets(cut), choice
+    group_cards = zip(card.group_cards, choice.cutoffs, strict=True)
+    cut = tuple(
+        group_card.model_copy(update={"cutoff": cutoff}) for group_card, cutoff in group_cards
+    )
+    return card.with_group_cards(cut), choice
 
 
 def ensure_cutoff(card: Card, survey: Survey, rule: CutoffRule) -> tuple[Card, CutoffChoice | None]:
     """Return the card unchanged if it has a cut-off, or else with one chosen on this survey."""
-    if card.sheets[0].cutoff is not None:
+    if card.group_cards[0].cutoff is not None:
         return card, None
     totals = full_totals(card, survey)
     if card.by and not card.lines:
@@ -47,12 +51,12 @@ def ensure_cutoff(card: Card, survey: Survey, rule: CutoffRule) -> tuple[Card, C
 
 
 def _calibrate_group(card: Card, index: int, survey: Survey, totals: Totals) -> GroupCard:
-    sheet, rows = card.sheets[index], totals.sheet == index
+    group_card, rows = card.group_cards[index], totals.group_index == index
     if not rows.any():
         raise InputError("methods.nobody_scored", file=survey.table.name)
     weight = survey.design_for().weight[rows]
     fitted = [
-        fit_lookup(name, totals.score[rows], line.poor[rows], weight, sheet.score_range)
+        fit_lookup(name, totals.score[rows], line.poor[rows], weight, group_card.score_range)
         for name, line in survey.lines.items()
     ]
     lookup = order_by_line(fitted, [line.poor for line in survey.lines.values()])
@@ -60,9 +64,9 @@ def _calibrate_group(card: Card, index: int, survey: Survey, totals: Totals) -> 
         _with_shares(each, _answer_indices(each, totals, step, rows), weight)
         if each.answers
         else each
-        for each, step in zip(sheet.questions, points_columns(card, index), strict=True)
+        for each, step in zip(group_card.questions, points_columns(card, index), strict=True)
     )
-    return sheet.model_copy(update={"lookup": lookup, "questions": questions})
+    return group_card.model_copy(update={"lookup": lookup, "questions": questions})
 
 
 def _answer_indices(question: Question, totals: Totals, step: str, rows: Bools) -> Ints:

@@ -63,7 +63,9 @@ class PreparedSample:
     set_aside: dict[str, Note]  # the reason for each column
 
 
-def prepare(survey: Survey, target: float, skip_patterns: Collection[str] = ()) -> PreparedSample:
+def prepare_sample(
+    survey: Survey, target: float, skip_patterns: Collection[str] = ()
+) -> PreparedSample:
     """Make a candidate of each usable indicator, and set the others aside with a reason.
 
     `target` is the share to be eligible. `skip_patterns` names the indicators whose blanks a wider
@@ -94,7 +96,7 @@ def prepare(survey: Survey, target: float, skip_patterns: Collection[str] = ()) 
 
 def is_skip_pattern(indicator: Indicator, poor: Bools, weight: Floats) -> bool:
     """Tell whether undeclared blanks have a clearly different poverty rate from the rest."""
-    if indicator.judgement.blank is not None or not (blank := indicator.codes == BLANK).any():
+    if indicator.spec.blank is not None or not (blank := indicator.codes == BLANK).any():
         return False
     answered, blank_weight = indicator.codes >= 0, weight[blank]
     if not answered.any():
@@ -111,7 +113,7 @@ def is_skip_pattern(indicator: Indicator, poor: Bools, weight: Floats) -> bool:
 def check_required_indicators(survey: Survey) -> None:
     """Refuse an indicator that is `always` asked but has many blanks of unknown meaning."""
     for name, indicator in survey.indicators.items():
-        share, spec = float((indicator.codes == BLANK).mean()), indicator.judgement
+        share, spec = float((indicator.codes == BLANK).mean()), indicator.spec
         if spec.always and not spec.only and spec.blank is None and share > MAX_BLANK:
             raise InputError(
                 "methods.required_but_blank", file=survey.table.name, column=name, share=share
@@ -120,7 +122,7 @@ def check_required_indicators(survey: Survey) -> None:
 
 def _reason_if_blank(indicator: Indicator) -> Note | None:
     """Return the reason to set an indicator aside for its blanks, or None."""
-    share, spec = float((indicator.codes < 0).mean()), indicator.judgement
+    share, spec = float((indicator.codes < 0).mean()), indicator.spec
     if share == 1:
         return Note("methods.always_blank")
     if share > MAX_BLANK and spec.blank is None and not spec.always:
@@ -149,7 +151,7 @@ def _make_candidate(
     indicator: Indicator, weight: Floats, own_blank: bool
 ) -> tuple[Candidate, LevelMap]:
     """Form an indicator's levels, and fill its gaps with the typical answer."""
-    spec = indicator.judgement
+    spec = indicator.spec
     # Blanks and missing codes are negative, so shift the codes to index one table.
     shifted = indicator.meant - MISSING_CODE
     distinct = len(indicator.options) or len(indicator.numbers)
@@ -182,7 +184,7 @@ def _make_candidate(
 def level_labels(layout: LevelMap) -> tuple[str, ...]:
     """Name each level for use in data tables. The card words its own answers."""
     indicator, cuts = layout.indicator, [number_label(cut) for cut in layout.cuts]
-    if indicator.judgement.kind == "number":
+    if indicator.spec.kind == "number":
         names = [f"under {cuts[0]}" if cuts else "any", *(f"from {cut}" for cut in cuts)]
     else:
         options = list(map(option_name, indicator.options))
@@ -200,7 +202,7 @@ def option_name(option: Option) -> str:
 
 def _map_levels(indicator: Indicator, mass: Floats) -> tuple[LevelMap, Ints]:
     """Return the indicator's level map, and the slot of each of its codes."""
-    spec, seen = indicator.judgement, mass > 0
+    spec, seen = indicator.spec, mass > 0
     cuts: tuple[float, ...] = ()
     slots = indicator.groups or tuple((index,) for index in range(len(indicator.options)))
     minimum, whole = 0.0, False

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from povcard.methods.steps.binning import Binning, ClassWeights, answers_for, weight_of_evidence
+from povcard.methods.steps.binning import Binning, ClassWeights, bin_answers, weight_of_evidence
 from povcard.methods.steps.draft import Candidate, Sample, Term
 from povcard.methods.steps.notes import trend
 from povcard.stats.arrays import Floats, Ints
@@ -72,7 +72,7 @@ class CodedCandidate:
             return [self]
         rates = self.by_answer.rate[self.answer_of[: candidate.levels]]
         opposite = replace(candidate, direction=1 if rates[-1] > rates[0] else -1)
-        answer_of = answers_for(opposite, self.by_level, "iv")
+        answer_of = bin_answers(opposite, self.by_level, "iv")
         splits = answer_of[: candidate.levels].any() and (answer_of != self.answer_of).any()
         return [self, replace(self, answer_of=answer_of)] if splits else [self]
 
@@ -95,6 +95,6 @@ def code_candidates(sample: Sample, binning: Binning, coding: Coding) -> list[Co
     """Bin and code every candidate of the sample."""
     tallies = [ClassWeights.of(candidate, sample) for candidate in sample.candidates]
     return [
-        CodedCandidate(candidate, tally, answers_for(candidate, tally, binning), coding)
+        CodedCandidate(candidate, tally, bin_answers(candidate, tally, binning), coding)
         for candidate, tally in zip(sample.candidates, tallies, strict=True)
     ]

@@ -6,7 +6,7 @@ from povcard.card.card import Card
 from povcard.card.correlations import CorrelationRow, Correlations, digests_of
 from povcard.methods.steps.totals import Totals
 from povcard.scoring.question_sets import QuestionSet, question_sets
-from povcard.scoring.recoding_evidence import MIN_QUESTIONS, minority
+from povcard.scoring.recoding_evidence import MIN_QUESTIONS, count_minority
 from povcard.stats.arrays import Floats
 
 MIN_HOUSEHOLDS = 200  # of a group
@@ -26,7 +26,7 @@ def _fit_table(question_set: QuestionSet, totals: Totals, weight: Floats) -> Cor
     used = question_set.households(totals.answers).to_numpy() & (weight > 0)
     used &= ~np.isnan(points).any(axis=1)
     points, weight = points[used], weight[used]
-    kept = [at for at, column in enumerate(points.T) if minority(column) >= MIN_MINORITY]
+    kept = [at for at, column in enumerate(points.T) if count_minority(column) >= MIN_MINORITY]
     if len(points) < MIN_HOUSEHOLDS or len(kept) < MIN_QUESTIONS:
         return None
     covariance = np.cov(points[:, kept].T, aweights=weight, ddof=0)

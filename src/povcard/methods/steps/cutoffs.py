@@ -40,7 +40,7 @@ class Cutoffs:
         """Return the first row that admits each household, or one past the last if none does."""
         row = np.full(len(totals.score), len(self.share))
         for index, column in enumerate(self.scores.T):
-            rows = totals.sheet == index
+            rows = totals.group_index == index
             row[rows] = np.searchsorted(column, totals.score[rows])
         return row
 
@@ -72,9 +72,9 @@ class CutoffChoice:
 
 def all_cutoffs(card: Card, totals: Totals, poor: Bools, weight: Floats) -> Cutoffs:
     """List every cut-off. Groups are ranked together by likelihood, so one threshold serves all."""
-    sheet, score = _ranked_scores(card, totals)
-    scores = np.tile([each.score_range[0] - 1 for each in card.sheets], (len(score) + 1, 1))
-    scores[np.arange(1, len(scores)), sheet] = score
+    group_card, score = _ranked_scores(card, totals)
+    scores = np.tile([each.score_range[0] - 1 for each in card.group_cards], (len(score) + 1, 1))
+    scores[np.arange(1, len(scores)), group_card] = score
     rate = float(np.average(poor, weights=weight))
     empty = Cutoffs(np.maximum.accumulate(scores), np.zeros(len(scores)), np.zeros(0), rate)
     row, share = empty.first_admitting(totals), weight / weight.sum()
@@ -88,16 +88,16 @@ def _ranked_scores(card: Card, totals: Totals) -> tuple[Ints, Ints]:
     """Return the group and the value of each observed score, from the poorest to the richest."""
     if card.by and not card.lines:
         raise InputError("methods.groups_need_lookups")
-    sheets, scores, likelihoods = [], [], []
-    for index, each in enumerate(card.sheets):
-        seen = np.unique(totals.score[totals.sheet == index])
-        sheets.append(np.full(len(seen), index))
+    group_cards, scores, likelihoods = [], [], []
+    for index, each in enumerate(card.group_cards):
+        seen = np.unique(totals.score[totals.group_index == index])
+        group_cards.append(np.full(len(seen), index))
         scores.append(seen)
         chances = look_up(each.lookup[0], seen) if card.by else np.zeros(len(seen))
         likelihoods.append(np.minimum.accumulate(chances))
-    sheet, score = np.concatenate(sheets), np.concatenate(scores)
-    order = np.lexsort((sheet, score, -np.concatenate(likelihoods)))
-    return sheet[order], score[order]
+    group_card, score = np.concatenate(group_cards), np.concatenate(scores)
+    order = np.lexsort((group_card, score, -np.concatenate(likelihoods)))
+    return group_card[order], score[order]
 
 
 def choose_cutoff(options: Cutoffs, rule: CutoffRule) -> CutoffChoice:

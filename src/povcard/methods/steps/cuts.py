@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from povcard.io.cells import edge
+from povcard.io.cells import cut_threshold
 from povcard.stats.arrays import Floats, Ints
 
 RANGES = 32
@@ -39,11 +39,11 @@ def roundest_between(low: float, high: float) -> float:
             # The slack finds 0.7 above a 32-bit 0.7.
             for slack in (abs(high) * 1e-7, 0):
                 cut = round(math.floor((high + slack) / unit) * unit, 1 - exponent)
-                if low < edge(cut) <= high:
+                if low < cut_threshold(cut) <= high:
                     return int(cut) if cut.is_integer() else cut
     return high
 
 
 def range_of(values: Floats, cuts: list[float] | tuple[float, ...]) -> Ints:
     """Count the cuts that each value reaches, as the scorer does."""
-    return np.searchsorted([edge(cut) for cut in cuts], values, side="right")
+    return np.searchsorted([cut_threshold(cut) for cut in cuts], values, side="right")

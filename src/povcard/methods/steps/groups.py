@@ -67,7 +67,7 @@ def _take_group(survey: Survey, column: str, group: Group) -> Survey:
         name: indicator
         for name, indicator in survey.indicators.items()
         if name != column
-        and (not indicator.judgement.only or names & set(map(key, indicator.judgement.only)))
+        and (not indicator.spec.only or names & set(map(key, indicator.spec.only)))
     }
     part = replace(survey, indicators=indicators).take(group.rows)
     if part.poor.all() or not part.poor.any():
@@ -79,9 +79,9 @@ def _take_group(survey: Survey, column: str, group: Group) -> Survey:
 
 def _check_only(survey: Survey, by: Indicator) -> None:
     """Refuse an `only` that names a group that does not exist."""
-    known = _keys(by.options) | ({"yes", "no"} if by.judgement.kind == "yes_no" else set())
+    known = _keys(by.options) | ({"yes", "no"} if by.spec.kind == "yes_no" else set())
     for name, indicator in survey.indicators.items():
-        if unknown := [value for value in indicator.judgement.only if key(value) not in known]:
+        if unknown := [value for value in indicator.spec.only if key(value) not in known]:
             values, groups = examples(unknown), examples(map(option_name, by.options))
             error = InputError("methods.unknown_group", values=values, by=by.column, groups=groups)
             raise error.within(f"{survey.study.name}: indicators.{name}")

@@ -9,7 +9,7 @@ import numpy as np
 from povcard.card.card import Card
 from povcard.card.model import Wording
 from povcard.card.question import Answer, MemberColumns, PerUnit, Question
-from povcard.io.cells import tidy
+from povcard.io.cells import stored_value
 from povcard.methods.steps.candidates import LevelMap
 from povcard.methods.steps.cuts import range_of
 from povcard.methods.steps.draft import Term, UnitTerm
@@ -22,7 +22,7 @@ _NO_AND_YES = {"en": ("No", "Yes"), "fr": ("Non", "Oui"), "es": ("No", "Sí"), "
 
 def make_question(term: Term | UnitTerm, layout: LevelMap) -> Question:
     """Make a printable question from a term and the map of its levels."""
-    indicator, spec = layout.indicator, layout.indicator.judgement
+    indicator, spec = layout.indicator, layout.indicator.spec
     if isinstance(term, UnitTerm):
         rule = _per_unit_rule(term)
         answers = _blank_answer(rule, term, indicator)
@@ -62,28 +62,28 @@ def with_known_values(card: Card, survey: Survey) -> Card:
 
     def completed(question: Question) -> Question:
         indicator = survey.indicators.get(question.column)
-        if indicator is None or indicator.judgement.kind != question.kind:
+        if indicator is None or indicator.spec.kind != question.kind:
             return question
         changes: dict[str, Any] = {"allowed": question.allowed or indicator.allowed}
         if question.expression == indicator.derivation.expression and not question.source_ranges:
             changes |= merge_sources([indicator.derivation.sources, question]).source_keys
         return question.model_copy(update=changes)
 
-    sheets = (
-        sheet.model_copy(update={"questions": tuple(map(completed, sheet.questions))})
-        for sheet in card.sheets
+    group_cards = (
+        group_card.model_copy(update={"questions": tuple(map(completed, group_card.questions))})
+        for group_card in card.group_cards
     )
     members = card.member_columns or member_columns(survey, [e.column for e in card.inputs])
     size = card.survey.most_size or survey.origin.most_size
     origin = card.survey.model_copy(update={"most_size": size})
     changes = {"member_columns": members, "survey": origin}
-    return card.with_sheets(tuple(sheets)).model_copy(update=changes)
+    return card.with_group_cards(tuple(group_cards)).model_copy(update=changes)
 
 
 def yes_no_label(indicator: Indicator, side: int) -> Wording | None:
     """Label an unlabelled no (side 0) or yes (side 1), in the languages of its question."""
     option = indicator.options[side]
-    if indicator.judgement.kind != "yes_no" or option.label or option.printed:
+    if indicator.spec.kind != "yes_no" or option.label or option.printed:
         return None
     if not isinstance(indicator.label, dict):
         return _NO_AND_YES["en"][side]
@@ -104,7 +104,7 @@ def _slots_by_answer(term: Term, layout: LevelMap) -> list[tuple[list[int], int]
 
 def _range_answers(term: Term, layout: LevelMap) -> list[Answer]:
     indicator = layout.indicator
-    bounds: list[Any] = [_lowest_bound(layout), *map(tidy, layout.cuts), None]
+    bounds: list[Any] = [_lowest_bound(layout), *map(stored_value, layout.cuts), None]
     blank_slot = None
     if indicator.blank_means is not None:
         blank_slot = int(range_of(indicator.numbers, layout.cuts)[indicator.blank_means])
@@ -118,7 +118,7 @@ def _range_answers(term: Term, layout: LevelMap) -> list[Answer]:
             }
         )
         if bounds[slots[0]] is not None or bounds[slots[-1] + 1] is not None
-        else Answer.model_validate({"from": tidy(layout.minimum), "points": points})
+        else Answer.model_validate({"from": stored_value(layout.minimum), "points": points})
         for slots, points in _slots_by_answer(term, layout)
     ]
 
@@ -146,7 +146,7 @@ def _option_answers(term: Term, layout: LevelMap) -> list[Answer]:
 
 
 def _per_unit_rule(term: UnitTerm) -> PerUnit:
-    bounds = {name: tidy(float(getattr(term, name))) for name in ("low", "high", "step")}
+    bounds = {name: stored_value(float(getattr(term, name))) for name in ("low", "high", "step")}
     return PerUnit.model_validate({"points": int(term.points), "base": int(term.base), **bounds})
 
 

@@ -9,7 +9,7 @@ import polars as pl
 from povcard.card.card import Card
 from povcard.expressions.to_polars import step_column
 from povcard.scoring.question_sets import points_columns
-from povcard.scoring.rules import sheet_prefix
+from povcard.scoring.rules import group_prefix
 from povcard.stats.arrays import Bools, Ints
 from povcard.survey.survey import Survey
 
@@ -20,13 +20,13 @@ UNSCORED = -1
 class Totals:
     """Each household's group and full score, with the points that make it up."""
 
-    sheet: Ints  # UNSCORED where the group, or any answer, is not on the card
+    group_index: Ints  # UNSCORED where the group, or any answer, is not on the card
     score: Ints
     answers: pl.DataFrame  # the answers under the card's names, and each step of the scoring
 
     @property
     def scored(self) -> Bools:
-        return self.sheet > UNSCORED
+        return self.group_index > UNSCORED
 
     @property
     def fingerprint(self) -> str:
@@ -40,15 +40,15 @@ def full_totals(card: Card, survey: Survey) -> Totals:
     scorer, frame = survey.scorer(card)
     steps = scorer.steps(scorer.binding.answers(frame))
     group = steps[step_column("group")].fill_null(UNSCORED).to_numpy() if card.by else 0
-    sheet, score = np.full(len(survey), UNSCORED), np.zeros(len(survey), int)
-    for index, each in enumerate(card.sheets):
-        total = steps[step_column(f"{sheet_prefix(card, index)}total_{len(each.questions)}")]
+    group_index, score = np.full(len(survey), UNSCORED), np.zeros(len(survey), int)
+    for index, each in enumerate(card.group_cards):
+        total = steps[step_column(f"{group_prefix(card, index)}total_{len(each.questions)}")]
         rows = total.is_not_null().to_numpy() & (group == index)
-        sheet[rows], score[rows] = index, total.fill_null(0).to_numpy()[rows]
-    return Totals(sheet, score, steps)
+        group_index[rows], score[rows] = index, total.fill_null(0).to_numpy()[rows]
+    return Totals(group_index, score, steps)
 
 
 def points_by_question(card: Card, totals: Totals, index: int) -> Ints:
     """Return the points, as households by questions, of those scored in one group."""
     points = totals.answers.select(points_columns(card, index))
-    return points.filter(totals.sheet == index).to_numpy()
+    return points.filter(totals.group_index == index).to_numpy()

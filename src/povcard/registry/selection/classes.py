@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from povcard.io.dictionary import by_hash
+from povcard.io.dictionary import encode_by_hash
 from povcard.stats.arrays import distinct_of
 
 _MAX_DIRECT_CODES = 100_000  # With more than this, all the results are hashed.
@@ -40,6 +40,6 @@ class ResultClasses:
         if count > _MAX_DIRECT_CODES:
             count, others = 0, np.arange(len(codes))
         if len(others):
-            dictionary = by_hash(results[others].hash_rows())
+            dictionary = encode_by_hash(results[others].hash_rows())
             codes[others], count = dictionary.positions + count, count + len(dictionary.values)
         return codes, count

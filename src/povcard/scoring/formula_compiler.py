@@ -63,7 +63,7 @@ def interview_columns(card: Card, derived: Sequence[Question]) -> tuple[str, ...
     return tuple(dict.fromkeys([*stored, *sources_of(e for e in asked if e.column in computed)]))
 
 
-def derivation(
+def derivation_steps(
     question: Question, cells: Mapping[str, Cell], interview: Sequence[str] = ()
 ) -> tuple[NamedNode, ...]:
     """Return the steps that compute a derived question's cell from the cells of its sources.
