@@ -144,12 +144,14 @@ NULL = Const(None)
 
 def walk(node: object) -> Iterator[Node]:
     """Yield a node and all its descendants."""
-    if isinstance(node, Node):
-        yield node
-        yield from walk(tuple(getattr(node, field.name) for field in fields(node)))
-    elif isinstance(node, tuple):
-        for child in node:
-            yield from walk(child)
+    waiting = [node]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, tuple):
+            waiting += reversed(part)
+        elif not isinstance(part, str | float | int) and isinstance(part, Node):
+            yield part
+            waiting += reversed(vars(part).values())
 
 
 def rewritten(node: Node, change: Callable[[Node], Node]) -> Node:

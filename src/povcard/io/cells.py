@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import ROUND_FLOOR, Context
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -26,7 +27,12 @@ def key(value: Scalar) -> str | float:
 
     "YES " and "yes" have the same key, and so do 1, 1.0 and "01".
     """
-    text = unicodedata.normalize("NFC", str(value)).strip().lower()
+    return _key_of_text(str(value))
+
+
+@lru_cache(maxsize=1024)  # Building a card's rules asks for the same few labels many times.
+def _key_of_text(text: str) -> str | float:
+    text = unicodedata.normalize("NFC", text).strip().lower()
     if _NUMERAL.fullmatch(text) and math.isfinite(float(text)):
         return float(text)
     return text

@@ -9,7 +9,7 @@ import polars as pl
 from povcard.card.card import Card
 from povcard.card.question import Question
 from povcard.expressions.to_polars import DTYPES, step_column, to_polars
-from povcard.expressions.tree import NamedNode, columns_read
+from povcard.expressions.tree import NamedNode, Node, ValueType, columns_read
 from povcard.io.dictionary import dictionary_encode
 from povcard.io.options import ReadingOptions
 from povcard.scoring.binding import Binding
@@ -24,9 +24,8 @@ class Scorer:
 
     def __init__(self, card: Card, binding: Binding) -> None:
         self.rules, self.binding = build_rules(card), binding
-        self._matchers = {
-            step.name: Matcher(step) for step in self.rules.steps if columns_read(step.node)
-        }
+        found = {step.name: _matcher_for(step.node, step.type) for step in self.rules.steps}
+        self._matchers = {name: matcher for name, matcher in found.items() if matcher}
         subsets = sorted(question_sets(card), key=lambda each: not each.across_groups)
         pairs = (pair for each in subsets for pair in zip(each.steps, each.questions, strict=True))
         self._with_options = {step: question for step, question in pairs if question.options}
@@ -64,7 +63,8 @@ class Scorer:
         return table
 
     def _match(self, answers: pl.DataFrame) -> pl.DataFrame:
-        return answers.with_columns(each.match(answers) for each in self._matchers.values())
+        matchers = self._matchers.items()
+        return answers.hstack([m.match(answers).alias(step_column(name)) for name, m in matchers])
 
     def _respell_numbered(self, table: pl.DataFrame) -> list[pl.Series]:
         """Respell answers such as "1. Thatch". Only cells that found no answer are looked at."""
@@ -100,6 +100,12 @@ class Matcher:
 
     def _run(self, values: pl.Series) -> pl.Series:
         return values.to_frame(self._column).select(self._rule(values.dtype)).to_series()
+
+
+@lru_cache(maxsize=128)
+def _matcher_for(rule: Node, type: ValueType) -> Matcher | None:
+    """Return a matcher if the rule reads a column. The cards of one fold share most of theirs."""
+    return Matcher(NamedNode("match", type, rule)) if columns_read(rule) else None
 
 
 def answers_given(question: Question, answers: pl.DataFrame) -> Ints:
