@@ -89,7 +89,8 @@ def test_cross_validation_with_weights_and_groups():
 
 def test_an_unscored_household_is_not_reached_and_is_counted():
     X, poor, *_ = survey()
-    fitted = ScorecardClassifier().fit(X, np.where(poor, "poor", "not poor"))
+    with pytest.warns(UserWarning, match="'poor' is taken to be the poor"):
+        fitted = ScorecardClassifier().fit(X, np.where(poor, "poor", "not poor"))
     new = pl.DataFrame({"roof": ["thatch", "plastic"], "rooms": [0, 0], "tv": [0, 0]})
     with pytest.warns(UserWarning, match="cannot score 1 household .roof"):
         assert fitted.predict(new).tolist() == ["poor", "not poor"]

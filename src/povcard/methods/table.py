@@ -25,7 +25,6 @@ class Method:
     """A way to choose a card's questions and points, and what other code must know about it."""
 
     module: str  # within povcard.methods
-    description: str
     chooses_length: bool = False  # With no `questions`, it keeps as many as pass its own test.
     needs_welfare: bool = False  # A 0/1 outcome is not enough for it.
     needs_poverty: bool = True  # If False, an asset index can stand in for a poverty line.
@@ -38,14 +37,14 @@ class Method:
 
 
 METHODS = {
-    "joint": Method("joint.method", "Questions, cuts and points chosen together"),
-    "woe": Method("woe", "Weight of evidence and a logit"),
-    "scorecard": Method("scorecard", "A logit on dummies"),
-    "pmt": Method("pmt", "Least squares of log welfare", needs_welfare=True),
-    "pat": Method("pat", "Quantile regression of log welfare", needs_welfare=True),
-    "probit": Method("probit.method", "Stepwise probit, with a survey check", chooses_length=True),
-    "lda": Method("lda", "Fisher's linear discriminant"),
-    "pca": Method("pca", "The first principal component", needs_poverty=False),
+    "joint": Method("joint.method"),  # Questions, cuts and points chosen together
+    "woe": Method("woe"),  # Weight of evidence and a logit
+    "scorecard": Method("scorecard"),  # A logit on dummies
+    "pmt": Method("pmt", needs_welfare=True),  # Least squares of log welfare
+    "pat": Method("pat", needs_welfare=True),  # Quantile regression of log welfare
+    "probit": Method("probit.method", chooses_length=True),  # Stepwise probit, with a survey check
+    "lda": Method("lda"),  # Fisher's linear discriminant
+    "pca": Method("pca", needs_poverty=False),  # The first principal component
 }
 
 

@@ -26,7 +26,7 @@ from povcard.io.sources import Data, open_source
 from povcard.stats.arrays import Floats
 from povcard.survey.study import Study
 
-# These names cannot clash with a feature's, and a card does not keep them.
+# No feature is likely to have these names, and the card does not keep them.
 _POOR, _WEIGHT, _CLUSTER = "povcard: poor", "povcard: weight", "povcard: cluster"
 _MAX_MEAN_COUNT = 10  # Whole weights with a higher mean expand a sample to its population.
 _NO_CARD = ("methods.no_usable_indicator", "methods.no_useful_indicator")
@@ -123,6 +123,10 @@ class ScorecardClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError("sklearn.not_binary", count=len(self.classes_))
         if len(np.unique(labels[weight > 0])) < 2:
             raise InputError("sklearn.one_class")
+        if isinstance(self.classes_[1], str):
+            warnings.warn(
+                str(Note("sklearn.text_labels", poor=str(self.classes_[1]))), stacklevel=2
+            )
         poor = labels == self.classes_[1]
         self.poverty_rate_ = float(np.average(poor, weights=weight))
         design = {_POOR: poor.astype(int), _WEIGHT: weight}
