@@ -144,7 +144,7 @@ def test_codes_that_changed_their_meaning_are_refused(card, save, name):
 def test_headers_match_in_their_usual_forms(card, save, header):
     result = povcard.score(card, save(THREE.rename({"roof": header}), "a.csv"))
     assert result.frame["score"].to_list() == [5, 13, 28]
-    assert result.notes == ([] if header == "ROOF" else [f"Read 'roof' from {header!r}."])
+    assert list(result.notes) == ([] if header == "ROOF" else [f"Read 'roof' from {header!r}."])
 
 
 def test_two_headers_for_one_question_are_named(card, save):

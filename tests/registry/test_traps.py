@@ -55,7 +55,7 @@ def test_a_spreadsheets_error_is_not_a_blank(tmp_path):
     result = povcard.score(COUNTS, tmp_path / "a.xlsx")
     assert result.frame["score"].to_list() == [7, 3, None]
     assert result.reasons[0].values == ["#N/A"]
-    assert result.notes == ["'x' is blank in 1 row, and the card takes that as an answer."]
+    assert list(result.notes) == ["'x' is blank in 1 row, and the card takes that as an answer."]
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def test_missing_values_and_zero_weights_are_counted():
     with pytest.warns(UserWarning, match="Left out"):
         fit = povcard.regress(frame, "y", ["x", "floor"], **DESIGN)
     assert fit.rows == 395
-    assert fit.notes == [
+    assert list(fit.notes) == [
         "Left out: 4 rows with missing values ('x' 3, 'floor' 2).",
         "Left out: 1 row with a weight of zero.",
     ]
@@ -150,7 +150,7 @@ def test_areas_are_a_table_and_notes_are_text():
     with pytest.warns(UserWarning, match="Left out: 1 row") as caught:
         curve = povcard.roc(frame, "a", "y", compare="b")
     assert curve.areas.select("variable", "auc").rows() == [("a", 0.75), ("b", 1)]
-    assert curve.notes == curve.to_dict()["notes"] == [str(caught[0].message)]
+    assert list(curve.notes) == curve.to_dict()["notes"] == [str(caught[0].message)]
     assert caught[0].filename == __file__
     assert "<table" in curve._repr_html_()
 

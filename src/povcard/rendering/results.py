@@ -21,9 +21,9 @@ class Result(ABC):
     # A subclass that is a dataclass passes `repr=False`, to keep the `__repr__` below.
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> tuple[str, ...]:
         """What the user should know, as sentences. `messages` has the same with their codes."""
-        return [str(note) for note in getattr(self, "messages", ())]
+        return tuple(map(str, getattr(self, "messages", ())))
 
     @abstractmethod
     def blocks(self) -> Iterable[Block]:
