@@ -184,7 +184,7 @@ def test_a_quota_may_not_reverse_a_stop():
     with pytest.raises(InputError, match="in 1 area, such as 'a': room for 1 household would"):
         povcard.select(card, frame.with_columns(area=pl.lit("a")), share=0.2, by="area")
     result = povcard.select(card, frame, households=1, ignore_stops=True)
-    assert (ids(result), result.card, result.notes) == ([2], card.fingerprint, [])
+    assert (ids(result), result.card, result.notes) == ([2], card.fingerprint, ())
     ended_early = frame.with_columns(y=pl.when(pl.col("x") == 5).then("y"))
     result = povcard.select(card, ended_early, households=1, ignore_stops=True)
     assert result.unscored == 4 and "Finish those interviews" in result.notes[0]
