@@ -17,7 +17,7 @@ from accuracy_tasks import SHARED
 
 import povcard
 from povcard.monitoring.estimator import RateEstimator
-from povcard.rendering.terminal import text_table
+from povcard.rendering.terminal import TextTable, terminal_text
 
 CHECKED = 150  # clusters
 SPLITS = 5
@@ -65,7 +65,7 @@ def card_on(name: str, frame: pl.DataFrame, without=(), strata=True, **keys) -> 
 
 
 def show(title: str, header: list[str], rows: list[list[str]]) -> None:
-    print(f"\n{title}\n\n{text_table(header, rows)}", flush=True)
+    print(f"\n{title}\n\n{terminal_text([TextTable(header, rows)])}", flush=True)
 
 
 def rms(values) -> float:

@@ -1,7 +1,6 @@
 """Isotonic regression, which finds the closest sequence that never falls."""
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from povcard.stats.arrays import Floats, Ints
 
@@ -11,6 +10,8 @@ _TIE_SLOPE = 1e-13
 
 def pooled_runs(values: Floats, weight: Floats) -> Ints:
     """Pool adjacent violators, and return each value's run. Weights must be positive."""
+    from scipy.optimize import isotonic_regression  # scipy.optimize is slow to import
+
     sloped = values + _TIE_SLOPE * np.arange(len(values))
     lengths = np.diff(isotonic_regression(sloped, weights=weight).blocks)
     return np.repeat(np.arange(len(lengths)), lengths)
