@@ -48,6 +48,15 @@ def test_a_terminal_shows_progress_and_a_pipe_does_not(cli, tmp_path):
         assert b"Scoring" in shown.read(1 << 16)
 
 
+def test_a_terminal_loads_no_progress_bars_until_one_is_needed():
+    program = (
+        "import sys, povcard.cli.interface as cli\n"
+        "sys.stderr.isatty = lambda: True\n"
+        "with cli.progress_bars() as show: print(callable(show), 'rich' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "True False\n"
+
+
 def test_the_version(cli):
     assert cli("--version").stdout == f"povcard {povcard.__version__}\n"
 

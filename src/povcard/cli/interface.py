@@ -4,9 +4,15 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
 
 from povcard.core.interface import Interface, double_quoted
 from povcard.core.progress import Progress, ProgressCallback
+
+if TYPE_CHECKING:
+    from rich.progress import Progress as Display
+    from rich.progress import TaskID
 
 # Python takes a list under a plural keyword, where the command line repeats a singular flag.
 _SINGULAR = {
@@ -40,13 +46,16 @@ def progress_bars() -> Iterator[ProgressCallback | None]:
     if not sys.stderr.isatty():
         yield None
         return
-    from rich import console, progress  # Rich is slow to import
+    stages: dict[str, TaskID] = {}
 
-    bars = progress.Progress(console=console.Console(stderr=True), transient=True)
-    stages: dict[str, progress.TaskID] = {}
+    @cache
+    def display() -> "Display":
+        from rich import console, progress  # Rich is slow to import, and --help needs no bar.
+
+        return progress.Progress(console=console.Console(stderr=True), transient=True)
 
     def show(report: Progress) -> None:
-        name = str(report.task)
+        bars, name = display(), str(report.task)
         if name not in stages:
             bars.start()
             stages[name] = bars.add_task(name, total=report.total)
@@ -59,4 +68,5 @@ def progress_bars() -> Iterator[ProgressCallback | None]:
     try:
         yield show
     finally:
-        bars.stop()
+        if stages:
+            display().stop()

@@ -11,10 +11,16 @@ from povcard.core.files import escape_undecodable
 from povcard.core.messages import Note
 
 
+def json_key(attribute: str) -> str:
+    """Return an attribute's key in JSON, where `messages` are sentences and are called "notes"."""
+    return "notes" if attribute == "messages" else attribute
+
+
 def to_jsonable(value: Any) -> Any:
     """Convert results to JSON values. A note becomes its sentence, and NaN or infinity null."""
     if is_dataclass(value):
-        return {field.name: to_jsonable(getattr(value, field.name)) for field in fields(value)}
+        names = (field.name for field in fields(value))
+        return {json_key(name): to_jsonable(getattr(value, name)) for name in names}
     if isinstance(value, dict):
         return {escape_undecodable(str(key)): to_jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

@@ -146,9 +146,7 @@ class Evaluation(Result):
         return report_page(self.card, self.headline, self.evidence, survey, self.card_path)
 
     def to_dict(self) -> dict[str, Any]:
-        headline = to_jsonable(self.headline)
-        headline["notes"] = headline.pop("messages")
-        return {**headline, **to_jsonable(self.evidence)}
+        return {**to_jsonable(self.headline), **to_jsonable(self.evidence)}
 
     def blocks(self) -> list[Block]:
         area = tr("The ROC area is {auc:.3f}.", auc=self.auc)

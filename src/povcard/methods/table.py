@@ -63,7 +63,7 @@ def check_method(study: "Study") -> None:
     method, card = method_named(study.card.method), study.card
     if method.chooses_length or card.questions or card.average_questions:
         return
-    indicators = study.indicators.values()
-    always = sum(each.always for each in indicators if each.cost > 0 and not each.only)
-    if always > DEFAULT_QUESTIONS:
-        raise InputError("methods.too_many_always", count=always).within(study.name)
+    try:
+        study.check_room(DEFAULT_QUESTIONS)
+    except InputError as error:
+        raise error.within(study.name) from None

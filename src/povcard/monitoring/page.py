@@ -8,6 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from povcard.card.card import Card
 from povcard.core.messages import Note, tr
+from povcard.evaluation.text import unit_name
 from povcard.monitoring import text
 from povcard.monitoring.answer_shifts import AnswerShift
 from povcard.monitoring.changes import RateChange
@@ -46,7 +47,7 @@ def monitoring_page(
 
 
 def _trend_chart(rounds: list[RoundEstimate], key: RateKey, wide: bool) -> Markup:
-    unit = text.unit_name(key.unit).capitalize()
+    unit = unit_name(key.unit).capitalize()
     title = tr("{unit} under the line “{line}”", unit=unit, line=key.line)
     size = (7.5, 3.0) if wide else (4.2, 3.3)
     return chart(partial(_trend, rounds=rounds, key=key, title=title), title, size)
@@ -75,7 +76,7 @@ def _trend(axes: Axes, rounds: list[RoundEstimate], key: RateKey, title: str) ->
 
 def _group_chart(rates: list[PovertyRate], whole: PovertyRate) -> Markup | None:
     shown = sorted((rate for rate in rates if rate.rate >= 0), key=lambda rate: -rate.rate)
-    unit = text.unit_name(whole.key.unit)
+    unit = unit_name(whole.key.unit)
 
     def draw(axes: Axes) -> None:
         rows = range(len(shown))

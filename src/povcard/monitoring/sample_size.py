@@ -10,10 +10,11 @@ from povcard.card.card import Card, as_card
 from povcard.card.monitoring import Unit
 from povcard.core.errors import InputError, examples
 from povcard.core.messages import Note, tr
+from povcard.evaluation.text import unit_name
 from povcard.monitoring.drift import shared_drift_variance
 from povcard.monitoring.planning import SamplePlan, SamplePlanner
 from povcard.monitoring.rounds import validate_year
-from povcard.monitoring.text import plan_blocks, unit_name
+from povcard.monitoring.text import plan_blocks
 from povcard.rendering.results import Result
 from povcard.rendering.terminal import Block
 

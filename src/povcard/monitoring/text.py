@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from math import isnan, nan
 
-from povcard.card.monitoring import Unit
 from povcard.core.formatting import format_number
 from povcard.core.messages import tr
+from povcard.evaluation.text import unit_name
 from povcard.monitoring.answer_shifts import AnswerShift
 from povcard.monitoring.changes import RateChange, Verdict
 from povcard.monitoring.estimator import RateEstimator
@@ -93,10 +93,6 @@ def shifts_by_effect(estimate: RoundEstimate) -> list[AnswerShift]:
     """Return the shifts in answers, with those that move the headline most first."""
     line = estimate.headline_key.line
     return sorted(estimate.shown_shifts, key=lambda shift: -abs(shift.effects.get(line, 0)))
-
-
-def unit_name(unit: Unit) -> str:
-    return tr("people") if unit == "people" else tr("households")
 
 
 def verdict_name(verdict: Verdict) -> str:

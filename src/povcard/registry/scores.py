@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from povcard.core.formatting import format_number
-from povcard.core.json_values import to_jsonable
+from povcard.core.json_values import json_key, to_jsonable
 from povcard.core.messages import Note, tr
 from povcard.registry.tally import ProblemCount
 from povcard.rendering.results import Result, files_block, note_blocks
@@ -33,7 +33,7 @@ class RegistryResult(Result):
         """Return the figures that the command prints under `--json`, without the households."""
         reasons = [{name: getattr(each, name) for name in _SCHEMA} for each in self.reasons]
         return {
-            "notes" if name == "messages" else name: to_jsonable(value)
+            json_key(name): to_jsonable(value)
             for name, value in (vars(self) | {"reasons": reasons}).items()
             if name not in ("frame", "unscored_frame")
         }

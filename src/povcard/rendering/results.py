@@ -36,7 +36,7 @@ class Result(ABC):
     def to_dict(self) -> dict[str, Any]:
         """Return the figures that the command prints under `--json`."""
         figures: dict[str, Any] = to_jsonable(self)
-        return {"notes" if name == "messages" else name: each for name, each in figures.items()}
+        return figures
 
     def to_json(self) -> str:
         """Return the figures of `to_dict` as JSON text."""

@@ -270,9 +270,12 @@ class Study(Document):
                 raise InputError("survey.only_needs_by", name=name)
             if spec.members and not has_members:
                 raise InputError("survey.members_need_file", name=name)
+        self.check_room(self.card.questions or MAX_QUESTIONS)
+
+    def check_room(self, questions: int) -> None:
+        """Refuse a number of questions that has no room for the indicators `always` asked."""
         counted = [each for each in self.indicators.values() if each.cost > 0 and not each.only]
-        always = sum(each.always for each in counted)
-        if always > (self.card.questions or MAX_QUESTIONS):
+        if (always := sum(each.always for each in counted)) > questions:
             raise InputError("survey.too_many_always", count=always)
 
 
