@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from povcard.building.cutoff import NewCutoff as NewCutoff
     from povcard.building.cutoff import cutoff as cutoff
     from povcard.building.demo import demo as demo
+    from povcard.building.refit.refit import refit as refit
+    from povcard.building.refit.result import Refit as Refit
     from povcard.card.card import Card as Card
     from povcard.comparison.compare import compare as compare
     from povcard.comparison.result import Comparison as Comparison
@@ -23,8 +25,11 @@ if TYPE_CHECKING:
     from povcard.drafting.result import DraftedStudy as DraftedStudy
     from povcard.evaluation.evaluate import evaluate as evaluate
     from povcard.evaluation.result import Evaluation as Evaluation
+    from povcard.exports.card_table.template import template as template
     from povcard.exports.export import Export as Export
     from povcard.exports.export import export as export
+    from povcard.imports.import_card import import_card as import_card
+    from povcard.imports.result import ImportedCard as ImportedCard
     from povcard.indicators.indicators import indicators as indicators
     from povcard.indicators.result import Indicators as Indicators
     from povcard.monitoring.estimate import estimate as estimate
@@ -57,14 +62,17 @@ _MODULES = {
     "evaluate": "evaluation.evaluate",
     "explain": "registry.explain",
     "export": "exports.export",
+    "import_card": "imports.import_card",
     "indicators": "indicators.indicators",
     "init": "drafting.init",
+    "refit": "building.refit.refit",
     "regress": "svy.regress",
     "roc": "svy.roc",
     "sample_size": "monitoring.sample_size",
     "score": "registry.score",
     "select": "registry.select",
     "simulate": "simulation.simulate",
+    "template": "exports.card_table.template",
     "Cancelled": "core.errors",
     "Card": "card.card",
     "Comparison": "comparison.result",
@@ -73,12 +81,14 @@ _MODULES = {
     "Evaluation": "evaluation.result",
     "Explanation": "registry.explanation",
     "Export": "exports.export",
+    "ImportedCard": "imports.result",
     "Indicators": "indicators.result",
     "InputError": "core.errors",
     "NewCutoff": "building.cutoff",
     "Note": "core.messages",
     "PovertyEstimate": "monitoring.result",
     "Progress": "core.progress",
+    "Refit": "building.refit.result",
     "Regression": "svy.regression",
     "Result": "rendering.results",
     "Roc": "svy.roc_result",

@@ -95,7 +95,7 @@ def ranges(*bounds):
         ({"questions": [TV, TV]}, "'tv' is listed twice"),
         ({"questions": [ranges((0, 3), (2, 5))]}, r"questions\[x\].*overlap from 2"),
         ({"questions": [ranges((4, 4))]}, "for just 4"),
-        ({"questions": [TV | {"answers": [{"values": [1], "points": 2.5}]}]}, "points.*2.5"),
+        ({"questions": [TV | {"answers": [{"values": [1], "points": "x"}]}]}, "points.*x"),
         ({"questions": [TV | {"answers": [{"values": [1]}]}]}, "points: this key is required"),
         ({"questions": [TV | {"missing_codes": ["1"]}]}, "listed twice"),
         ({"questions": [TV | {"stop": {"eligible_up_to": 0}}, ranges((0, 1))]}, "one cut-off"),

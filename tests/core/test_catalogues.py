@@ -10,7 +10,7 @@ import pytest
 from typer.main import get_command
 
 import povcard
-from povcard.cli.interface import CommandLine
+from povcard.cli.interface import CommandLine, command_name
 from povcard.cli.main import app
 from povcard.core.messages import english_messages
 
@@ -22,7 +22,7 @@ each_package = pytest.mark.parametrize("package", PACKAGES)
 
 def catalogue(package):
     """The English forms of each message, by its code."""
-    entries = english_messages(package) if (SOURCE / package / "messages.toml").exists() else {}
+    entries = english_messages(package)
     return {
         f"{package}.{name}": [entry] if isinstance(entry, str) else [entry["one"], entry["other"]]
         for name, entry in entries.items()
@@ -123,7 +123,7 @@ def test_messages_name_real_options_and_no_flags(package):
                 flag = CommandLine().option(name, "False" * (spec == "False"))
                 is_real = name in keywords and (flag in flags or name not in flags_of(flags))
             elif kind == "command" and name:
-                is_real = name.replace("_", "-") in commands
+                is_real = command_name(name) in commands
             else:
                 is_real = re.fullmatch(SPECS, spec) or f"core.{spec}" in catalogue("core")
             faults += [] if is_real else [f"{place}: {field}:{spec}"]

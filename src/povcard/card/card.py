@@ -9,16 +9,26 @@ import polars as pl
 from pydantic import Field, model_validator
 
 from povcard.card import storage
+from povcard.card.bands import Band
 from povcard.card.checksum import checksum_of
 from povcard.card.correlations import Correlations
 from povcard.card.groups import GroupCard, Grouping
-from povcard.card.model import Document, Wording, validate_model
+from povcard.card.model import Document, Wording, languages_in, validate_model
 from povcard.card.monitoring import Monitoring, Origin, Unit
-from povcard.card.question import Answer, Lookup, MemberColumns, Question, languages_of
+from povcard.card.question import (
+    Answer,
+    Lookup,
+    MemberColumns,
+    Points,
+    Question,
+    Score,
+    languages_of,
+)
+from povcard.card.scale import Predicts, Scale, scale_of
 from povcard.core.errors import InputError
 from povcard.core.files import write_texts
 from povcard.core.json_values import json_digest
-from povcard.core.limits import MAX_GROUPS
+from povcard.core.limits import MAX_BANDS, MAX_GROUPS
 from povcard.core.messages import Note
 from povcard.core.names import Names
 from povcard.io.options import ReadingOptions
@@ -30,7 +40,7 @@ _CARD_HTML = "povcard.rendering.notebook:card_html"
 
 
 class Card(Document):
-    """A poverty scorecard. Lower scores are poorer.
+    """A poverty scorecard, or a formula that predicts welfare.
 
     `povcard.build` makes a card from a survey, and `Card.load` reads a saved one. A card can also
     be typed in, with the keys of its JSON file as keywords. It cannot be changed once it is made.
@@ -40,7 +50,12 @@ class Card(Document):
         method: The method that built it, such as "joint".
         unit: Whether its rates count "people" or "households".
         survey: The year of its survey, and the names of that survey's design columns.
-        cutoff: The highest score that is eligible. With groups, each group has its own.
+        higher_is_poorer: Whether a higher score means poorer. By default a lower one does.
+        predicts: "welfare" or "log_welfare", if the score predicts that. The cut-off and the bands
+            are then in money.
+        constant: Points that every household starts with.
+        cutoff: The least poor score that is eligible. With groups, each group has its own.
+        bands: Named ranges of scores, such as wealth quintiles.
         lookup: For each poverty line, the likelihood of poverty at each score.
         by: The column that puts a household in a group, if the card has groups.
         groups: The questions, look-ups and cut-off of each group.
@@ -61,13 +76,18 @@ class Card(Document):
     method: str | None = None
     unit: Unit = "households"
     survey: Origin = Field(default_factory=Origin)
+    higher_is_poorer: bool = False
+    predicts: Predicts | None = Field(None, description="Puts the cut-off and the bands in money.")
     sole_questions: tuple[Question, ...] = Field((), alias="questions")
-    cutoff: int | None = None
+    constant: Points = 0
+    cutoff: Score | None = None
     stops_made_for: int | None = None
     lookup: tuple[Lookup, ...] = ()
+    bands: tuple[Band, ...] = Field((), max_length=MAX_BANDS)
     by: Grouping | None = None
     groups: tuple[GroupCard, ...] = Field((), max_length=MAX_GROUPS)
     average_questions: float | None = Field(None, description="What the stop rules aim at.")
+    source_labels: dict[str, Wording] = Field({}, description="Of the columns of expressions.")
     member_columns: MemberColumns | None = None
     monitoring: Monitoring | None = None
     correlations: tuple[Correlations, ...] = Field((), max_length=MAX_GROUPS + 1)
@@ -113,7 +133,28 @@ class Card(Document):
     @property
     def languages(self) -> tuple[str, ...]:
         """The languages of the card's wording. It is empty if no wording names a language."""
-        return tuple(dict.fromkeys(tag for each in self.inputs for tag in languages_of(each)))
+        tags = [tag for each in self.inputs for tag in languages_of(each)]
+        return tuple(dict.fromkeys([*tags, *languages_in(self.source_labels.values())]))
+
+    @property
+    def scale(self) -> Scale:
+        """The decimals and the direction of the card's scores, and what they predict."""
+        constants = [each.constant for each in self.group_cards]
+        return scale_of(self.questions, constants, self.higher_is_poorer, self.predicts)
+
+    @property
+    def has_bands(self) -> bool:
+        """Whether each scored household is given a named band."""
+        return bool(self.group_cards[0].bands)
+
+    @property
+    def can_stop(self) -> bool:
+        """Whether it may have stop rules, which need whole points on which lower is poorer.
+
+        A stop leaves no score, so the card may have no bands and no prediction either.
+        """
+        has_extras = self.has_bands or any(each.constant for each in self.group_cards)
+        return self.scale == Scale() and not has_extras
 
     @property
     def has_stops(self) -> bool:
@@ -195,7 +236,8 @@ class Card(Document):
 
         Returns:
             A row for each row of `frame`, in order, with the id, `score`, a likelihood for each
-            line, `eligible`, `asked` and, for a household that is left unscored, `problem`. It is
+            line, `eligible`, `asked` and, for a household that is left unscored, `problem`. It also
+            has `predicted` if the card predicts welfare, and `band` if the card has bands. It is
             a Polars frame, or a Spark frame for a Spark frame.
 
         Raises:
@@ -260,8 +302,8 @@ class Card(Document):
         return card.with_checksum()
 
     def _ungrouped_keys(self) -> dict[str, Any]:
-        shared = {name: getattr(self, name) for name in ("cutoff", "stops_made_for", "lookup")}
-        return {"questions": self.sole_questions, **shared}
+        shared = ("constant", "cutoff", "stops_made_for", "lookup", "bands")
+        return {"questions": self.sole_questions, **{name: getattr(self, name) for name in shared}}
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -271,16 +313,27 @@ class Card(Document):
             GroupCard.model_validate(self._ungrouped_keys())
         elif self.by is None or not self.groups or not all(each.values for each in self.groups):
             raise InputError("card.incomplete_groups")
-        elif self.sole_questions or self.lookup or self.cutoff is not None:
+        elif any(self._ungrouped_keys().values()) or self.cutoff is not None:
             raise InputError("card.keys_outside_groups")
-        elif len({(group_card.lines, group_card.cutoff is None) for group_card in self.groups}) > 1:
+        elif len({(each.lines, each.cutoff is None, not each.bands) for each in self.groups}) > 1:
             raise InputError("card.groups_differ")
         else:
             _ = self.group_question  # Building it refuses a value that two groups list.
-        if not self.needs_refit:  # A changed card must open, so that it can be refitted.
-            for group_card in self.group_cards:
-                group_card.check_fit()
+        self._check_scale()
         return self
+
+    def _check_scale(self) -> None:
+        if self.predicts and self.higher_is_poorer:
+            raise InputError("card.welfare_higher_is_poorer")
+        if self.has_stops and not self.can_stop:
+            raise InputError("card.cannot_stop")
+        # A changed card must open, so that it can be refitted.
+        scale, is_fitted = self.scale, not self.needs_refit
+        for each in self.group_cards:
+            if self.predicts == "log_welfare" and each.cutoff is not None and each.cutoff <= 0:
+                raise InputError("card.money_not_positive", amount=each.cutoff)
+            if is_fitted:
+                each.check_fit(scale)
 
 
 def as_card(card: Card | str | Path, to_refit: bool = False) -> Card:

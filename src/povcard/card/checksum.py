@@ -6,9 +6,9 @@ from povcard.core.json_values import canonical_json, json_digest
 from povcard.io.cells import key
 
 # These may change without a refit. Every other key counts, those of later versions included.
-_WORDING = ("name", "label", "printed", "column", "line")
+_WORDING = ("name", "label", "printed", "column", "line", "source_labels")
 _RECORDS = ("format", "checksum", "method", "unit", "survey", "monitoring", "share", "correlations")
-_INTERVIEW = ("kind", "whole", "cost", "concealable", "average_questions", "cutoff")
+_INTERVIEW = ("kind", "whole", "cost", "concealable", "average_questions", "cutoff", "bands")
 _KNOWN_VALUES = (
     "allowed",
     "missing_codes",

@@ -1,20 +1,25 @@
 """The parts of a card that differ from one group of households to another."""
 
+import math
 from collections import Counter
 from typing import Self
 
 from pydantic import Field, model_validator
 
+from povcard.card.bands import Band, check_bands
 from povcard.card.model import Model, Sql, Wording
 from povcard.card.question import (
     LabelledColumn,
     Lookup,
     Options,
+    Points,
     Question,
+    Score,
     Sources,
 )
+from povcard.card.scale import Scale
 from povcard.core.errors import InputError
-from povcard.core.limits import MAX_QUESTIONS
+from povcard.core.limits import MAX_BANDS, MAX_QUESTIONS
 
 
 class GroupCard(Model):
@@ -23,20 +28,36 @@ class GroupCard(Model):
     label: Wording | None = None
     values: Options = Field((), description="The values of the card's `by` column.")
     questions: tuple[Question, ...] = Field(min_length=1, max_length=MAX_QUESTIONS)
-    cutoff: int | None = Field(None, description="A score at or under this is eligible.")
+    constant: Points = Field(0, description="Points that every household starts with.")
+    cutoff: Score | None = Field(None, description="This and all that is poorer is eligible.")
     stops_made_for: int | None = Field(None, description="The cut-off of the stop rules.")
     lookup: tuple[Lookup, ...] = ()
+    bands: tuple[Band, ...] = Field((), max_length=MAX_BANDS)
 
     @property
-    def score_range(self) -> tuple[int, int]:
-        """Return the lowest and the highest score that a full interview can give."""
-        ranges = [question.points_range for question in self.questions]
-        return sum(low for low, _ in ranges), sum(high for _, high in ranges)
+    def score_range(self) -> tuple[float, float]:
+        """Return the lowest and the highest score of a full interview. Either may be infinite."""
+        lows, highs = zip(*(question.points_range for question in self.questions), strict=True)
+        return round(sum(lows, self.constant), 9), round(sum(highs, self.constant), 9)
+
+    @property
+    def asked_so_far(self) -> list[int]:
+        """Return the number of questions asked up to and including each one.
+
+        The terms age and age squared count as one, since only the age is asked.
+        """
+        asked: set[str] = set()
+        counts = []
+        for each in self.questions:
+            if each.cost > 0:
+                asked.update(each.source_columns if each.is_derived_term else [each.column])
+            counts.append(len(asked))
+        return counts
 
     @property
     def length(self) -> int:
         """Return the number of questions that a full interview has to ask."""
-        return sum(question.cost > 0 for question in self.questions)
+        return self.asked_so_far[-1]
 
     @property
     def has_stops(self) -> bool:
@@ -65,16 +86,20 @@ class GroupCard(Model):
                 raise InputError("card.stop_lacks_lookup", column=question.column)
         return self
 
-    def check_fit(self) -> None:
-        """Refuse look-ups and stop rules that cannot belong to these questions."""
+    def check_fit(self, scale: Scale) -> None:
+        """Refuse look-ups, bands and stop rules that cannot belong to these questions."""
         if self.questions[-1].stop:
             raise InputError("card.stop_after_last")
         for lookup in self.lookup:
             line, start, lowest = lookup.line, lookup.scores[0], self.score_range[0]
-            if lookup.likelihoods[0] < lookup.likelihoods[-1]:
+            rise = lookup.likelihoods[-1] - lookup.likelihoods[0]
+            if rise > 0 and not scale.higher_is_poorer:
                 raise InputError("card.lookup_reversed", line=line)
-            if start > lowest:
+            if rise < 0 and scale.higher_is_poorer:
+                raise InputError("card.lookup_falls", line=line)
+            if start > lowest > -math.inf:
                 raise InputError("card.lookup_starts_late", line=line, start=start, lowest=lowest)
+        check_bands(self.bands, scale, self.score_range)
 
 
 class Grouping(Sources, LabelledColumn):

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
+from decimal import Decimal
 from hashlib import sha256
 
 from povcard.card.card import Card
@@ -43,6 +44,11 @@ PHRASES = {
 def number_label(number: float) -> str:
     """Write a number with commas between the thousands, and with no needless decimals."""
     return f"{number:,.0f}" if float(number).is_integer() else f"{number:,.12g}"
+
+
+def score_label(number: float) -> str:
+    """Write points or a score in full, with no exponent and no needless decimals."""
+    return f"{Decimal(str(number + 0)).normalize():f}"
 
 
 def question_label(question: Question, language: str | None = None) -> str:

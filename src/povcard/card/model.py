@@ -1,5 +1,6 @@
 """The base classes of the card's and the study's models, and the types that they share."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -91,6 +92,11 @@ def in_language(wording: Wording, language: str | None = None) -> str:
     if isinstance(wording, str):
         return wording
     return wording.get(language or "") or next(iter(wording.values()), "")
+
+
+def languages_in(labels: Iterable[Wording | None]) -> list[str]:
+    """Return the languages that any of these wordings names, in the order of first use."""
+    return list(dict.fromkeys(tag for each in labels if isinstance(each, dict) for tag in each))
 
 
 def wordings(wording: Wording | None) -> list[str]:

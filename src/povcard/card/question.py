@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     SerializerFunctionWrapHandler,
@@ -13,15 +14,16 @@ from pydantic import (
     model_validator,
 )
 
-from povcard.card.model import Model, Sql, Wording
+from povcard.card.model import Model, Sql, Wording, languages_in
 from povcard.core.errors import InputError
 from povcard.core.limits import MAX_POINTS, MAX_UNITS
-from povcard.io.cells import Scalar, key
+from povcard.io.cells import Scalar, key, stored_value
 
 Kind = Literal["number", "ordered", "choice", "yes_no"]
-Points = Annotated[int, Field(ge=-MAX_POINTS, le=MAX_POINTS)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Number = int | float
+Score = Annotated[Number, AfterValidator(stored_value)]  # 2.0 is stored as 2.
+Points = Annotated[Score, Field(ge=-MAX_POINTS, le=MAX_POINTS)]
 MAX_COUNT = 130  # Whole numbers that run higher are amounts, which others may give with cents.
 MissingCodes = dict[str, tuple[Scalar, ...]]
 
@@ -60,6 +62,14 @@ class Range(Model):
     whole: bool = Field(False, description="Whether a fraction is refused.")
     also: tuple[Number, ...] = Field((), description="Accepted, though they look like codes.")
 
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """Return the least and the most. An open end is infinite."""
+        return (
+            -math.inf if self.least is None else self.least,
+            math.inf if self.most is None else self.most,
+        )
+
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.least is not None and self.most is not None and self.least > self.most:
@@ -91,6 +101,7 @@ class MemberColumns(Sources):
     """The values that the columns of the members' file may hold, and the figures made from them."""
 
     summaries: dict[str, MemberAggregate] = Field({})
+    source_labels: dict[str, Wording] = Field({}, description="The wording of each column.")
 
 
 class Answer(Model):
@@ -140,10 +151,10 @@ class PerUnit(Model):
         """Return the number of steps from `low` to `high`."""
         return round((self.high - self.low) / self.step)
 
-    def ladder(self) -> list[tuple[float, int]]:
+    def ladder(self) -> list[tuple[float, float]]:
         """Return the number at which each step starts, with its points."""
         return [
-            (round(self.low + unit * self.step, 10), self.base + unit * self.points)
+            (round(self.low + unit * self.step, 10), round(self.base + unit * self.points, 12))
             for unit in range(self.units + 1)
         ]
 
@@ -161,7 +172,7 @@ class Lookup(Model):
     """A line's likelihoods of poverty. A total from scores[i] up to the next has likelihoods[i]."""
 
     line: str = Field("national", min_length=1)
-    scores: tuple[int, ...] = Field(min_length=1)
+    scores: tuple[Score, ...] = Field(min_length=1)
     likelihoods: tuple[Share, ...]
 
     @model_validator(mode="after")
@@ -204,6 +215,7 @@ class Question(Sources, LabelledColumn):
     whole: bool = Field(False, description="A number that is a count or a whole amount.")
     answers: tuple[Answer, ...] = ()
     per_unit: PerUnit | None = None
+    coefficient: Points | None = Field(None, description="The points are this times the number.")
     allowed: Range | None = Field(None, description="Other numbers leave a household unscored.")
     missing_codes: tuple[Scalar, ...] = Field((), description="These leave a household unscored.")
     not_accepted: Options = Field((), description="Labelled codes that no household gave.")
@@ -214,15 +226,37 @@ class Question(Sources, LabelledColumn):
     stop: Stop | None = None
 
     @property
-    def possible_points(self) -> set[int]:
-        """Return every number of points that an answer can earn."""
+    def is_term(self) -> bool:
+        """Return whether it is a term of a formula, whose points are a multiple of its number."""
+        return self.coefficient is not None
+
+    @property
+    def is_derived_term(self) -> bool:
+        """Return whether it is a term such as ln(size), which is always computed, never asked."""
+        return self.is_term and self.expression is not None
+
+    @property
+    def source_columns(self) -> list[str]:
+        """Return the columns that its expression reads. It has none without an expression."""
+        if self.expression is None:
+            return []
+        from povcard.card.formula import parse  # SQLGlot is slow to import
+
+        return parse(self.expression).columns
+
+    @property
+    def possible_points(self) -> set[float]:
+        """Return every number of points that an answer can earn, apart from a term's numbers."""
         steps = self.per_unit.ladder() if self.per_unit else []
         return {answer.points for answer in self.answers} | {points for _, points in steps}
 
     @property
-    def points_range(self) -> tuple[int, int]:
-        """Return the fewest and the most points that an answer can earn."""
+    def points_range(self) -> tuple[float, float]:
+        """Return the fewest and the most points that it can earn. A term's may be infinite."""
         points = self.possible_points
+        if self.coefficient is not None:
+            ends = (self.allowed or Range()).bounds
+            points |= {self.coefficient and self.coefficient * end for end in ends}
         return min(points), max(points)
 
     @property
@@ -230,6 +264,8 @@ class Question(Sources, LabelledColumn):
         """Return whether the answer is a count, so that a fraction leaves a household unscored."""
         if self.allowed:
             return self.allowed.whole
+        if self.is_term:
+            return self.whole
         ends = [end for each in self.answers for end in each.bounds if math.isfinite(end)]
         ends += [self.per_unit.high] if self.per_unit else []
         return self.whole and bool(ends) and max(ends) <= MAX_COUNT
@@ -257,20 +293,23 @@ class Question(Sources, LabelledColumn):
             return data
         answers = data.get("answers")
         ranges = isinstance(answers, list | tuple) and any(map(_is_range, answers))
-        return {**data, "kind": "number"} if ranges or data.get("per_unit") else data
+        is_number = ranges or data.get("per_unit") or data.get("coefficient") is not None
+        return {**data, "kind": "number"} if is_number else data
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if not self.answers and not self.per_unit:
+        if not (self.answers or self.per_unit or self.is_term):
             raise InputError("card.no_answers")
         if sum(answer.blank for answer in self.answers) > 1:
             raise InputError("card.several_blank_answers")
+        if self.is_term and self.column in self.source_columns:
+            raise InputError("card.term_named_like_source", column=self.column)
         ranges = sorted(answer.bounds for answer in self.answers if answer.is_range)
-        if self.kind != "number" and (ranges or self.per_unit or self.allowed):
+        if self.kind != "number" and (ranges or self.per_unit or self.is_term or self.allowed):
             raise InputError("card.ranges_need_number")
         if self.kind == "number" and self.options:
             raise InputError("card.number_with_values")
-        if ranges and self.per_unit:
+        if bool(ranges) + bool(self.per_unit) + self.is_term > 1:
             raise InputError("card.ranges_and_per_unit")
         for (_, end), (start, _) in pairwise(ranges):
             if end > start:
@@ -291,5 +330,6 @@ def _is_range(answer: Any) -> bool:
 def languages_of(question: Question) -> list[str]:
     """Return the languages in which any of a question's wording is given."""
     labels = [question.label, *(answer.label for answer in question.answers)]
-    labels += [each for option in question.options for each in (option.label, option.printed)]
-    return list(dict.fromkeys(tag for each in labels if isinstance(each, dict) for tag in each))
+    options = [*question.options, *(each for known in question.sources.values() for each in known)]
+    labels += [each for option in options for each in (option.label, option.printed)]
+    return languages_in(labels)

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import povcard
+from povcard.cli.interface import command_name
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -30,7 +31,7 @@ def command(declaration: Callable[..., Converted | None]) -> Callable[..., None]
     passed on.
     """
 
-    @app.command()
+    @app.command(command_name(declaration.__name__))
     @wraps(declaration)
     def run(**arguments: Any) -> None:
         arguments |= declaration(**arguments) or {}

@@ -27,6 +27,11 @@ _OPPOSITES = {"local": "--whole"}
 _BARE = r"[\w./=-]+"  # No shell needs this in quotes.
 
 
+def command_name(function: str) -> str:
+    """Return the command that calls a public function. Python reserves the word import."""
+    return "import" if function == "import_card" else function.replace("_", "-")
+
+
 class CommandLine(Interface):
     """Names options as flags, and functions as commands."""
 
@@ -37,7 +42,7 @@ class CommandLine(Interface):
         return f"--{flag} {value if re.fullmatch(_BARE, value) else double_quoted(value)}"
 
     def command(self, function: str, arguments: str) -> str:
-        return f"povcard {function.replace('_', '-')} {arguments}".rstrip()
+        return f"povcard {command_name(function)} {arguments}".rstrip()
 
 
 @contextmanager

@@ -19,7 +19,10 @@ from povcard.core.version import __version__
 # Each module adds its commands to the app; this is their order in the help.
 for module in (
     "drafting",
+    "imports",
+    "template",
     "building",
+    "refit",
     "indicators",
     "comparison",
     "registry",

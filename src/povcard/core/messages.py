@@ -9,12 +9,13 @@ Text that only a summary or a page shows is written in place, inside `tr` or `nt
 import tomllib
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import IO, Any
 
 from povcard.core.formatting import MessageFormatter
 from povcard.core.language import translations
+
+_SOURCE = Path(__file__).resolve().parents[1]
 
 
 class Note:
@@ -69,12 +70,13 @@ def _sentence(code: str, values: dict[str, Any]) -> str:
 @cache
 def english_messages(package: str) -> dict[str, str | dict[str, str]]:
     """Return a package's messages by name: a text, or the texts for `one` and for `other`."""
-    return tomllib.loads(files("povcard").joinpath(package, "messages.toml").read_text("utf-8"))
+    paths = sorted((_SOURCE / package).rglob("messages.toml"))  # A subpackage may have its own.
+    return tomllib.loads("\n".join(path.read_text("utf-8") for path in paths))
 
 
 def extract_messages(file: IO[bytes], *_: object, **__: object) -> Iterator[tuple[Any, ...]]:
     """Yield the entries of a messages.toml for `pybabel extract`, with their codes as contexts."""
-    package = Path(file.name).parent.name
+    package = Path(file.name).resolve().relative_to(_SOURCE).parts[0]
     for name, english in tomllib.load(file).items():
         if isinstance(english, str):
             yield 1, "pgettext", (f"{package}.{name}", english), []

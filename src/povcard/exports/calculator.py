@@ -11,7 +11,8 @@ from povcard.exports.interview import FormField, InterviewStep, interview_steps,
 from povcard.exports.phrases import Phrases
 from povcard.expressions import tree
 from povcard.io.cells import key
-from povcard.scoring.rules import answer_rule, build_rules
+from povcard.scoring.question_rules import answer_rule
+from povcard.scoring.rules import build_rules
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
 """What the form, the page and the workbook ask: one field for each of the card's columns."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +10,7 @@ from povcard.card.labels import BLANK_NAME, option_labels, option_name, range_la
 from povcard.card.model import in_language
 from povcard.card.question import Answer, Option, Question, Range
 from povcard.core.errors import InputError
+from povcard.exports.facts import source_question
 from povcard.exports.phrases import Phrases
 from povcard.expressions.tree import AnyOf, Compare, Const, Node, Ref
 from povcard.io.cells import Scalar, cut_threshold, key
@@ -139,11 +139,18 @@ class InterviewStep:
     """Whether the interview has ended before it; None if it cannot have."""
 
 
-def form_fields(card: Card) -> dict[str, FormField]:
-    """Return the field for each column that the card reads."""
-    by_column: dict[str, list[Question]] = defaultdict(list)
+def form_fields(card: Card, computed: Collection[Question] = ()) -> dict[str, FormField]:
+    """Return the field for each column that is asked, in the order of first use.
+
+    A derived term is not asked, and nor is a `computed` question: their sources are.
+    """
+    by_column: dict[str, list[Question]] = {}
     for question in card.inputs:
-        by_column[question.column].append(question)
+        if question.is_derived_term or question in computed:
+            by_column |= {name: by_column.get(name, []) for name in question.source_columns}
+        else:
+            by_column.setdefault(question.column, []).append(question)
+    by_column = {name: each or [source_question(card, name)] for name, each in by_column.items()}
     for column, questions in by_column.items():
         if len({question.kind == "number" for question in questions}) > 1:
             raise InputError("exports.mixed_kinds", column=column)

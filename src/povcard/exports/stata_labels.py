@@ -10,7 +10,7 @@ from povcard.expressions.tree import Branches, Cases, Const, IsNull, NamedNode, 
 from povcard.io.cells import MISSING, key
 from povcard.io.missing_codes import CONVENTIONAL, NO_ANSWER, OPEN_ENDED
 from povcard.scoring.matching import Key, label_keys, spellings
-from povcard.scoring.rules import among
+from povcard.scoring.question_rules import among
 
 LABEL = Cell(Ref("label_number"), Ref("label_text"))
 _YES, _NO = Const(True), Const(False)

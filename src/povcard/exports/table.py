@@ -32,6 +32,7 @@ FORMATS = {
     "xlsx": ExportFormat("workbook", ".xlsx", "exports.workbook", "one"),
     "sql": ExportFormat("sql", ".sql", "exports.query", "none", "query"),
     "stata": ExportFormat("stata", ".do", "exports.do_file", "none", "do-file"),
+    "table": ExportFormat("card_table.writer", ".xlsx", "exports.card_table", "none"),
 }
 
 

@@ -30,6 +30,7 @@ _OPERATORS: dict[str, Callable[..., pl.Expr]] = {
     "abs": pl.Expr.abs,
     "floor": pl.Expr.floor,
     "ln": pl.Expr.log,
+    "exp": pl.Expr.exp,
     "sqrt": pl.Expr.sqrt,
 }
 
@@ -100,7 +101,9 @@ def _search_ladder(
 
 
 def _fits_a_table(edges: tuple[float, ...]) -> bool:
-    return bool(edges) and edges[-1] - edges[0] < 10_000 and max(map(abs, edges)) < 2**30
+    """Return whether the edges are few enough to tabulate. Only a whole total has integer edges."""
+    is_whole = bool(edges) and all(isinstance(each, int) for each in edges)
+    return is_whole and edges[-1] - edges[0] < 10_000 and max(map(abs, edges)) < 2**30
 
 
 def _index_ladder(

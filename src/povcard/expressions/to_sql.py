@@ -33,7 +33,7 @@ _BINARY: dict[str, type[exp.Expr]] = {
     "/": exp.Div,
     "^": exp.Pow,
 }
-_UNARY = {"abs": exp.Abs, "floor": exp.Floor, "ln": exp.Ln, "sqrt": exp.Sqrt}
+_UNARY = {"abs": exp.Abs, "floor": exp.Floor, "ln": exp.Ln, "exp": exp.Exp, "sqrt": exp.Sqrt}
 _MAX_BRANCHES = 24  # of one CASE: a longer ladder is searched in stages
 _MAX_ELEMENTS = 2_000
 _MAX_NESTED = 10  # SQLite's parser has a short stack

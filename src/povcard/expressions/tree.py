@@ -79,7 +79,7 @@ class AnyOf:
 
 @dataclass(frozen=True)
 class Sum:
-    """The sum of whole numbers, such as points."""
+    """The sum of numbers, such as points."""
 
     terms: tuple["Node", ...]
 
@@ -105,7 +105,7 @@ class Ladder:
 class Call:
     """An arithmetic operator or function, applied to its arguments."""
 
-    function: Literal["+", "-", "*", "/", "^", "abs", "floor", "ln", "sqrt"]
+    function: Literal["+", "-", "*", "/", "^", "abs", "floor", "ln", "exp", "sqrt"]
     arguments: tuple["Node", ...]
 
 
@@ -140,6 +140,11 @@ Node = (
 )
 Branches = list[tuple[Node, Node]]
 NULL = Const(None)
+
+
+def cases(branches: Branches, otherwise: Node) -> Node:
+    """Return the node that chooses among the branches, or just `otherwise` if there are none."""
+    return Cases(tuple(branches), otherwise) if branches else otherwise
 
 
 def walk(node: object) -> Iterator[Node]:

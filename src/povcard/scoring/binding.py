@@ -94,6 +94,10 @@ class Binding:
 
     def _bind(self, question: Question, reading: ReadingOptions) -> None:
         name = question.column
+        # A ready column is not looked for: the size, under the term's label, is not ln(size).
+        if question.is_derived_term:
+            self._bind_sources(question, reading)
+            return
         copies = self._fields.copies(name)
         others = [header for header in self._headers if header not in copies]
         header = self._fields.renamed(name) or find_column(
@@ -101,7 +105,7 @@ class Binding:
         )
         header = header or next(iter(copies), None)
         if question.expression and (header is None or self._needs_choices(question)):
-            self._bind_sources(question, question.expression, reading)
+            self._bind_sources(question, reading)
         elif header is None:
             self._absent.append(name)
         else:
@@ -121,14 +125,12 @@ class Binding:
         known = whole in question.sources and find_column(whole, self._headers)
         return bool(known and question.missing_codes)
 
-    def _bind_sources(self, question: Question, expression: str, reading: ReadingOptions) -> None:
-        from povcard.card.formula import parse
-
+    def _bind_sources(self, question: Question, reading: ReadingOptions) -> None:
         self.derived[question.column] = question
-        for name in parse(expression).columns:
-            header = find_column(name, self._headers)
+        for name in question.source_columns:
+            header = find_column(name, self._headers, labels_of(self._card, name))
             if header is None:
-                self._absent += [question.column, name]
+                self._absent += [name] if question.is_term else [question.column, name]
                 continue
             self.header_of[name] = header
             if _has_numeric_codes(question.sources.get(name, ())):
@@ -221,10 +223,13 @@ def _relabel(codes: pl.Series, labels: ValueLabels) -> pl.Series:
 
 def labels_of(card: Card, column: str) -> list[str]:
     """Return the wordings of a question, which a form's export may use as its header."""
-    return next((wordings(each.label) for each in card.inputs if each.column == column), [])
+    asked = (each.label for each in card.inputs if each.column == column)
+    return [*wordings(next(asked, None)), *wordings(card.source_labels.get(column))]
 
 
 def expected_headers(card: Card) -> list[str]:
     """Return the names that help a reader to find a file's header row."""
     names = [[each.column, *wordings(each.label), *each.sources] for each in card.inputs]
+    names += [each.source_columns for each in card.inputs if each.is_derived_term]
+    names += map(wordings, card.source_labels.values())
     return [*card.survey.id, *(name for group in names for name in group)]

@@ -34,7 +34,7 @@ from povcard.expressions.tree import (
 )
 from povcard.io.cells import MISSING, NO_WORDS, YES_WORDS, Scalar, key
 from povcard.io.missing_codes import UNANSWERED
-from povcard.scoring.rules import among
+from povcard.scoring.question_rules import among
 from povcard.scoring.source_checks import SourceChecks
 from povcard.scoring.step_builder import ONE, TYPES, ZERO, KnownOptions, Value, call, is_equal
 
@@ -45,8 +45,7 @@ _EMPTY, _NUMERAL = Const(" "), Const("0")
 
 def sources_of(questions: Iterable[Question]) -> tuple[str, ...]:
     """Return the columns that these questions are derived from."""
-    formulas = (sql.parse(each.expression) for each in questions if each.expression)
-    return tuple(dict.fromkeys(name for formula in formulas for name in formula.columns))
+    return tuple(dict.fromkeys(name for each in questions for name in each.source_columns))
 
 
 def interview_columns(card: Card, derived: Sequence[Question]) -> tuple[str, ...]:
@@ -119,6 +118,10 @@ class FormulaCompiler(SourceChecks):
             *(self._unknown_value_tests(sources) if sources else ()),
             *dict.fromkeys(self.faults),
         ]
+        if isinstance(sources, Question) and sources.is_term:
+            # A term such as ln(0) has no value, though none of its columns is blank.
+            blanks = [IsNull(self.cells[name].text) for name in self.formula.columns]
+            faults.append(self._none_of(self._none_of(IsNull(number)), *blanks))
         unreadable = self.add_step(AnyOf(tuple(faults)), "truth") if faults else Const(False)
         marked = ((unreadable, Const(str(MISSING))), (OneOf(text, (" ",)), NULL))
         return (

@@ -14,8 +14,9 @@ from povcard.io.dictionary import dictionary_encode
 from povcard.io.options import ReadingOptions
 from povcard.scoring.binding import Binding
 from povcard.scoring.matching import respell_numbered
+from povcard.scoring.question_rules import answer_rule
 from povcard.scoring.question_sets import question_sets
-from povcard.scoring.rules import answer_rule, build_rules, check_id_names
+from povcard.scoring.rules import build_rules, check_id_names
 from povcard.stats.arrays import Ints
 
 

@@ -9,7 +9,7 @@ from povcard.expressions.tree import AnyOf, Cases, Compare, Const, IsNull, Node,
 from povcard.io.cells import NO_WORDS, YES_WORDS, key, stored_value
 from povcard.io.missing_codes import NEGATIVE_CODES
 from povcard.scoring.matching import Key
-from povcard.scoring.rules import among, within
+from povcard.scoring.question_rules import among, within
 from povcard.scoring.step_builder import ONE, ZERO, StepBuilder
 
 _CHOICES_IN_A_STEP = 4  # SQLite's parser has a short stack.

@@ -20,7 +20,8 @@ from povcard.expressions.to_polars import cell, to_polars
 from povcard.io.cells import as_number, as_text, is_blank, key
 from povcard.io.servers import FINGERPRINT
 from povcard.scoring.headers import find_column
-from povcard.scoring.rules import answer_rule, group_prefix
+from povcard.scoring.question_rules import answer_rule
+from povcard.scoring.rules import group_prefix
 
 APPLIES = "applies"  # ends the name of the field that asks whether a numeric question applies
 

@@ -18,7 +18,7 @@ from povcard.io.writers.checksums import stated_kind, with_checksum
 _SCORES, _LIST, _UNSCORED = "io.kind_scores", "io.kind_list", "io.kind_unscored"
 _MAX_ROWS_CHECKED = 1 << 20  # A spreadsheet shows no more than this.
 _CARD_HEAD = ("format", "fingerprint", "checksum")  # A fingerprint does not cover these keys.
-_RESULT_COLUMN = re.compile(r"score|likelihood(_.*)?|eligible|asked|problem")
+_RESULT_COLUMN = re.compile(r"score|predicted|band|likelihood(_.*)?|eligible|asked|problem")
 # A checksum line states its file's kind in these words, which released files hold.
 _STATED_KINDS = {
     "report": "io.kind_report",

@@ -20,7 +20,7 @@ from povcard.registry.selection.classes import ResultClasses
 from povcard.registry.selection.spill import SpilledFrames, SpilledHashes
 from povcard.registry.tally import Tally
 from povcard.scoring.problems import Problem, ProblemReason
-from povcard.scoring.rules import within
+from povcard.scoring.question_rules import within
 from povcard.scoring.scorer import Matcher
 
 _SIZE = NumberOf("size")

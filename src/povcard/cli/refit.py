@@ -1,0 +1,1 @@
+"""The command that fits the points of an agreed card anew."""

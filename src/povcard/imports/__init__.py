@@ -1,0 +1,1 @@
+"""`povcard.import_card`: make a card from a card table, a PPI workbook or coefficients."""
