@@ -7,7 +7,7 @@ from typing import Any
 from povcard.card.card import Card
 from povcard.core.json_values import to_jsonable
 from povcard.core.messages import Note
-from povcard.rendering.results import Result, files_block
+from povcard.rendering.results import Result, files_block, note_blocks
 from povcard.rendering.terminal import Block
 
 
@@ -28,8 +28,9 @@ class ImportedCard(Result):
     messages: tuple[Note, ...]
 
     def blocks(self) -> list[Block]:
-        return [self.card, *self.messages, files_block([self.output] if self.output else [])]
+        closing = files_block([self.output]) if self.output else Note("imports.not_written")
+        return [self.card, *note_blocks(self.messages), closing]
 
     def to_dict(self) -> dict[str, Any]:
-        details = {"format": self.format, "output": self.output, "notes": self.messages}
+        details = {"format": self.format, "output": self.output, "notes": self.notes}
         return {"fingerprint": self.card.fingerprint, **to_jsonable(details)}

@@ -1,0 +1,1 @@
+"""Read a PPI workbook, as it is downloaded."""
