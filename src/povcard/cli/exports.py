@@ -11,6 +11,7 @@ from povcard.cli.common import (
     OutputFile,
     Size,
     Text,
+    Texts,
     command,
     option,
     switch,
@@ -34,6 +35,14 @@ def export(
     show_points: Annotated[
         bool, switch("--show-points", "For xlsform: show the points and the result.")
     ] = False,
+    fields: Annotated[
+        Texts,
+        option(
+            'For xlsform: a field of your own, as NAME or "NAME=A,B". May be repeated.',
+            "NAME",
+            "--field",
+        ),
+    ] = None,
     rows: Annotated[int, option("For xlsx: the number of households.", "N")] = 500,
     dialect: Annotated[
         str, option("For sql: postgres, sqlite, duckdb or spark.", "NAME")

@@ -19,6 +19,7 @@ _SINGULAR = {
     "areas": "area",
     "cards": "card",
     "categories": "category",
+    "fields": "field",
     "grants": "grant",
     "outcomes": "outcome",
     "pairs": "pair",

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from povcard.card.card import Card, as_card
-from povcard.core.errors import examples
+from povcard.core.errors import InputError, examples
 from povcard.core.messages import Note, tr
 from povcard.core.names import Names, as_names
+from povcard.exports.form.options import Fields, team_fields
 from povcard.exports.options import ExportOptions
 from povcard.exports.phrases import languages_for
 from povcard.exports.table import ExportFormat, find_format
@@ -58,6 +59,7 @@ def export(
     id: Names | None = None,
     size: str | None = None,
     show_points: bool = False,
+    fields: Fields = (),
     rows: int = 500,
     dialect: str = "postgres",
     table: str = "households",
@@ -77,6 +79,8 @@ def export(
         id: The column or columns that identify a household, if not the card's.
         size: The column of household size, if not the card's.
         show_points: Whether a form shows the points and the result to the enumerator.
+        fields: A form's further fields. Each is "NAME" for text, or "NAME=A,B" for a list of
+            choices. A mapping of names to lists of choices does the same.
         rows: The number of households that a workbook has room for.
         dialect: The database of a query: "postgres", "sqlite", "duckdb" or "spark".
         table: The table that a query reads, as TABLE or SCHEMA.TABLE.
@@ -92,14 +96,18 @@ def export(
     """
     chosen, path = find_format(to), None if output is None else Path(output)
     inputs = [each for each in (card, phrases) if isinstance(each, str | Path)]
-    card = as_card(card)
+    card = as_card(card, to_refit=to == "table")
+    if fields and to != "xlsform":
+        raise InputError("exports.only_for_forms", options=["fields"])
     if path:
         check_output(path, inputs, force)
     ids = tuple(dict.fromkeys(as_names(id) or card.survey.id))
     check_id_names(card, ids)
-    languages = languages_for(card, language, Path(phrases) if phrases else None)
+    languages = languages_for(card, language, Path(phrases) if phrases else None, to == "table")
     size = size or card.survey.size
-    options = ExportOptions(languages, ids, size, dialect, table, derive, show_points, rows)
+    options = ExportOptions(
+        languages, ids, size, dialect, table, derive, show_points, rows, team_fields(fields)
+    )
     writer = import_module(f"povcard.exports.{chosen.module}")
     content = writer.write(card, options)
     if chosen.kind:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from povcard.exports.form.options import TeamField
 from povcard.exports.phrases import Phrases
 
 
@@ -18,6 +19,7 @@ class ExportOptions:
     derive: bool
     show_points: bool
     rows: int
+    fields: tuple[TeamField, ...] = ()
 
     @property
     def phrases(self) -> Phrases:

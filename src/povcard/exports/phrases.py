@@ -81,10 +81,15 @@ class Phrases:
         return directions.count("R") + directions.count("AL") > directions.count("L")
 
 
-def languages_for(card: Card, language: str | None, own: Path | None) -> tuple[Phrases, ...]:
-    """Return the chosen language, then the card's others. `own` is a user's file of phrases."""
+def languages_for(
+    card: Card, language: str | None, own: Path | None, any_language: bool = False
+) -> tuple[Phrases, ...]:
+    """Return the chosen language, then the card's others. `own` is a user's file of phrases.
+
+    With `any_language`, the chosen one may be a language that the card has yet to be worded in.
+    """
     offered = card.languages or (() if own else tuple(BUILT_IN))
-    if language is not None and offered and language not in offered:
+    if language is not None and offered and language not in offered and not any_language:
         raise InputError(
             "exports.language_not_on_card"
             if card.languages

@@ -27,7 +27,7 @@ class ExportFormat:
 
 
 FORMATS = {
-    "xlsform": ExportFormat("xlsform", ".xlsx", "exports.form", "all"),
+    "xlsform": ExportFormat("form.writer", ".xlsx", "exports.form", "all"),
     "html": ExportFormat("page", ".html", "exports.page", "one", "calculator page"),
     "xlsx": ExportFormat("workbook", ".xlsx", "exports.workbook", "one"),
     "sql": ExportFormat("sql", ".sql", "exports.query", "none", "query"),

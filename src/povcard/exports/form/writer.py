@@ -19,7 +19,7 @@ from povcard.card.form_names import (
 from povcard.card.labels import BLANK_NAME
 from povcard.card.question import Question
 from povcard.core.errors import InputError, examples
-from povcard.exports.field_checks import ambiguous_columns, check_distinct, number_row
+from povcard.exports.form.field_checks import ambiguous_columns, check_distinct, number_row
 from povcard.exports.interview import (
     FormField,
     form_fields,
@@ -35,7 +35,7 @@ from povcard.expressions import to_xpath as xpath
 from povcard.expressions.splitting import split_step
 from povcard.expressions.tree import NamedNode
 from povcard.io.servers import FINGERPRINT
-from povcard.scoring.rules import build_rules, group_prefix
+from povcard.scoring.rules import build_rules, group_prefix, output_columns
 from povcard.scoring.submissions import APPLIES
 
 Row = dict[str, str]
@@ -79,6 +79,10 @@ class _Form:
         self.names = {column: form_name(column) for column in columns}
         check_distinct(self.names)
         self.taken = {name.lower() for name in self.names.values()}
+        for own in options.fields:
+            if form_name(own.name).lower() in {*self.taken, *output_columns(card), FINGERPRINT}:
+                raise InputError("exports.form_field_taken", name=own.name)
+            self.taken |= {form_name(own.name).lower(), own.name.lower()}
         # These are asked once, of everyone, whatever the group and wherever the interview stops.
         first = [*options.ids, self.size, *([card.by.column] if card.by else [])]
         self.opening = [column for column in dict.fromkeys(first) if column in self.fields]
@@ -99,6 +103,11 @@ class _Form:
 
     def survey(self) -> Iterator[Row]:
         yield from map(self._id_row, self.ids)
+        for own in self.options.fields:
+            name = form_name(own.name)
+            label = self._translations("label", lambda _, text=own.name: text)  # type: ignore[misc]
+            kind = f"select_one {name}" if own.choices else "text"
+            yield {"type": kind, "name": name, "required": "yes", **label}
         if self.size not in self.fields:
             size = FormField((size_question(self.card, self.size, self.options),))
             yield self._field_row(size, self.names[self.size])
@@ -113,6 +122,10 @@ class _Form:
         yield from self._closing_notes()
 
     def choices(self) -> Iterator[Row]:
+        for own in self.options.fields:
+            for name, text in zip(own.choice_names, own.choices, strict=True):
+                label = self._translations("label", lambda _, text=text: text)  # type: ignore[misc]
+                yield {"list_name": form_name(own.name), "name": name, **label}
         for column, names in self.lists.items():
             labels = {
                 say.tag: [each.label for each in self.fields[column].choices(say, form_text)]

@@ -1,0 +1,1 @@
+"""The card as an XLSForm, for ODK and KoboToolbox."""
