@@ -10,7 +10,7 @@ from povcard.card.card import Card, as_card
 from povcard.core.errors import InputError, examples
 from povcard.core.messages import Note, tr
 from povcard.core.names import Names, as_names
-from povcard.exports.form.options import Fields, team_fields
+from povcard.exports.form_options import Fields, team_fields
 from povcard.exports.options import ExportOptions
 from povcard.exports.phrases import languages_for
 from povcard.exports.table import ExportFormat, find_format

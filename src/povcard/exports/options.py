@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from povcard.exports.form.options import TeamField
+from povcard.exports.form_options import TeamField
 from povcard.exports.phrases import Phrases
 
 
