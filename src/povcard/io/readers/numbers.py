@@ -103,6 +103,13 @@ class NumberStyle:
         )
 
 
+def number_readings(text: str) -> dict[str, float]:
+    """Return the number that a text is with each decimal mark. A mark that gives none is absent."""
+    trimmed = _trimmed(pl.Series([text]))
+    plain = {mark: _plain(trimmed, mark)[0] for mark in _OTHER_MARK}
+    return {mark: float(number) for mark, number in plain.items() if number is not None}
+
+
 def _trimmed(column: pl.Series) -> pl.Series:
     return column.str.strip_chars().str.replace_many(_TO_ASCII)
 

@@ -15,6 +15,7 @@ import polars as pl
 
 from povcard.core.messages import Note
 from povcard.io.readers.base import damaged_file_error
+from povcard.io.readers.percentages import is_percent_format, percent_styles, percent_text
 
 UNCALCULATED = "#UNCALCULATED!"
 """The text that stands for a formula whose result the file does not hold."""
@@ -28,6 +29,10 @@ _FORMULA = re.compile(
 )
 _LONG = rb"[0-9]{16,}(?:\.0)?|[0-9](?:\.[0-9]+)?[eE]\+?(?:1[5-9]|[2-9][0-9])"
 _LONG_NUMBER = re.compile(_CELL + rb"<(?P=ns)v>(?P<value>" + _LONG + rb")</(?P=ns)v></(?P=ns)c>")
+_NUMBER = re.compile(
+    _CELL + rb"\s*(?:<(?P=ns)f\b[^<>]*(?:/>|>[^<]*</(?P=ns)f>)\s*)?"
+    rb"<(?P=ns)v>(?P<value>-?[0-9]+(?:\.[0-9]*)?(?:[eE][+-]?[0-9]+)?)</(?P=ns)v>\s*</(?P=ns)c>"
+)
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+)([0-9]+):[A-Z]+([0-9]+)"')
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
@@ -43,6 +48,7 @@ class Worksheet:
     """One sheet of a workbook, with all of its `cells` as text, from the first row.
 
     `numbers(positions, start)` gives some columns from a row on, as floats if they are stored so.
+    `cells` may leave out empty columns on the left, and `first_column` is the number of those.
     """
 
     name: str
@@ -50,20 +56,25 @@ class Worksheet:
     hidden: bool
     merges: list[Merge]
     numbers: Callable[[list[int], int], list[pl.Series]]
+    first_column: int = 0
 
 
-def read_sheets(path: Path) -> list[Worksheet]:
-    """Return the sheets that have any cells."""
+def read_sheets(path: Path, exact: bool = False) -> list[Worksheet]:
+    """Return the sheets that have any cells.
+
+    The text of a number may stop at nine decimals. With `exact`, which is slower, it has 15
+    significant digits, and a cell that is shown as a percentage reads as one, such as "77.6%".
+    """
     import fastexcel
 
     read = {".xls": _xls_sheets, ".ods": _ods_sheets}.get(path.suffix.lower(), _xlsx_sheets)
     try:
-        return [sheet for sheet in read(path) if sheet.cells.height]
+        return [sheet for sheet in read(path, exact) if sheet.cells.height]
     except (fastexcel.FastExcelError, *_DAMAGE) as error:
         raise damaged_file_error(path, Note("io.format_workbook"), error) from None
 
 
-def _xlsx_sheets(path: Path) -> Iterator[Worksheet]:
+def _xlsx_sheets(path: Path, exact: bool) -> Iterator[Worksheet]:
     """Read the cells as text, since fastexcel's own types turn `NA` and `None` into blanks."""
     import fastexcel
 
@@ -72,11 +83,13 @@ def _xlsx_sheets(path: Path) -> Iterator[Worksheet]:
         names = _sheet_names(archive)
         book_part = next((e for e in archive.namelist() if e.endswith("workbook.xml")), "")
         stale = bool(re.search(rb'fullCalcOnLoad="(1|true)"', archive.read(book_part)))
+        percent = percent_styles(archive) if exact else set()
         for entry in archive.namelist():
             part = archive.read(entry)
             if name := names.get(entry.rpartition("/")[2]):
                 merges[name] = _MERGED.findall(part)
                 part = _with_doubtful_cells_as_text(part, stale)
+                part = _with_exact_numbers(part, percent) if exact else part
             copy.writestr(entry, part)
     book = fastexcel.read_excel(patched.getvalue())
     for name in book.sheet_names:
@@ -88,7 +101,7 @@ def _xlsx_sheets(path: Path) -> Iterator[Worksheet]:
             for column, first, last in merges.get(name, ())
         ]
         numbers = partial(_stored_columns, book, name, cells.columns)
-        yield Worksheet(name, cells, sheet.visible != "visible", merged, numbers)
+        yield Worksheet(name, cells, sheet.visible != "visible", merged, numbers, left)
 
 
 def _sheet_names(archive: ZipFile) -> dict[str, str]:
@@ -129,6 +142,21 @@ def _with_doubtful_cells_as_text(part: bytes, stale: bool) -> bytes:
     return _LONG_NUMBER.sub(number, part) if re.search(rb"v>(?:%b)<" % _LONG, part) else part
 
 
+def _with_exact_numbers(part: bytes, percent: set[int]) -> bytes:
+    """Write out fractions, which fastexcel would round, and the cells with a `percent` style."""
+
+    def number(cell: re.Match[bytes]) -> bytes:
+        if re.search(rb' t="[^n]', cell["attributes"]):
+            return cell[0]
+        value, style = float(cell["value"]), re.search(rb' s="([0-9]+)"', cell["attributes"])
+        if style and int(style[1]) in percent:
+            return _text_cell(cell, percent_text(value))
+        # A whole number is left to fastexcel, which knows whether it is a date.
+        return cell[0] if value.is_integer() else _text_cell(cell, _as_text(value))
+
+    return _NUMBER.sub(number, part)
+
+
 def _text_cell(cell: re.Match[bytes], text: str) -> bytes:
     ns, attributes = cell["ns"], re.sub(rb' t="\w+"', b"", cell["attributes"])
     return b'<%bc%b t="str"><%bv>%b</%bv></%bc>' % (ns, attributes, ns, text.encode(), ns, ns)
@@ -152,7 +180,7 @@ def _stored_columns(
     return [stored[name] for name in names]
 
 
-def _xls_sheets(path: Path) -> Iterator[Worksheet]:
+def _xls_sheets(path: Path, exact: bool) -> Iterator[Worksheet]:
     """Read with xlrd, because fastexcel cannot tell an error from a blank in this format."""
     import xlrd
 
@@ -168,6 +196,10 @@ def _xls_sheets(path: Path) -> Iterator[Worksheet]:
             return xlrd.error_text_from_code.get(cell.value, "#N/A")
         if cell.ctype == xlrd.XL_CELL_DATE and 0 <= cell.value < 2_900_000:
             return str(xlrd.xldate_as_datetime(cell.value, book.datemode))
+        if exact and cell.ctype == xlrd.XL_CELL_NUMBER:
+            shown = book.format_map.get(book.xf_list[cell.xf_index].format_key)
+            if shown and is_percent_format(shown.format_str):
+                return percent_text(cell.value)
         return str(bool(cell.value)).lower() if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
 
     for sheet in book.sheets():
@@ -176,7 +208,7 @@ def _xls_sheets(path: Path) -> Iterator[Worksheet]:
         yield _sheet_from_rows(sheet.name, rows, bool(sheet.visibility), merges)
 
 
-def _ods_sheets(path: Path) -> Iterator[Worksheet]:
+def _ods_sheets(path: Path, exact: bool) -> Iterator[Worksheet]:
     """Read the XML directly, because fastexcel gives errors and merged cells as blanks."""
     with ZipFile(path) as archive:
         content = ElementTree.fromstring(archive.read("content.xml"))
@@ -186,19 +218,21 @@ def _ods_sheets(path: Path) -> Iterator[Worksheet]:
         at = 0
         for row in table.iter(f"{_TABLE}table-row"):
             times = int(row.get(f"{_TABLE}number-rows-repeated", 1))
-            if values := _ods_row(row, at, merges):
+            if values := _ods_row(row, at, merges, exact):
                 rows += [[]] * (at - len(rows)) + [values] * times
             at += times
         yield _sheet_from_rows(table.attrib[f"{_TABLE}name"], rows, False, merges)
 
 
-def _ods_row(row: ElementTree.Element, at: int, merges: list[Merge]) -> list[Value]:
+def _ods_row(row: ElementTree.Element, at: int, merges: list[Merge], exact: bool) -> list[Value]:
     """Return the values of the row at index `at`, and add its merged cells to `merges`."""
     values: list[Value] = []
     position = 0
     for cell in row:
         times = int(cell.get(f"{_TABLE}number-columns-repeated", 1))
         if (value := _ods_value(cell)) is not None:
+            is_percent = exact and cell.get(f"{_OFFICE}value-type") == "percentage"
+            value = percent_text(value) if is_percent and isinstance(value, float) else value
             values += [None] * (position - len(values)) + [value] * times
             if span := cell.get(f"{_TABLE}number-rows-spanned"):
                 merges += [(each, at, at + int(span)) for each in range(position, position + times)]

@@ -15,6 +15,7 @@ import polars as pl
 from povcard.core.json_values import json_digest
 from povcard.io.writers.checksums import stated_kind, with_checksum
 
+CARD_TABLE_CATEGORY = "povcard card table"  # A card table has this among its file's properties.
 _SCORES, _LIST, _UNSCORED = "io.kind_scores", "io.kind_list", "io.kind_unscored"
 _MAX_ROWS_CHECKED = 1 << 20  # A spreadsheet shows no more than this.
 _CARD_HEAD = ("format", "fingerprint", "checksum")  # A fingerprint does not cover these keys.
@@ -170,12 +171,16 @@ def _recognise_workbook(content: bytes) -> RecognisedOutput | None:
         with ZipFile(BytesIO(content)) as book:
             if not re.fullmatch("[0-9a-f]{16}", _document_property(book, "dc:description")):
                 return None
-            is_form = b'name="survey"' in book.read("xl/workbook.xml")
-            return RecognisedOutput(
-                "io.kind_xlsform" if is_form else "io.kind_workbook", _was_saved_again(book)
-            )
+            return RecognisedOutput(_workbook_kind(book), _was_saved_again(book))
     except (BadZipFile, KeyError):
         return None
+
+
+def _workbook_kind(book: ZipFile) -> str:
+    if _document_property(book, "cp:category") == CARD_TABLE_CATEGORY:
+        return "io.kind_card_table"
+    is_form = b'name="survey"' in book.read("xl/workbook.xml")
+    return "io.kind_xlsform" if is_form else "io.kind_workbook"
 
 
 def _was_saved_again(book: ZipFile) -> bool:
