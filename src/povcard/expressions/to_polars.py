@@ -77,13 +77,20 @@ def to_polars(node: tree.Node, schema: Mapping[str, pl.DataType]) -> pl.Expr:
             return _index_ladder(render(total), edges, values)
         case tree.Ladder(number, edges, values):
             return _search_ladder(render(number), edges, values)
-        case tree.Call(function, arguments):
-            return as_number(_OPERATORS[function](*map(render, arguments)), pl.Float64())
+        case tree.Call():
+            return as_number(_arithmetic(node, render), pl.Float64())
         case tree.Without(text):
             rest = " " + render(text) + " "
             for part in node.replaced:
                 rest = rest.str.replace_all(part, " ", literal=True)
             return rest.str.strip_chars(" ").replace("", None)
+
+
+def _arithmetic(node: tree.Node, render: Callable[[tree.Node], pl.Expr]) -> pl.Expr:
+    """Translate nested calls with no test for an overflow, which only their result needs."""
+    if not isinstance(node, tree.Call):
+        return render(node)
+    return _OPERATORS[node.function](*(_arithmetic(each, render) for each in node.arguments))
 
 
 def cell(column: str) -> pl.Expr:

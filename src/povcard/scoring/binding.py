@@ -1,6 +1,8 @@
 """Match a card's columns with the headers and value labels of one file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -12,11 +14,14 @@ from povcard.core.errors import InputError
 from povcard.core.names import Names, as_names
 from povcard.expressions.to_polars import cell
 from povcard.io.cells import NO_WORDS, YES_WORDS, as_missing, as_text, is_blank, key
-from povcard.io.missing_codes import labelled_codes
+from povcard.io.missing_codes import labelled_codes, split_numbering
 from povcard.io.options import DEFAULT_READING, ReadingOptions
 from povcard.scoring.headers import find_column, missing_column_error, require_column
 from povcard.scoring.matching import ValueLabels, codes_read_by_label
 from povcard.scoring.submissions import FormFields, fingerprint_column
+
+if TYPE_CHECKING:
+    from povcard.scoring.deriving import Derivation
 
 # No card has this answer, so a cell that is given it leaves its household unscored.
 _OTHER_FORM = "(blank on another card's form)"
@@ -74,19 +79,53 @@ class Binding:
 
     def answers(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Return the answers in a frame of the file's cells, under the card's names."""
+        found = self.cells(frame)
+        derived = [self._derive(each, found) for each in self.derived.values()]
+        found = found.with_columns(
+            *self._blank_without_interview(derived, found), *self._decoded(found)
+        )
+        return self._mark_other_forms(found, frame[self._form]) if self._form else found
+
+    def answer(self, question: Question, cells: pl.DataFrame) -> pl.DataFrame:
+        """Return one question's answers, from the `cells` of its own columns alone."""
+        if derived := self.derived.get(question.column):
+            return self._derive(derived, cells).to_frame()
+        return cells.with_columns(self._decoded(cells))
+
+    def columns_of(self, question: Question) -> list[str]:
+        """Return the card's names of the columns from which a question's answer comes."""
+        derived = self.derived.get(question.column)
+        return derived.source_columns if derived else [question.column]
+
+    @cached_property
+    def needs_whole_rows(self) -> bool:
+        """Return whether the meaning of a blank can depend on the other cells of its row."""
+        return bool(self._take_blanks or self._interview)
+
+    @cached_property
+    def _interview(self) -> tuple[str, ...]:
+        if not self.derived:
+            return ()
+        from povcard.scoring.formula_compiler import interview_columns
+
+        return interview_columns(self._card, list(self.derived.values()))
+
+    def cells(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Return the cells that were entered, under the card's names, with nothing derived."""
         found = pl.DataFrame({name: frame[header] for name, header in self.header_of.items()})
         for name, dtype in found.schema.items():
             if dtype.is_nested() or dtype == pl.Duration:
                 header = self.header_of[name]
                 raise InputError("scoring.unreadable_type", header=header, type=str(dtype))
-        found = self._fields.answers(found, frame)
-        derived = [self._derive(each, found).alias(name) for name, each in self.derived.items()]
-        relabelled = [_relabel(found[name], labels) for name, labels in self._by_label.items()]
-        coded = [as_missing(found[name], codes) for name, codes in self._missing_codes.items()]
-        found = found.with_columns(
-            *self._blank_without_interview(derived, found), *relabelled, *coded
-        )
-        return self._mark_other_forms(found, frame[self._form]) if self._form else found
+        return self._fields.answers(found, frame)
+
+    def _decoded(self, cells: pl.DataFrame) -> Iterator[pl.Series]:
+        """Yield the columns whose codes are to be read by their labels, or as missing."""
+        for column in cells:
+            if labels := self._by_label.get(column.name):
+                yield _relabel(column, labels)
+            if codes := self._missing_codes.get(column.name):
+                yield as_missing(column, codes)
 
     def is_from_form(self, name: str) -> bool:
         """Return whether an answer is read from a form's other fields, besides its own column."""
@@ -118,6 +157,8 @@ class Binding:
             codes = [code for code in labelled_codes(labels) if code not in declared]
             if question.kind == "number" and codes:
                 self._missing_codes[name] = codes
+            if question.is_term:
+                _check_yes_is_one(header, labels)
 
     def _needs_choices(self, question: Question) -> bool:
         """Return whether to read a whole select_multiple, since only it shows "don't know"."""
@@ -126,37 +167,44 @@ class Binding:
         return bool(known and question.missing_codes)
 
     def _bind_sources(self, question: Question, reading: ReadingOptions) -> None:
+        from povcard.card.formula import parse
+
         self.derived[question.column] = question
+        formula = parse(question.expression or "")
         for name in question.source_columns:
             header = find_column(name, self._headers, labels_of(self._card, name))
             if header is None:
                 self._absent += [name] if question.is_term else [question.column, name]
                 continue
             self.header_of[name] = header
-            if _has_numeric_codes(question.sources.get(name, ())):
+            known, labels = question.sources.get(name, ()), self._value_labels.get(header, {})
+            if _has_numeric_codes(known) and (known or name not in formula.worded_columns):
                 self._numeric.add(name)
-            check_labels(name, question, self._value_labels.get(header, {}), reading)
+            check_labels(name, question, labels, reading)
+            if question.is_term and not known and formula.is_amount(name):
+                _check_yes_is_one(header, labels)
 
     def _derive(self, question: Question, found: pl.DataFrame) -> pl.Series:
+        return self._derivations[question.column].compute(found).alias(question.column)
+
+    @cached_property
+    def _derivations(self) -> dict[str, "Derivation"]:
         from povcard.card.formula import parse
-        from povcard.scoring.deriving import derive
+        from povcard.scoring.deriving import Derivation
 
         labels = {name: self._value_labels.get(each, {}) for name, each in self.header_of.items()}
-        formula = parse(question.expression or "")
-        return derive(formula, found, labels, question, question.missing_codes)
+        return {
+            name: Derivation(parse(each.expression or ""), labels, each, each.missing_codes)
+            for name, each in self.derived.items()
+        }
 
     def _blank_without_interview(
         self, derived: list[pl.Series], found: pl.DataFrame
     ) -> list[pl.Series]:
         """Blank what an expression such as COALESCE made from a row that has no answers."""
-        if not derived:
+        if not self._interview:
             return derived
-        from povcard.scoring.formula_compiler import interview_columns
-
-        read = interview_columns(self._card, list(self.derived.values()))
-        if not read:
-            return derived
-        blank = (is_blank(cell(name), found.schema[name]) for name in read)
+        blank = (is_blank(cell(name), found.schema[name]) for name in self._interview)
         empty = found.select(pl.all_horizontal(blank)).to_series()
         return [each.set(empty, None) if self.derived[each.name].cost else each for each in derived]
 
@@ -194,6 +242,14 @@ def check_labels(name: str, known: Sources, labels: ValueLabels, reading: Readin
     values = known.sources.get(name, ())
     answer = Answer(values=values, start=None if values else 0, points=0)
     codes_read_by_label(Question(column=name, answers=(answer,)), labels, reading)
+
+
+def _check_yes_is_one(header: str, labels: ValueLabels) -> None:
+    """Refuse to multiply a coefficient by a code such as 2 for No."""
+    for code, label in labels.items():
+        word = key(split_numbering(label)[1])
+        if (word in YES_WORDS and key(code) != 1) or (word in NO_WORDS and key(code) != 0):
+            raise InputError("scoring.term_of_codes", header=header, code=code, label=label)
 
 
 def _has_numeric_codes(options: Sequence[Option]) -> bool:

@@ -35,26 +35,46 @@ def derive(
     `missing_codes` apply to every column. Without `sources`, every value is accepted except the
     `missing_codes` and each column's own codes in `by_column`.
     """
-    labelled = {
-        name: tuple(Option(code=code, label=label) for code, label in labels[name].items())
-        for name in formula.columns
-        if labels and labels.get(name)
-    }
-    cells = cells_for(formula.columns)
-    sources = sources and _with_labelled_codes(formula, sources, labels or {})
-    compiler = FormulaCompiler(
-        formula, cells, labelled | (sources.sources if sources else {}), _RESULT
-    )
-    table = frame.lazy().with_columns(_read_cells(cells, frame.schema))
-    for step in compiler.steps(sources, missing_codes, by_column=by_column):
-        value = to_polars(step.node, {}).cast(DTYPES[step.type])
-        table = table.with_columns(value.alias(step_column(step.name)))
-    number, text = (to_polars(each, {}) for each in _RESULT.value)
-    if compiler.kind == "text":
-        value = pl.coalesce(number.cast(pl.String), text).replace(_original_spellings(formula))
-    else:
-        value = pl.when(text == str(MISSING)).then(MISSING).otherwise(number)
-    return table.select(value=value).collect().to_series()
+    return Derivation(formula, labels or {}, sources, missing_codes, by_column).compute(frame)
+
+
+class Derivation:
+    """An expression compiled for all the frames of one file. `derive` describes the arguments."""
+
+    def __init__(
+        self,
+        formula: Formula,
+        labels: Mapping[str, ValueLabels],
+        sources: Sources | None,
+        missing_codes: tuple[Scalar, ...],
+        by_column: MissingCodes | None = None,
+    ) -> None:
+        labelled = {
+            name: tuple(Option(code=code, label=label) for code, label in labels[name].items())
+            for name in formula.columns
+            if labels.get(name)
+        }
+        self._cells = cells_for(formula.columns)
+        sources = sources and _with_labelled_codes(formula, sources, labels)
+        known = labelled | (sources.sources if sources else {})
+        compiler = FormulaCompiler(formula, self._cells, known, _RESULT)
+        self._steps = [
+            to_polars(step.node, {}).cast(DTYPES[step.type]).alias(step_column(step.name))
+            for step in compiler.steps(sources, missing_codes, by_column=by_column)
+        ]
+        number, text = (to_polars(each, {}) for each in _RESULT.value)
+        if compiler.kind == "text":
+            spellings = _original_spellings(formula)
+            self._value = pl.coalesce(number.cast(pl.String), text).replace(spellings)
+        else:
+            self._value = pl.when(text == str(MISSING)).then(MISSING).otherwise(number)
+
+    def compute(self, frame: pl.DataFrame) -> pl.Series:
+        """Return the expression's value for each row."""
+        table = frame.lazy().with_columns(_read_cells(self._cells, frame))
+        for step in self._steps:
+            table = table.with_columns(step)
+        return table.select(value=self._value).collect().to_series()
 
 
 def _with_labelled_codes(
@@ -71,15 +91,18 @@ def _with_labelled_codes(
     return sources.model_copy(update={"source_missing_codes": codes})
 
 
-def _read_cells(cells: Mapping[str, Cell], schema: pl.Schema) -> Iterator[pl.Expr]:
+def _read_cells(cells: Mapping[str, Cell], frame: pl.DataFrame) -> Iterator[pl.Expr]:
     for name, steps in cells.items():
-        stored, dtype = cell(name), schema[name]
+        stored, dtype = cell(name), frame[name].dtype
         number, text = as_number(stored, dtype), as_text(stored, dtype)
         if dtype.is_numeric():
             # The text of a number is never read and is slow to make, so 0 stands in for it.
             text = as_text(pl.when(number.is_null()).then(stored), dtype).fill_null("0")
+        text = pl.when(~is_blank(stored, dtype)).then(text)
+        if dtype.is_float() and frame[name].is_finite().all(ignore_nulls=False):
+            number, text = stored.cast(pl.Float64), pl.lit("0")
         yield number.alias(step_column(steps.number.name))
-        yield pl.when(~is_blank(stored, dtype)).then(text).alias(step_column(steps.text.name))
+        yield text.alias(step_column(steps.text.name))
 
 
 def _original_spellings(formula: Formula) -> dict[str, str]:

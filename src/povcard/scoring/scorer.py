@@ -17,6 +17,7 @@ from povcard.scoring.matching import respell_numbered
 from povcard.scoring.question_rules import answer_rule
 from povcard.scoring.question_sets import question_sets
 from povcard.scoring.rules import build_rules, check_id_names
+from povcard.scoring.totals import MIN_ROWS, TabulatedTotals
 from povcard.stats.arrays import Ints
 
 
@@ -31,9 +32,12 @@ class Scorer:
         pairs = (pair for each in subsets for pair in zip(each.steps, each.questions, strict=True))
         self._with_options = {step: question for step, question in pairs if question.options}
         # What follows reads only steps, so it is the same for every file.
-        self._sums = [_compile(s, {}) for s in self.rules.steps if s.name not in self._matchers]
+        later = [step for step in self.rules.steps if step.name not in self._matchers]
+        self._sums = [_compile(step, {}) for step in later]
         self._outputs = [_compile(each, {}).alias(each.name) for each in self.rules.outputs[:-1]]
         self._problem = lru_cache(lambda types: _compile(self.rules.outputs[-1], dict(types)))
+        rules = {name: matcher.match for name, matcher in self._matchers.items()}
+        self._totals = None if card.scale.whole else TabulatedTotals(card, binding, rules)
         check_id_names(card, binding.ids)
 
     def score(self, frame: pl.DataFrame) -> pl.DataFrame:
@@ -43,16 +47,41 @@ class Scorer:
 
     def results(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series | None]:
         """Return the output columns and, on a card with groups, each household's group index."""
+        if self._totals and frame.height >= MIN_ROWS:
+            return self._from_totals(frame, self._totals)
+        return self._from_all_rules(frame)
+
+    def _from_all_rules(self, frame: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series | None]:
         steps = self.steps(self.binding.answers(frame))
-        table = steps.with_columns(self._outputs).select(o.name for o in self.rules.outputs[:-1])
+        table = self._without_problems(steps)
         # Text is slow to make, and few rows need it.
-        problems = pl.repeat(None, frame.height, dtype=pl.String, eager=True).alias("problem")
         if table["asked"].has_nulls():
             rows = table["asked"].is_null().arg_true()
             reasons = steps[rows].with_columns(self._problem(tuple(steps.schema.items())))
-            problems = problems.scatter(rows, reasons[step_column("problem")])
+            table = table.with_columns(
+                table["problem"].scatter(rows, reasons[step_column("problem")])
+            )
+        return table, steps.get_column(step_column("group"), default=None)
+
+    def _from_totals(
+        self, frame: pl.DataFrame, totals: TabulatedTotals
+    ) -> tuple[pl.DataFrame, pl.Series | None]:
+        """Finish the rows that have a total, and take only the others through all the rules."""
+        steps = totals.steps(self.binding.cells(frame))
+        table = self._without_problems(steps)
         groups = steps.get_column(step_column("group"), default=None)
-        return pl.DataFrame([*table, problems]), groups
+        if not table["asked"].has_nulls():
+            return table, groups
+        rows = table["asked"].is_null().arg_true()
+        others, their_groups = self._from_all_rules(frame[rows])
+        if groups is not None and their_groups is not None:
+            groups = groups.scatter(rows, their_groups)
+        found = [table[each.name].scatter(rows, each) for each in others if each.count()]
+        return table.with_columns(found), groups
+
+    def _without_problems(self, steps: pl.DataFrame) -> pl.DataFrame:
+        outputs = steps.with_columns(self._outputs).select(o.name for o in self.rules.outputs[:-1])
+        return outputs.with_columns(problem=pl.lit(None, pl.String))
 
     def steps(self, answers: pl.DataFrame) -> pl.DataFrame:
         """Return the answers, with each step of the rules added under its `step_column`."""
