@@ -19,7 +19,7 @@ LEVELS = [("|",), ("&",), ("==", "!=", "<", "<=", ">", ">="), ("+", "-"), ("*", 
 TESTS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le}
 TESTS |= {">": operator.gt, ">=": operator.ge}
 SUMS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
-SUMS |= {"abs": np.abs, "floor": np.floor, "ln": np.log, "sqrt": np.sqrt}
+SUMS |= {"abs": np.abs, "floor": np.floor, "ln": np.log, "exp": np.exp, "sqrt": np.sqrt}
 LARGEST = {"byte": 100, "long": 2_147_483_620}
 
 

@@ -14,6 +14,7 @@ import psycopg
 import pytest
 import sqlglot
 from exports.samples import CASE_31, as_text, as_typed, assert_agrees, formula_card, households
+from published_cards import SAMPLES, assert_results, term
 
 import povcard
 
@@ -144,6 +145,30 @@ def test_the_query_agrees_with_the_library(sample, check, dialect):
     # Spark is slow to compile, and meets the typed columns in card.score.
     frames = [as_text] if dialect == "spark" else [as_text, as_typed]
     check(sample.card, *(stored(sample.source_rows) for stored in frames))
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_published_card_decides_as_its_arithmetic_does(name, request, dialect):
+    card, frame, expected = SAMPLES[name]
+    query = povcard.export(card, "sql", dialect=dialect, id="id").content
+    columns, rows = request.getfixturevalue(f"in_{dialect}")(query, frame)
+    found = pl.DataFrame(rows, columns, orient="row", infer_schema_length=None)
+    found = frame.select("id").join(found, "id", maintain_order="left")
+    assert_results(found.with_columns(pl.col("eligible").cast(bool)), expected)
+
+
+def test_a_term_without_a_value_leaves_a_household_unscored(check):
+    terms = [term("LN(size)", -0.5), term("rooms / size", 2), term("tv", 0.25)]
+    card = povcard.Card(questions=terms, predicts="log_welfare", cutoff=2)
+    cells = {"size": ["1", "0", "", "-99", "1"], "rooms": "1", "tv": ["No", "1", "1", "1", "?"]}
+    found = sorted(check(card, pl.DataFrame(cells | {"hhid": list("abcde")})))
+    assert [row[1] for row in found] == [2, None, None, None, None]
+
+
+def test_card_score_in_spark_computes_a_formula(to_spark):
+    card, frame, expected = SAMPLES["log_formula"]
+    scored = card.score(to_spark(frame))
+    assert_results(pl.DataFrame(scored.collect(), scored.columns, orient="row"), expected)
 
 
 def test_labels_are_text_in_a_query(awkward, check):

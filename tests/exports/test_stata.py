@@ -5,9 +5,11 @@ import polars as pl
 import pytest
 from exports.do_files import DOT, Stata, StataError, is_text
 from exports.samples import CASE_31, as_text, as_typed, assert_agrees, formula_card, households
+from published_cards import SAMPLES, assert_results, term
 
 import povcard
 from povcard.card.form_names import form_name
+from povcard.scoring.rules import output_columns
 
 DOT_A = DOT * (1 + 2**-12)
 
@@ -41,6 +43,23 @@ def test_the_model_has_statas_traps():
     ]
     with pytest.raises(StataError, match="type mismatch"):
         stata.do("replace t = 1")
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_published_card_decides_as_its_arithmetic_does(name):
+    card, frame, expected = SAMPLES[name]
+    rows = _run(card, frame.rename({"id": "hhid"}))
+    found = pl.DataFrame(rows, ["id", *output_columns(card)], orient="row")
+    assert_results(found.with_columns(pl.col("eligible").cast(bool)), expected)
+
+
+@pytest.mark.parametrize("expression", ["tv", "tv * 2"])
+def test_a_coefficient_is_not_multiplied_by_the_code_2_for_no(expression):
+    card = povcard.Card(questions=[term(expression, 0.5)])
+    frame = pl.DataFrame({"hhid": ["a", "b"], "tv": [1, 2]})
+    with pytest.raises(StataError, match="no is not 0"):
+        _run(card, frame, {"tv": {1: "Yes", 2: "No"}})
+    assert _run(card, frame.with_columns(tv=0), {"tv": {1: "Yes", 0: "No"}})[0][1] == 0
 
 
 def test_the_do_file_agrees_with_the_library(sample):

@@ -21,7 +21,7 @@ _MAX_COLUMNS = {"postgres": 1_664, "sqlite": 2_000}
 def write(card: Card, options: ExportOptions) -> str:
     """Return a SELECT that gives each household's id and results."""
     dialect = _dialect(options.dialect)
-    derived = [each for each in card.inputs if each.expression and options.derive]
+    derived = [e for e in card.inputs if e.expression and (options.derive or e.is_term)]
     _check_sources(derived)
     query = build_query(card, dialect, derived)
     ids = {f"id_{at}": name for at, name in enumerate(options.ids, 1)}
@@ -49,7 +49,7 @@ def notes(card: Card, options: ExportOptions) -> Iterator[Note]:
     """Say if the query has no id, and which questions it computes."""
     if not options.ids:
         yield Note("exports.query_without_id")
-    derived = dict.fromkeys(each.column for each in card.inputs if each.expression)
+    derived = dict.fromkeys(e.column for e in card.inputs if e.expression and not e.is_term)
     if derived and options.derive:
         yield Note("exports.query_derives", columns=examples(derived))
 

@@ -13,13 +13,14 @@ from povcard.expressions.plan import Cell, Plan
 from povcard.expressions.to_stata import block, generate_step, literal, local, stop_if
 from povcard.io.cells import MISSING
 from povcard.io.servers import FINGERPRINT
+from povcard.rendering.card_text import scale_text
 from povcard.scoring.formula_compiler import derivation_steps, interview_columns, sources_of
 from povcard.scoring.plan import build_plan
 from povcard.survey.review import REJECTIONS
 
 _NUMERAL = literal("^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?$")
 _HEAD = """\
-* povcard: card {fingerprint}. Lower scores are poorer.
+* povcard: card {fingerprint}. {scale}
 * Scores the data in memory, a household a row. Variables may be strings, numbers or labelled.
 * A blank or unknown answer leaves the results missing, and the variable problem says why.
 * Mind that "if eligible" is true of a missing value: write "if eligible == 1".
@@ -40,7 +41,7 @@ def write(card: Card, options: ExportOptions) -> str:
         steps += ["", *generate_step(output, name)]
         steps.append(f'label variable {name} "{name}, by card {card.fingerprint}"')
     lines = [
-        _HEAD.format(fingerprint=card.fingerprint),
+        _HEAD.format(fingerprint=card.fingerprint, scale=scale_text(card)),
         f"confirm new variable {' '.join(results)}",
         *_server_checks(card),
         *_readings(card, plan),
@@ -85,15 +86,20 @@ def _readings(card: Card, plan: Plan) -> Iterator[str]:
     """Read every column. Derived ones go first, as a question reads its column in its own way."""
     derived = {each.column: each for each in card.inputs if each.expression}
     interview = interview_columns(card, list(derived.values()))
-    yield from _answered([*interview, *derived]) if interview else ()
+    ready_made = [name for name, each in derived.items() if not each.is_term]
+    yield from _answered([*interview, *ready_made]) if interview else ()
     for column in dict.fromkeys([*derived, *(each.column for each in card.inputs)]):
-        name, cell = variable_name(column), plan.cells[column]
-        questions = [each for each in card.inputs if each.column == column]
+        cell, steps = plan.cells[column], []
+        if question := derived.get(column):
+            steps = [*_deriving(question, plan)]
+            steps += _if_answered(cell) if interview and question.cost else []
+            if question.is_term:
+                yield from ("", f"* {form_name(column)}", *steps)
+                continue
+        name, questions = variable_name(column), [e for e in card.inputs if e.column == column]
         ready = _reading(name, cell, by_labels(name, cell, questions))
         yield from ("", f"* {name}")
-        if column in derived:
-            steps = [*_deriving(derived[column], plan)]
-            steps += _if_answered(cell) if interview and derived[column].cost else []
+        if steps:
             yield f"capture confirm variable {name}, exact"
             yield from block("if _rc == 0", ready)
             yield from block("else", steps)

@@ -7,7 +7,7 @@ from povcard.card.question import Answer, Question, Range
 from povcard.expressions.plan import Cell
 from povcard.expressions.to_stata import generate_step, literal, local, stop_if
 from povcard.expressions.tree import Branches, Cases, Const, IsNull, NamedNode, Node, Ref
-from povcard.io.cells import MISSING, key
+from povcard.io.cells import MISSING, NO_WORDS, YES_WORDS, key
 from povcard.io.missing_codes import CONVENTIONAL, NO_ANSWER, OPEN_ENDED
 from povcard.scoring.matching import Key, label_keys, spellings
 from povcard.scoring.question_rules import among
@@ -28,6 +28,7 @@ def by_labels(name: str, cell: Cell, questions: Sequence[Question]) -> list[str]
     if all(question.kind == "number" for question in questions):
         meant = [code for each in questions for code in (each.allowed or Range()).also]
         meant += [c for e in questions for c in map(key, e.missing_codes) if isinstance(c, float)]
+        lines += _refuse_yes_no_codes(name, cell) if any(e.is_term for e in questions) else []
         return lines + _without_codes(cell, meant)
     accepted = (each for q in questions for each in spellings(q) if isinstance(each, str))
     # Each list is a step of its own, or every code would be written beside every label.
@@ -66,6 +67,7 @@ def source_by_labels(name: str, cell: Cell, question: Question, column: str) -> 
     if column in formula.worded_columns:
         lines.append(f'replace {number} = . if `label_text\' != ""')
     if formula.is_amount(column):
+        lines += _refuse_yes_no_codes(name, cell) if question.is_term else []
         also = question.source_ranges.get(column, Range()).also
         lines += _without_codes(cell, [*also, *map(key, formula.tested(column))])
     return lines
@@ -78,6 +80,18 @@ def _refuse_encoded(name: str, cell: Cell) -> list[str]:
         f"{name}: its numbers are in its labels, as after encode,",
         "Use decode and destring",
     )
+
+
+def _refuse_yes_no_codes(name: str, cell: Cell) -> list[str]:
+    """Refuse to multiply a coefficient by a code such as 2 for No."""
+    wrong: Branches = [
+        (among(LABEL.value, words), Cases(((among(cell.value, [code]), _NO),), _YES))
+        for words, code in ((YES_WORDS, 1.0), (NO_WORDS, 0.0))
+    ]
+    return [
+        *generate_step(NamedNode("miscoded", "truth", Cases(tuple(wrong), _NO))),
+        *stop_if("`miscoded'", f"{name}: yes is not 1, or no is not 0,", "Recode it as 1 and 0"),
+    ]
 
 
 def _without_codes(cell: Cell, meant: Collection[Key]) -> list[str]:

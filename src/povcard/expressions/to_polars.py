@@ -25,7 +25,8 @@ _OPERATORS: dict[str, Callable[..., pl.Expr]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
-    "/": operator.truediv,
+    # Polars multiplies by a constant's reciprocal, and 49 * (1 / 49) is under 1. A column is safe.
+    "/": lambda number, divisor: number / (divisor + number * 0),
     "^": operator.pow,
     "abs": pl.Expr.abs,
     "floor": pl.Expr.floor,

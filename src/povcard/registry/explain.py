@@ -7,7 +7,9 @@ from typing import Any
 import polars as pl
 
 from povcard.card.card import Card, as_card
+from povcard.card.groups import GroupCard
 from povcard.card.labels import answer_label, per_unit_label, question_label
+from povcard.card.model import in_language
 from povcard.card.question import Question
 from povcard.core.errors import InputError, examples
 from povcard.core.messages import Note
@@ -20,7 +22,7 @@ from povcard.io.sources import Data
 from povcard.registry.explanation import Explanation, ExplanationLine
 from povcard.registry.opening import open_registry
 from povcard.registry.registry import Registry
-from povcard.rendering.card_text import stop_text
+from povcard.rendering.card_text import stop_text, term_text
 from povcard.scoring.rules import group_prefix, likelihood_columns
 from povcard.scoring.scorer import answers_given
 
@@ -80,7 +82,7 @@ def explain(
     trace, groups = _Trace(registry, cells, language), card.group_question
     index = trace.step("group") if groups else 0
     group = None if index is None else card.group_cards[index]
-    lines = list(trace.lines(group.questions, group_prefix(card, index))) if group else []
+    lines = list(trace.lines(group, group_prefix(card, index))) if group else []
     stopped = result["score"] is None and not result["problem"]
     stop = group.questions[len(lines) - 1].stop if group and stopped else None
     columns = zip(card.lines, likelihood_columns(card.lines), strict=False)
@@ -97,7 +99,15 @@ def explain(
         eligible=result["eligible"],
         likelihoods={line: result[column] for line, column in columns},
         cause=registry.problems()[result["problem"]] if result["problem"] else None,
+        constant=group.constant if group else 0,
+        higher_is_poorer=card.higher_is_poorer,
+        predicted=result["predicted"] if card.predicts else None,
+        band=_band_name(group, result["band"], language) if group and group.bands else None,
     )
+
+
+def _band_name(group: GroupCard, text: str | None, language: str | None) -> str | None:
+    return next((in_language(e.name, language) for e in group.bands if e.text == text), None)
 
 
 def _find_household(registry: Registry, parts: list[str]) -> tuple[int, pl.DataFrame]:
@@ -133,15 +143,20 @@ class _Trace:
     def step(self, name: str) -> Any:
         return self._steps[step_column(name)].item()
 
-    def lines(self, questions: Sequence[Question], prefix: str) -> Iterator[ExplanationLine]:
+    def lines(self, group: GroupCard, prefix: str) -> Iterator[ExplanationLine]:
         """Yield each question up to any stop, going on after a fault so that all faults show."""
-        total: int | None = 0
-        for number, question in enumerate(questions, 1):
+        total: float | None = group.constant
+        decimals = self._registry.card.scale.decimals
+        for number, question in enumerate(group.questions, 1):
             points = self.step(f"{prefix}points_{number}")
             total = None if total is None or points is None else total + points
             label, value = question_label(question, self._language), self.value(question)
             answer = None if points is None else self.answer(question)
-            yield ExplanationLine(label, question.column, value, answer, points, total)
+            # Adding 0 turns a negative zero into a plain one.
+            shown = (
+                each if each is None else round(each, decimals) + 0 for each in (points, total)
+            )
+            yield ExplanationLine(label, question.column, value, answer, *shown)
             if question.stop and self.step(f"{prefix}stop_{number}"):
                 return
 
@@ -149,6 +164,8 @@ class _Trace:
         """Describe what the file holds for a question."""
         binding, describe = self._registry.binding, self._registry.describe_cell
         header, used = binding.header_of.get(question.column), self._steps[question.column].item()
+        if question.is_derived_term:
+            return self._registry.describe_sources(question, self._cells)
         if header is None or question.column in binding.derived:
             value = describe("", used)
             return str(Note("registry.derived_value", value=value, expression=question.expression))
@@ -156,8 +173,10 @@ class _Trace:
         return str(describe(header, used if is_entered else self._cells[header].item()))
 
     def answer(self, question: Question) -> str | None:
-        """Return the label of the card's answer, or the rule of points per unit."""
+        """Return the label of the card's answer, or the rule of a term or of points per unit."""
         answers = question.answers
         if answers and (index := answers_given(question, self._steps)[0]) < len(answers):
             return answer_label(question, answers[index], self._language)
+        if question.is_term:
+            return term_text(question)
         return per_unit_label(question.per_unit) if question.per_unit else None

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from povcard.card.labels import number_label, score_label
 from povcard.core.messages import Note, tr
 from povcard.rendering.results import Result
 from povcard.rendering.terminal import Block, Verbatim
@@ -21,8 +22,8 @@ class ExplanationLine:
     column: str
     value: str  # what the file holds
     answer: str | None  # the card's answer for that value, if it has one
-    points: int | None
-    total: int | None
+    points: float | None
+    total: float | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,7 +40,11 @@ class Explanation(Result):
             `total`. `frame` has the same as a table.
         stop: The stop rule that ended the interview early, if one did.
         score: The total, or None if the household is unscored or its interview stopped early.
-        cutoff: The highest eligible score, if the card has one.
+        constant: The points that every household starts with, which each `total` includes.
+        higher_is_poorer: Whether a higher score means poorer on this card.
+        predicted: The household's predicted welfare, if the card predicts it.
+        band: The name of the household's band, if the card has bands.
+        cutoff: The card's cut-off, if it has one. It is in money if the card predicts welfare.
         eligible: Whether the card finds the household eligible, or None if it does not decide.
         likelihoods: The chance of being under each poverty line.
         cause: The `column` and `reason` that leave the household unscored, if it is.
@@ -52,8 +57,12 @@ class Explanation(Result):
     grouped_by: str | None
     lines: list[ExplanationLine]
     stop: str | None
-    score: int | None
-    cutoff: int | None
+    score: float | None
+    constant: float
+    higher_is_poorer: bool
+    predicted: float | None
+    band: str | None
+    cutoff: float | None
     eligible: bool | None
     likelihoods: dict[str, float | None]
     cause: Problem | None
@@ -72,7 +81,10 @@ class Explanation(Result):
     def frame(self) -> pl.DataFrame:
         """Return a row for each of the `lines`."""
         texts = dict.fromkeys(["question", "column", "value", "answer"], pl.String())
-        schema = texts | {"points": pl.Int64(), "total": pl.Int64()}
+        is_whole = not any(isinstance(line.points, float) for line in self.lines)
+        schema = texts | dict.fromkeys(
+            ["points", "total"], pl.Int64() if is_whole else pl.Float64()
+        )
         return pl.DataFrame(list(map(astuple, self.lines)), schema, orient="row")
 
     @property
@@ -93,7 +105,8 @@ class Explanation(Result):
     def blocks(self) -> Iterator[Block]:
         """Yield the household, its points question by question, and the decision."""
         where = {"id": self.id, "place": self.place, "card": self.card}
-        head = [tr("Household {id} ({place}), on card {card}. Lower is poorer.", **where)]
+        direction = tr("Higher is poorer.") if self.higher_is_poorer else tr("Lower is poorer.")
+        head = [f"{tr('Household {id} ({place}), on card {card}.', **where)} {direction}"]
         if self.group:
             head.append(tr("Group, by {by}: {group}", by=self.grouped_by, group=self.group))
         yield Verbatim("\n".join(head))
@@ -103,16 +116,23 @@ class Explanation(Result):
             for line, chance in self.likelihoods.items()
             if chance is not None
         ]
-        yield "\n".join([self._decision_text(), *chances])
+        band = [tr("Band: {band}.", band=self.band)] if self.band else []
+        yield "\n".join([self._decision_text(), *band, *chances])
         yield from self.messages
 
     def _point_lines(self) -> Iterator[str]:
-        yield f"{tr('Points'):>6}  {tr('Total'):>5}"
-        for number, line in enumerate(self.lines, 1):
-            points, total = ("-" if each is None else each for each in (line.points, line.total))
+        figures = [(_figure(line.points), _figure(line.total)) for line in self.lines]
+        constant = score_label(self.constant)
+        left = max(6, len(constant), *(len(points) for points, _ in figures))
+        right = max(5, len(constant), *(len(total) for _, total in figures))
+        yield f"{tr('Points'):>{left}}  {tr('Total'):>{right}}"
+        if self.constant:
+            yield f"{constant:>{left}}  {constant:>{right}}  {tr('Constant')}"
+        for number, (line, (points, total)) in enumerate(zip(self.lines, figures, strict=True), 1):
             answer = shorten(line.answer or tr("no answer of the card's"), 200, placeholder=" ...")
-            yield f"{points:>6}  {total:>5}  {number}. {line.question}"
-            yield f"{'':18}{line.value}" + (f" -> {answer}" if answer != line.value else "")
+            yield f"{points:>{left}}  {total:>{right}}  {number}. {line.question}"
+            value = line.value + (f" -> {answer}" if answer != line.value else "")
+            yield " " * (left + right + 7) + value
 
     def _decision_text(self) -> str:
         if cause := self.cause:
@@ -123,9 +143,30 @@ class Explanation(Result):
             return tr("{rule}\nThe interview stops here: eligible.", rule=self.stop)
         if self.stop:
             return tr("{rule}\nThe interview stops here: not eligible.", rule=self.stop)
+        return self._score_text()
+
+    def _score_text(self) -> str:
+        result = tr("Score {score}", score=_figure(self.score))
+        if self.predicted is not None:
+            money = self._money(self.predicted)
+            result = tr("{score}, which predicts a welfare of {money}", score=result, money=money)
         if self.cutoff is None:
-            return tr("Score {score}. The card has no cut-off.", score=self.score)
-        figures = {"score": self.score, "cutoff": self.cutoff}
+            return tr("{result}. The card has no cut-off.", result=result)
+        cutoff = score_label(self.cutoff) if self.predicted is None else number_label(self.cutoff)
+        figures = {"result": result, "cutoff": cutoff}
+        if self.higher_is_poorer and self.eligible:
+            return tr("{result}, at or over the cut-off of {cutoff}: eligible.", **figures)
+        if self.higher_is_poorer:
+            return tr("{result}, under the cut-off of {cutoff}: not eligible.", **figures)
         if self.eligible:
-            return tr("Score {score}, at or under the cut-off of {cutoff}: eligible.", **figures)
-        return tr("Score {score}, over the cut-off of {cutoff}: not eligible.", **figures)
+            return tr("{result}, at or under the cut-off of {cutoff}: eligible.", **figures)
+        return tr("{result}, over the cut-off of {cutoff}: not eligible.", **figures)
+
+    def _money(self, amount: float) -> str:
+        """Write an amount to two decimals, or to more if it would seem to be at the cut-off."""
+        looks_equal = round(amount, 2) == self.cutoff and not self.eligible
+        return number_label(amount) if looks_equal else f"{amount:,.2f}"
+
+
+def _figure(points: float | None) -> str:
+    return "-" if points is None else score_label(points)

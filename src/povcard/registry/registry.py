@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from povcard.card.card import Card
+from povcard.card.question import Question
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.core.names import Names, as_names
@@ -25,6 +26,7 @@ from povcard.scoring.code_check import CodeCheck
 from povcard.scoring.headers import require_column
 from povcard.scoring.problems import Problem, ProblemReason, problems_by_text
 from povcard.scoring.scorer import Scorer, scorer_for
+from povcard.survey.free_text import is_phrase
 from povcard.survey.review import rejected, review_column
 
 _MAX_WORKERS = 4
@@ -166,6 +168,16 @@ class Registry:
         labels = self.source.value_labels.get(header, {})
         label = labels.get(value) if isinstance(value, int | float | str) else None
         return f"{text} ({label})" if label else text
+
+    def describe_sources(self, question: Question, row: pl.DataFrame) -> str:
+        """Describe the cells of one row from which a term is computed, as in "size = 0"."""
+        cells = self.binding.cells(row)
+        texts = []
+        for name in question.source_columns:
+            header, value = self.binding.header_of[name], cells[name].item()
+            shown = Note("registry.free_text") if is_phrase(value) else None
+            texts.append(f"{name} = {shown or self.describe_cell(header, value)}")
+        return ", ".join(texts)
 
     @contextmanager
     def _naming_the_file(self) -> Iterator[None]:

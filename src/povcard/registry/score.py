@@ -90,4 +90,5 @@ def score(
         messages=notes + tally.notes() + escaped_formula_notes(writer),
         output=writer.path if writer else None,
         frame=frame,
+        bands=tally.bands,
     )

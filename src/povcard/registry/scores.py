@@ -12,7 +12,7 @@ from povcard.core.json_values import json_key, to_jsonable
 from povcard.core.messages import Note, tr
 from povcard.registry.tally import ProblemCount
 from povcard.rendering.results import Result, files_block, note_blocks
-from povcard.rendering.terminal import Block, Verbatim
+from povcard.rendering.terminal import Block, TextTable, Verbatim
 
 _TEXTS = pl.List(pl.String)
 _SCHEMA = {"problem": pl.String(), "households": pl.Int64(), "rows": _TEXTS, "values": _TEXTS}
@@ -60,6 +60,7 @@ class Scores(RegistryResult):
         messages: What was taken on trust. `notes` has the same as text.
         output: The file written, if any.
         frame: A row for each household, or None if the rows were written to `output`.
+        bands: The number of households in each of the card's bands, if it has any.
     """
 
     card: str
@@ -71,6 +72,7 @@ class Scores(RegistryResult):
     messages: list[Note]
     output: Path | None
     frame: pl.DataFrame | None
+    bands: dict[str, int]
 
     @property
     def eligible_share(self) -> float | None:
@@ -85,6 +87,9 @@ class Scores(RegistryResult):
         elif (share := self.eligible_share) is not None:
             lines.append(tr("Eligible: {n:,} ({share:.1%} of them).", n=self.eligible, share=share))
         yield "\n".join(lines)
+        if self.bands and self.scored:
+            rows = [[k, format_number(n), f"{n / self.scored:.1%}"] for k, n in self.bands.items()]
+            yield TextTable([tr("Band"), tr("Households"), tr("Share")], rows)
         yield self._unscored_block()
         yield from note_blocks(self.messages)
         yield tr("Card {card}.", card=self.card)

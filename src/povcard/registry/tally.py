@@ -49,6 +49,8 @@ class Tally:
         self._problem_of = registry.problems(size, by)
         self._header_of = binding.header_of | ({size: size} if size else {})
         self.households = self.eligible = self.unscored = 0
+        bands = (band.text for each in registry.card.group_cards for band in each.bands)
+        self.bands = dict.fromkeys(bands, 0)
         self._counts: Counter[Problem] = Counter()
         self._rows: dict[Problem, list[Note]] = defaultdict(list)
         self._values: dict[Problem, list[str | Note]] = defaultdict(list)
@@ -69,6 +71,8 @@ class Tally:
             self._rounded_ids[header] += _count_rounded(cells[header])
         self.households += len(problems)
         self.eligible += int(chunk.scored["eligible"].sum())
+        for band in self.bands:
+            self.bands[band] += int((chunk.scored["band"] == band).sum())
         self.unscored += problems.count()
         if problems.count():
             rows = problems.is_not_null().arg_true()
@@ -104,6 +108,10 @@ class Tally:
         first = rows.head(_MAX_EXAMPLES - len(self._rows[problem]))
         self._rows[problem] += [self._registry.source.row_name(chunk.start + row) for row in first]
         header, values = self._header_of.get(problem.column), self._values[problem]
+        derived = self._registry.binding.derived.get(problem.column)
+        if derived and derived.is_term:
+            found = (self._registry.describe_sources(derived, chunk.cells[[row]]) for row in first)
+            self._values[problem] = list(dict.fromkeys([*values, *found]))
         if header and problem.reason is not ProblemReason.BLANK and len(values) < _MAX_EXAMPLES:
             describe = self._registry.describe_cell
             values += [

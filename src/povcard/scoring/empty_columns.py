@@ -47,7 +47,11 @@ def _is_blank(question: Question, rows: pl.DataFrame) -> pl.Expr:
 
 def _standardised_shift(question: Question, points: pl.Series) -> float | None:
     """Return how far the mean points lie from the survey's, in its standard deviations."""
-    if question.per_unit or any(each.share is None for each in question.answers):
+    if (
+        question.per_unit
+        or question.is_term
+        or any(each.share is None for each in question.answers)
+    ):
         return None
     values, shares = np.array([(each.points, each.share) for each in question.answers], float).T
     mean = values @ shares

@@ -31,7 +31,7 @@ class Recoding:
         return [column for column, _ in self.moves]
 
 
-def points_by_code(question: Question) -> dict[float, int]:
+def points_by_code(question: Question) -> dict[float, float]:
     """Return the points that each numeric code of a question earns."""
     found = spellings(question).items()
     return {code: question.answers[at].points for code, at in found if isinstance(code, float)}

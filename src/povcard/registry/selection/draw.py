@@ -12,7 +12,7 @@ from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.registry.selection.pool import Pool
 from povcard.registry.selection.quota import QuotaRule
-from povcard.registry.selection.ranks import RANKED_BY, find_boundaries, rank_classes
+from povcard.registry.selection.ranks import find_boundaries, rank_classes
 from povcard.registry.selection.record import AreaRecord
 
 
@@ -28,14 +28,15 @@ class Draw:
 
     def __init__(self, pool: Pool, rule: QuotaRule, seed: int) -> None:
         self.pool, self.rule, self.seed = pool, rule, seed
-        results = pool.classes.table.with_row_index("class")
-        scored = pool.counts.join(results.filter(pl.col("problem").is_null()), "class")
+        self._scale = pool.registry.card.scale
+        results, counts = pool.classes.table, pool.counts
+        counts = counts.filter(results["problem"].is_null().gather(counts["class"]))
+        scored = counts.hstack(results["group", "score", "likelihood", "eligible"][counts["class"]])
         self._check_rankable(scored)
-        ranked = rank_classes(scored, pool.registry.card.has_stops)
-        self._classes = scored.join(ranked, RANKED_BY, nulls_equal=True)
-        self._rank_of = results.select("class").join(
-            self._classes.select("class", "rank").unique(), "class", "left", maintain_order="left"
-        )["rank"]
+        self._classes = rank_classes(scored, pool.registry.card)
+        ranks = np.zeros(results.height, np.uint32)
+        ranks[self._classes["class"].to_numpy()] = self._classes["rank"].to_numpy()
+        self._rank_of = pl.Series(ranks).replace(0, None).cast(pl.Int32)
         amounts, self.unused_quotas = pool.areas.amounts(rule)
         self._present = dict(self._classes.group_by("area").agg(pl.col("cost").sum()).rows())
         self._places = {
@@ -69,7 +70,7 @@ class Draw:
 
     def _past_margin(self, rows: pl.DataFrame) -> pl.Series:
         """Return each household's rank less its area's margin, or null if it is unscored."""
-        rank = self._rank_of.cast(pl.Int32).gather(rows["class"])
+        rank = self._rank_of.gather(rows["class"])
         margins = self._margins.cast(pl.Int32)
         return rank - (margins.gather(rows["area"]) if self.rule.by else margins[0])
 
@@ -105,6 +106,9 @@ class Draw:
     def _record(self, area: int, figures: dict[str, Any]) -> AreaRecord:
         if figures.get("last_ticket") is not None:
             figures["last_ticket"] = f"{figures['last_ticket']:016x}"
+        scale = self._scale
+        if scale.predicts and figures.get("last_score") is not None:
+            figures["last_predicted"] = scale.limit_at(figures["last_score"])
         name = self.pool.areas.name(area) if self.rule.by else None
         return AreaRecord(name, self._places[area], **figures)
 
@@ -130,9 +134,10 @@ class Draw:
             ]
             counts = {"unscored": pool.tally.unscored, "reasons": reasons}
             raise InputError("registry.none_scored", file=source.name, **counts)
-        mixed = scored.group_by("area").agg(pl.col("group").n_unique())["group"] > 1
-        if card.by and not card.lines and mixed.any():
-            raise InputError("registry.groups_not_comparable", column=card.by.column)
+        if card.by and not (card.lines or card.predicts):
+            groups = scored.group_by("area").agg(pl.col("group").n_unique())["group"]
+            if (groups > 1).any():
+                raise InputError("registry.groups_not_comparable", column=card.by.column)
 
     def _check_stops(self) -> None:
         """Refuse to reverse a stop, which tells only a household's side of the cut-off."""

@@ -41,7 +41,7 @@ class Pool:
         self.registry, self._size, self._by = registry, size, by
         self.ids = registry.require_ids()
         self.areas = AreaIndex(registry.source.value_labels.get(by or "", {}))
-        self.classes = ResultClasses()
+        self.classes = ResultClasses(registry.card.scale.whole)
         self.tally = Tally(registry, size, by)
         self.counts = pl.DataFrame()  # the households and the cost of each area and class
         self.digest = sha256()  # a hash of the cells read, if they come from no file
@@ -152,13 +152,15 @@ class Pool:
             sums = {"households": pl.len(), "cost": pl.col("cost").sum()}
             counts = _with_defaults(rows).group_by("area", "class").agg(**sums)
         else:
-            classes = rows["class"].to_numpy().astype(np.intp)
+            first = int(rows["class"].to_numpy().min())
+            classes = rows["class"].to_numpy().astype(np.intp) - first
             costs = rows["cost"].fill_null(0).to_numpy() if self._size else None
             tallies = {"households": np.bincount(classes), "cost": np.bincount(classes, costs)}
-            counts = pl.DataFrame(tallies).with_row_index("class").filter(pl.col("households") > 0)
+            counts = pl.DataFrame(tallies).with_row_index("class", first)
+            counts = counts.filter(pl.col("households") > 0)
         counts = counts.cast({"households": pl.Int64, "cost": pl.Int64})
         both = pl.concat([self.counts, _with_defaults(counts)], how="diagonal")
-        self.counts = both.group_by("area", "class").sum()
+        self.counts = both.group_by("area", "class").sum() if self.classes.are_shared else both
 
     def _comparable_ids(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Return normalised ids, except of rejected submissions, whose ids may come again."""

@@ -4,34 +4,51 @@ from dataclasses import dataclass
 
 import polars as pl
 
-RANKED_BY = ("group", "score", "likelihood", "eligible")
+from povcard.card.card import Card
+
+_RESULTS = ("group", "score", "likelihood", "eligible")
 _STOPPED = pl.col("score").is_null()
 
 
-def rank_classes(classes: pl.DataFrame, has_stops: bool) -> pl.DataFrame:
-    """Return each class's rank, from 1 for the poorest. Classes of one rank are tied.
+def rank_classes(classes: pl.DataFrame, card: Card) -> pl.DataFrame:
+    """Add each class's `rank`, from 1 for the poorest. Classes of one rank are tied.
 
-    Likelihood comes first. Scores compare only within a group, so at one likelihood the groups
-    take turns: each class stands at its middle household's percentile in its own group.
+    Likelihood comes first, and then the score. Points compare only within a group, so at one
+    likelihood the groups take turns: each class stands at its middle household's percentile in its
+    own group. Without likelihoods, groups are compared by their predicted welfare.
     """
-    # A stop rule says on which side of the cut-off a household is, and little more.
-    side = ~pl.col("eligible") if has_stops else pl.lit(False)
-    level = ["side", "likelihood", "stop", "group"]
+    keys = {"richness": -pl.col("likelihood")} if card.lines else {}
+    if card.has_stops:
+        # A stop rule says on which side of the cut-off a household is, and little more.
+        stop = pl.when(~_STOPPED).then(0).when("eligible").then(-1).otherwise(1)
+        keys = {"side": ~pl.col("eligible"), **keys, "stop": stop}
+    score = -pl.col("score") if card.higher_is_poorer else pl.col("score")
+    if not card.by:
+        return _with_rank(classes, keys | {"turn": score})
+    if card.predicts and not card.lines:
+        return _with_rank(classes, {"side": ~pl.col("eligible"), "turn": _relative_welfare(card)})
     count = pl.col("households")
-    order = ["side", "richness", "stop", "turn"]
-    return (
-        classes.group_by(RANKED_BY)
-        .agg(count.sum())
-        .with_columns(
-            side=side,
-            richness=-pl.col("likelihood").fill_null(0),
-            stop=pl.when(~_STOPPED).then(0).when("eligible").then(-1).otherwise(1),
-        )
-        .sort("score")
-        .with_columns(turn=((count.cum_sum() - count / 2) / count.sum()).over(level))
-        .sort(order)
-        .select(*RANKED_BY, rank=pl.struct(order).rle_id() + 1)
-    )
+    turn = ((count.cum_sum() - count / 2) / count.sum()).over(*keys.values(), "group")
+    totals = classes.group_by(_RESULTS).agg(count.sum()).sort(score)
+    ranked = _with_rank(totals, keys | {"turn": turn}).drop("households")
+    return classes.join(ranked, _RESULTS, nulls_equal=True)
+
+
+def _with_rank(classes: pl.DataFrame, keys: dict[str, pl.Expr]) -> pl.DataFrame:
+    """Sort by the keys, and number their distinct values."""
+    ordered = classes.with_columns(**keys).sort(*keys)
+    tied = pl.struct(*keys) if len(keys) > 1 else pl.col(*keys)
+    return ordered.with_columns(rank=tied.rle_id() + 1).drop(*keys)
+
+
+def _relative_welfare(card: Card) -> pl.Expr:
+    """Measure predicted welfare against each group's own cut-off, which may allow for prices."""
+    score, cutoffs = pl.col("score"), [each.cutoff or 0 for each in card.groups]
+    if len(set(cutoffs)) == 1:
+        return score
+    limits = pl.Series(map(card.scale.score_at, cutoffs), dtype=pl.Float64)
+    own = pl.lit(limits).gather(pl.col("group"))
+    return score / own if card.predicts == "welfare" and min(cutoffs) > 0 else score - own
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from povcard.card.labels import score_label
 from povcard.core.formatting import format_number
 from povcard.core.messages import Note, ntr, tr
 from povcard.registry.scores import RegistryResult
@@ -31,7 +32,8 @@ class AreaRecord:
     drawn: int = 0
     last_ticket: str | None = None
     last_likelihood: float | None = None
-    last_score: int | None = None
+    last_score: float | None = None
+    last_predicted: float | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -119,7 +121,9 @@ class Selection(RegistryResult):
 
     def _margin_lines(self) -> Iterator[str]:
         score, chance = self.areas[0].last_score, self.areas[0].last_likelihood
-        last = [] if score is None else [tr("a score of {score}", score=score)]
+        last = [] if score is None else [tr("a score of {score}", score=score_label(score))]
+        if (money := self.areas[0].last_predicted) is not None:
+            last = [tr("a predicted welfare of {money:,.2f}", money=money)]
         last += [] if chance is None else [tr("a likelihood of {chance:.1%}", chance=chance)]
         if last and not self.rule.by:
             yield tr("The last selected have {figures:and}.", figures=last)

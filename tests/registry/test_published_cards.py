@@ -1,0 +1,64 @@
+"""Lists and explanations from cards on their publishers' own scales."""
+
+import math
+
+import polars as pl
+import pytest
+from published_cards import SAMPLES, term
+
+import povcard
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_quota_of_the_eligible_lists_exactly_the_eligible(name):
+    card, households, expected = SAMPLES[name]
+    wanted = households.filter(expected["eligible"])["id"]
+    chosen = povcard.select(card, households, id="id", households=len(wanted))
+    assert chosen.frame["id"].to_list() == wanted.to_list()
+    extras = [name for name in ("predicted", "band") if name in expected]
+    assert chosen.frame.columns[: 2 + len(extras)] == ["id", "score", *extras]
+
+
+def test_where_higher_is_poorer_the_highest_scores_are_listed():
+    card, households, _ = SAMPLES["vulnerability"]
+    for each in (card, card.model_copy(update={"lookup": ()})):
+        chosen = povcard.select(each, households, id="id", households=3)
+        assert sorted(chosen.frame["score"]) == [45, 45, 60]
+        assert chosen.areas[0].last_score == 45
+
+
+def test_equal_predictions_tie_across_chunks_and_share_one_lottery():
+    card = povcard.Card(questions=[term("LN(income)", 1)], predicts="log_welfare")
+    incomes = pl.DataFrame({"income": [300.5, 100.5, 200.5] * 400_000}).with_row_index("id")
+    chosen = povcard.select(card, incomes, id="id", households=400_010)
+    assert (chosen.areas[0].tied, chosen.areas[0].drawn) == (400_000, 10)
+    assert "predicted welfare of 200.50" in str(chosen)
+
+
+def test_the_summary_counts_each_band():
+    card, households, _ = SAMPLES["vulnerability"]
+    assert povcard.score(card, households).bands == {"Low": 2, "Medium": 4, "High": 3}
+
+
+def test_the_summary_shows_the_cells_that_leave_a_term_without_a_value():
+    card = povcard.Card(questions=[term("rooms / size", 1)])
+    result = povcard.score(card, pl.DataFrame({"rooms": [2, 2], "size": [0, 1]}))
+    assert result.reasons[0].values == ["rooms = 2, size = 0"]
+
+
+def test_an_explanation_of_a_formula_adds_up_from_its_constant():
+    card, households, _ = SAMPLES["log_formula"]
+    result = povcard.explain(card, households, "h0", id="id")
+    points = [-0.41237 * math.log(2), 0.0123 * 25, -0.00011 * 625, 0, 0.18, 0.2134]
+    assert result.frame["points"].to_list() == pytest.approx(points, abs=1e-9)
+    assert result.lines[-1].total == result.score == pytest.approx(7.31 + sum(points))
+    text = " ".join(str(result).split())
+    assert "7.31 7.31 Constant" in text and "size = 2 -> -0.41237 times LN(size)" in text
+    assert f"welfare of {math.exp(7.31 + sum(points)):,.2f}, over the cut-off of 1,500" in text
+
+
+def test_an_explanation_says_that_higher_is_poorer():
+    card, households, _ = SAMPLES["vulnerability"]
+    text = " ".join(str(povcard.explain(card, households, "h0", id="id")).split())
+    assert "Higher is poorer." in text and "Band: High." in text
+    assert "Score 60, at or over the cut-off of 30: eligible." in text
