@@ -31,7 +31,6 @@ def import_card(
     accept_conflicts: Annotated[
         bool, switch("--accept-conflicts", "For a PPI: go on where it contradicts itself.")
     ] = False,
-    language: Annotated[Text, option("For a PPI: its language, such as es.", "TAG")] = None,
     cutoff: Annotated[
         float | None, option("The least poor score that is eligible; money, for a formula.", "N")
     ] = None,

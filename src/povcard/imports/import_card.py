@@ -23,7 +23,7 @@ _MAX_UNZIPPED_BYTES = 5 * MAX_CARD_BYTES
 # Each format's name in messages, and the options that apply to it.
 _FORMATS = {
     "table": ("imports.format_table", ()),
-    "ppi": ("imports.format_ppi", ("sheet", "line", "accept_conflicts", "cutoff", "language")),
+    "ppi": ("imports.format_ppi", ("sheet", "line", "accept_conflicts", "cutoff")),
     "coefficients": (
         "imports.format_coefficients",
         ("sheet", "log", "cutoff", "higher_is_poorer", "decimal", "encoding"),
@@ -38,7 +38,6 @@ def import_card(
     sheet: str | None = None,
     line: str | int | None = None,
     accept_conflicts: bool = False,
-    language: str | None = None,
     cutoff: float | None = None,
     log: bool = False,
     higher_is_poorer: bool = False,
@@ -57,7 +56,6 @@ def import_card(
         line: For a PPI: the poverty line, by its name, a part of that, or its number in the list.
             Without it, the error lists the lines.
         accept_conflicts: For a PPI: go on where the workbook contradicts itself on that line.
-        language: For a PPI: the language of its wording, such as "es", if that is not found.
         cutoff: The least poor score that is eligible. For a formula of welfare it is in money.
         log: For coefficients: they predict the natural logarithm of welfare.
         higher_is_poorer: For coefficients: they give a score on which higher means poorer.
@@ -84,7 +82,6 @@ def import_card(
         cutoff=cutoff,
         line=None if line is None else str(line),
         accept_conflicts=bool(accept_conflicts),
-        language=language,
         log=bool(log),
         higher_is_poorer=bool(higher_is_poorer),
         decimal=decimal,
@@ -120,7 +117,7 @@ def _sheets_of(path: Path) -> list[Worksheet]:
         return []
     if _unzipped_size(path) > _MAX_UNZIPPED_BYTES:
         raise InputError("imports.workbook_too_large", path=path, limit=_MAX_UNZIPPED_BYTES)
-    return read_sheets(path)
+    return read_sheets(path, exact=True)
 
 
 def _unzipped_size(path: Path) -> int:

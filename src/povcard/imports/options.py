@@ -12,7 +12,6 @@ class ImportOptions:
 
     line: str | None = None
     accept_conflicts: bool = False
-    language: str | None = None
 
     log: bool = False
     higher_is_poorer: bool = False
