@@ -15,12 +15,12 @@ from povcard.evaluation.text import cutoff_paragraph
 from povcard.evaluation.validation import predict
 from povcard.io.options import ReadingOptions
 from povcard.io.writers.folders import OutputFolder
-from povcard.methods.build import apply_cutoff
+from povcard.methods.build import apply_cutoff, check_can_stop
 from povcard.methods.interview.shorten import with_exact_stops
 from povcard.methods.interview.stops import unreached_question_notes
-from povcard.methods.steps.calibration import calibrate
+from povcard.methods.steps.calibration import calibrate, set_cutoffs, with_cutoff
 from povcard.methods.steps.correlations import fit_correlations
-from povcard.methods.steps.cutoffs import CutoffChoice
+from povcard.methods.steps.cutoffs import CutoffChoice, has_one_ranking
 from povcard.methods.steps.questions import with_known_values
 from povcard.methods.steps.totals import Totals, full_totals
 from povcard.methods.table import method_named
@@ -46,8 +46,8 @@ class NewCutoff(Result):
     messages: tuple[Note, ...]
 
     @property
-    def cutoff(self) -> int | None:
-        """The highest eligible score. It is None if each of `card.groups` has its own."""
+    def cutoff(self) -> float | None:
+        """The least poor score, or predicted welfare, that is eligible. With groups, None."""
         return self.card.cutoff
 
     @property
@@ -61,7 +61,7 @@ class NewCutoff(Result):
 
     def blocks(self) -> list[Block]:
         closing = tr("The new card is {fingerprint}.", fingerprint=self.card.fingerprint)
-        opening = cutoff_paragraph(self.choice, self.card.unit)
+        opening = cutoff_paragraph(self.choice, self.card, self.card.unit)
         return [" ".join([opening, *map(str, self.messages), closing])]
 
 
@@ -85,6 +85,7 @@ def cutoff(
 
     Give at most one of `share`, `coverage`, `exclusion`, `cost_ratio` and `rule`. With none, the
     study's rule holds. A card whose points were edited also gets new likelihoods from the survey.
+    The cut-off is on the card's own scale, and so in money if the card predicts welfare.
 
     Args:
         card: A card, or the path of its JSON file.
@@ -120,6 +121,7 @@ def cutoff(
     has_rule = new_rule != CutoffRule()
     settings = study.card.with_rule(new_rule) if has_rule else study.card
     settings = _with_stop_settings(old, settings, average_questions, stops)
+    check_can_stop(old, settings)
     path, inputs = Path(output or ""), [card, *study.input_paths]
     folder = OutputFolder(path.parent, [path.name], inputs, force) if output else None
     reading = ReadingOptions(accept_labels=accept_labels, accept_codes=accept_codes)
@@ -133,11 +135,16 @@ def cutoff(
     if stops == "exact" and cutoffs and not has_rule and not old.needs_refit:
         unchanged = CutoffChoice(Note("building.rule_unchanged"), cutoffs, share=0)
         new, choice = with_exact_stops(new, survey, totals, unchanged)
+    elif old.by and has_one_ranking(old):  # The new look-ups must not move what `evaluate` showed.
+        choice = with_cutoff(old, survey, totals, settings)[1]
+        new = set_cutoffs(new, choice)
+        notes.append(Note("building.shared_cutoff"))
     else:
         new, choice = apply_cutoff(new, survey, totals, settings)
     notes += _interview_notes(old, new, survey)
     new = with_renewed_errors(new, old.has_stops, survey, totals)
     new = new.with_checksum() if _needs_lookups(old) or old.checksum else new
+    new = new.with_group_cards(new.group_cards)  # This checks the bands against edited points.
     if folder:
         folder.write({path.name: new.to_json()})
     return NewCutoff(new, choice, (*survey.notes, *notes, *line_notes(new, survey)))

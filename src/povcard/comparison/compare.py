@@ -70,7 +70,8 @@ def compare(
     Args:
         study: A study, or the path of its TOML file.
         output: The folder for report.html and results.json. With None, nothing is written.
-        methods: The methods to compare. The default is all of them, and `[]` is none.
+        methods: The methods to compare. `[]` is none. The default is all of them, or none if
+            there are `cards` and the study lists no indicators.
         cards: Saved cards, or their paths, to compare too. A mapping gives them names.
         ceiling: Add a regression on all indicators, which shows what a card could hope to reach.
         vary: Add variants of woe, each with another binning, coding, estimator or scaling.
@@ -120,6 +121,8 @@ def compare(
         raise InputError("comparison.name_of_a_method", name=min(taken))
     inputs = [*study.input_paths, *saved.values()]
     folder = OutputFolder(output, (REPORT, RESULTS), inputs, force) if output else None
+    if methods is None and saved and not study.indicators:
+        methods = []
     names = dict.fromkeys([*(METHODS if methods is None else as_names(methods)), *["woe"] * vary])
     for each in names:
         check_method(study.with_card(method=each))

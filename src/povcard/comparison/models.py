@@ -16,6 +16,7 @@ from povcard.evaluation.validation import (
     Predictions,
     Validation,
     make_folds,
+    split_folds,
     validate,
     was_built_on,
 )
@@ -65,8 +66,9 @@ def fit_models(
     survey: Survey, settings: CardSettings, spec: ComparisonSpec
 ) -> tuple[list[ComparedModel], Survey, list[Note]]:
     """Fit every model on the same folds, and return them with the test households and notes."""
-    folds = make_folds(survey, settings)
-    models, notes = _fit_methods(survey, settings, spec.methods)
+    # Saved cards alone need no indicators, which a study for a published card may not list.
+    folds = (make_folds if spec.methods or spec.ceiling else split_folds)(survey, settings)
+    models, notes = _fit_methods(survey, settings, spec.methods) if spec.methods else ([], [])
     if spec.variants:
         built = next((each.built for each in models if each.name == "woe"), None)
         models += _fit_variants(survey, settings, built)

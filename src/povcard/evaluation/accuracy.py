@@ -5,6 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from povcard.card.card import Card
 from povcard.card.monitoring import Unit
 from povcard.core.messages import Note
 from povcard.evaluation.validation import Validation
@@ -69,6 +70,17 @@ class WelfareBand:
     poor: bool
     share: float  # of everyone
     eligible: Estimate
+
+
+@dataclass(frozen=True)
+class BandPoverty:
+    """One of a card's named bands. A figure that rests on too few households is None."""
+
+    band: str
+    households: int
+    share: float  # of everyone
+    poverty_rate: Estimate | None
+    eligible: float  # of those in the band
 
 
 @dataclass(frozen=True)
@@ -164,6 +176,24 @@ def _band_name(low: float, high: float) -> Note:
     if high == np.inf:
         return Note("evaluation.welfare_from", low=low)
     return Note("evaluation.welfare_between", low=low, high=high)
+
+
+def by_band(card: Card, validation: Validation) -> list[BandPoverty]:
+    """Return the size and the poverty rate of each of a card's bands, in the card's order."""
+    if not validation.predictions.band:
+        return []
+    band, design, found = np.array(validation.predictions.band, object), validation.design, []
+    for name in dict.fromkeys(each.text for group in card.group_cards for each in group.bands):
+        rows = band == name
+        mass = float(design.weight @ rows)
+        poverty = _publishable_share(validation.test.poor, rows, design)
+        eligible = float(design.weight @ (rows & validation.predictions.eligible)) / (
+            mass or np.nan
+        )
+        found.append(
+            BandPoverty(name, int(rows.sum()), mass / design.weight.sum(), poverty, eligible)
+        )
+    return found
 
 
 def by_group(validation: Validation, columns: list[str]) -> dict[str, list[GroupAccuracy]]:

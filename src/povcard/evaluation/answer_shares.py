@@ -38,12 +38,16 @@ class CommonQuestion:
 
 
 def common_questions(card: Card) -> Iterator[CommonQuestion]:
-    """Yield the questions up to the first stop rule, after which not everyone is asked."""
+    """Yield the questions up to the first stop rule, after which not everyone is asked.
+
+    A term has a number in place of answers, so it is left out.
+    """
     if groups := card.group_question:
         yield CommonQuestion(None, groups, groups.answers)
     for index, group_card in enumerate(card.group_cards):
         for question in group_card.questions:
-            yield CommonQuestion(index, question, (*question.answers, *_step_answers(question)))
+            if not question.is_term:
+                yield CommonQuestion(index, question, (*question.answers, *_step_answers(question)))
             if question.stop:
                 break
 

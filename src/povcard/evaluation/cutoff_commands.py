@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from povcard.card.card import Card
+from povcard.card.labels import score_label
 from povcard.core.errors import InputError
 from povcard.evaluation.tradeoff import TradeoffRow
 from povcard.io.options import ReadingOptions
@@ -29,7 +30,7 @@ def cutoff_command(
     words += ["--stops", "exact"] if card.average_questions else []
     words += ["--accept-labels"] if reading.accept_labels else []
     words += ["--accept-codes"] if reading.accept_codes else []
-    scores = "_".join(map(str, row.cutoffs[:MAX_CUTOFFS_IN_NAME]))
+    scores = "_".join(map(score_label, row.cutoffs[:MAX_CUTOFFS_IN_NAME]))
     words += ["-o", str(file.with_name(f"{file.stem}_cutoff_{scores}.json"))]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 

@@ -18,7 +18,7 @@ from povcard.card.monitoring import (
 )
 from povcard.evaluation.answer_shares import common_questions, round_shares
 from povcard.evaluation.validation import Validation, predict
-from povcard.methods.steps.lookup import look_up
+from povcard.methods.steps.step_scale import StepScale
 from povcard.methods.steps.totals import Totals
 from povcard.stats.arrays import Floats, Ints, sums_by
 from povcard.stats.design import Design
@@ -79,10 +79,11 @@ def _likelihoods(card: Card, survey: Survey, totals: Totals) -> dict[str, Floats
     if card.has_stops:
         return predict(card, survey).likelihoods
     found: dict[str, Floats] = {line: np.full(len(survey), np.nan) for line in card.lines}
+    scale = StepScale.of(card)
     for index, group_card in enumerate(card.group_cards):
         rows = totals.group_index == index
         for lookup in group_card.lookup:
-            found[lookup.line][rows] = look_up(lookup, totals.score[rows])
+            found[lookup.line][rows] = scale.likelihoods(lookup, totals.score[rows])
     return found
 
 
@@ -98,6 +99,7 @@ def _monitoring(
     if not design.has_variance:
         return None
     asked = {question.column for question in card.inputs}
+    asked |= {name for each in card.inputs if each.is_term for name in each.source_columns}
     columns = {
         name: GroupedClusters.of(codes[scored], design, name in asked)
         for name, codes in _groupings(survey).items()

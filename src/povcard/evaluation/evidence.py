@@ -111,7 +111,7 @@ def card_evidence(
     totals = totals or full_totals(card, survey)
     by = [card.by.column] if card.by and survey.table.find(card.by.column) else []
     return Evidence(
-        tradeoff_table(card, totals, validation) if card.lines or not card.by else [],
+        tradeoff_table(card, totals, validation),
         accuracy.calibration_bins(validation),
         accuracy.by_depth(validation),
         accuracy.by_group(validation, list(dict.fromkeys([*by, *survey.study.report.groups]))),

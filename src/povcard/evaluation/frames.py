@@ -24,6 +24,9 @@ def to_frame(row_class: type, rows: Sequence[Any]) -> pl.DataFrame:
                 pl.Series(name + suffix, [each and each[part] for each in values], pl.Float64)
                 for part, suffix in _SUFFIXES.items()
             ]
+        elif hint == tuple[float, ...]:
+            is_whole = all(isinstance(number, int) for each in values for number in each)
+            columns.append(pl.Series(name, values, pl.List(pl.Int64 if is_whole else pl.Float64)))
         else:
             columns.append(pl.Series(name, values, pl.Float64 if float in types else None))
     return pl.DataFrame(columns)

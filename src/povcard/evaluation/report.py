@@ -1,5 +1,7 @@
 """A card's report: one page that an official can read, print and sign."""
 
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +12,15 @@ from povcard.card.card import Card
 from povcard.card.labels import group_labels
 from povcard.card.model import in_language
 from povcard.core.messages import tr
-from povcard.evaluation.accuracy import CalibrationBin, WelfareBand
+from povcard.evaluation.accuracy import BandPoverty, CalibrationBin, WelfareBand
 from povcard.evaluation.cutoff_commands import cutoff_command, saved_study
 from povcard.evaluation.evidence import Evidence, Headline
 from povcard.evaluation.sensitivity import CoverageAtLength
-from povcard.evaluation.text import cutoff_paragraph, opening_paragraphs
+from povcard.evaluation.text import cutoff_paragraph, cutoffs_label
 from povcard.evaluation.tradeoff import TradeoffRow
 from povcard.rendering.charts import COLOURS, GREY, as_percent, chart, unit_square
 from povcard.rendering.pages import render
+from povcard.rendering.terminal import Section
 from povcard.stats.arrays import Floats
 from povcard.stats.design import Estimate
 from povcard.stats.disclosure import MIN_HOUSEHOLDS
@@ -26,8 +29,22 @@ from povcard.survey.survey import Survey
 PRINTED_SHARES = np.arange(1, 20) / 20
 
 
+@dataclass(frozen=True)
+class ReportText:
+    """The parts that a report shares with the result's summary."""
+
+    opening: list[str]
+    sections: list[Section]  # of the feature that made the card
+    bands: list[BandPoverty]
+
+
 def report_page(
-    card: Card, headline: Headline, evidence: Evidence, survey: Survey, card_path: Path | None
+    card: Card,
+    headline: Headline,
+    evidence: Evidence,
+    text: ReportText,
+    survey: Survey,
+    card_path: Path | None,
 ) -> str:
     """Render the report. `card_path` is the card's file, for the commands that the page gives."""
     rows, study_path = evidence.tradeoff, saved_study(survey.study)
@@ -38,8 +55,9 @@ def report_page(
         card=card,
         headline=headline,
         evidence=evidence,
-        paragraphs=opening_paragraphs(headline, card.has_stops),
-        cutoff_paragraph=cutoff_paragraph(headline.cutoff, headline.unit),
+        text=text,
+        cutoffs_label=partial(cutoffs_label, card),
+        cutoff_paragraph=cutoff_paragraph(headline.cutoff, card, headline.unit),
         chosen_row=chosen,
         groups=group_labels(card),
         commands=[cutoff_command(card, row, card_path, study_path, survey.reading) for row in rows],

@@ -11,16 +11,28 @@ import polars as pl
 from povcard.card.card import Card
 from povcard.core.json_values import to_jsonable
 from povcard.core.messages import Note, tr
-from povcard.evaluation.accuracy import CalibrationBin, GroupAccuracy, WelfareBand
+from povcard.evaluation.accuracy import (
+    BandPoverty,
+    CalibrationBin,
+    GroupAccuracy,
+    WelfareBand,
+    by_band,
+)
 from povcard.evaluation.evidence import Evidence, Headline, make_headline
 from povcard.evaluation.frames import stack_tables, to_frame
 from povcard.evaluation.sensitivity import ConcealmentEffect, CoverageAtLength
-from povcard.evaluation.text import cutoff_paragraph, opening_paragraphs, poverty_sentence
+from povcard.evaluation.text import (
+    bands_table,
+    basis_paragraph,
+    cutoff_paragraph,
+    opening_paragraphs,
+    poverty_sentence,
+)
 from povcard.evaluation.tradeoff import TradeoffRow
 from povcard.evaluation.validation import Validation
 from povcard.methods.steps.cutoffs import CutoffChoice
 from povcard.rendering.results import Result, files_block, note_blocks
-from povcard.rendering.terminal import Block
+from povcard.rendering.terminal import Block, Section
 from povcard.stats.design import Estimate
 
 
@@ -88,8 +100,8 @@ class Evaluation(Result):
         return self.headline.mean_asked
 
     @property
-    def cutoff(self) -> int | None:
-        """The highest eligible score. It is None if each of `card.groups` has its own."""
+    def cutoff(self) -> float | None:
+        """The least poor score, or predicted welfare, that is eligible. With groups, None."""
         return self.card.cutoff
 
     @property
@@ -129,6 +141,15 @@ class Evaluation(Result):
         return to_frame(WelfareBand, self.evidence.by_depth)
 
     @property
+    def bands(self) -> pl.DataFrame:
+        """The `share` of everyone in each named `band` of the card, and its `poverty_rate`."""
+        return to_frame(BandPoverty, self._by_band)
+
+    @cached_property
+    def _by_band(self) -> list[BandPoverty]:
+        return by_band(self.card, self.validation)
+
+    @property
     def lengths(self) -> pl.DataFrame:
         """The coverage of shorter and longer cards. Only a validated build has rows."""
         return to_frame(CoverageAtLength, self.evidence.by_length)
@@ -138,23 +159,38 @@ class Evaluation(Result):
         """The card's accuracy if every household hides the assets in `hidden`."""
         return to_frame(ConcealmentEffect, self.evidence.if_hidden)
 
+    def _basis(self) -> str:
+        """Say what was held out. A feature that validates in its own way overrides this."""
+        return basis_paragraph(self.headline)
+
+    def _sections(self) -> list[Section]:
+        """Return what a feature adds to the report and the summary, after the main figures."""
+        return []
+
+    def _opening(self) -> list[str]:
+        return [*opening_paragraphs(self.headline, self.card.has_stops), self._basis()]
+
     def report(self) -> str:
         """Return the text of report.html."""
-        from povcard.evaluation.report import report_page  # Matplotlib is slow to import
+        from povcard.evaluation.report import ReportText, report_page  # Matplotlib is slow
 
+        text = ReportText(self._opening(), self._sections(), self._by_band)
         survey = self.validation.survey
-        return report_page(self.card, self.headline, self.evidence, survey, self.card_path)
+        return report_page(self.card, self.headline, self.evidence, text, survey, self.card_path)
 
     def to_dict(self) -> dict[str, Any]:
-        return {**to_jsonable(self.headline), **to_jsonable(self.evidence)}
+        bands = {"by_band": to_jsonable(self._by_band)} if self._by_band else {}
+        return {**to_jsonable(self.headline), **to_jsonable(self.evidence), **bands}
 
     def blocks(self) -> list[Block]:
-        area = tr("The ROC area is {auc:.3f}.", auc=self.auc)
+        area, unit = tr("The ROC area is {auc:.3f}.", auc=self.auc), self.headline.unit
         return [
             self.card,
             poverty_sentence(self.validation.survey),
-            *opening_paragraphs(self.headline, self.card.has_stops),
-            " ".join([cutoff_paragraph(self.choice, self.headline.unit), area]),
+            *self._opening(),
+            " ".join([cutoff_paragraph(self.choice, self.card, unit), area]),
+            *([bands_table(self._by_band, unit)] if self._by_band else []),
+            *(block for each in self._sections() for block in (each.title, *each.blocks)),
             *note_blocks(self.messages),
             files_block(self.files),
         ]

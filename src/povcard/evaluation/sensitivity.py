@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 
 from povcard.card.card import Card
+from povcard.card.groups import GroupCard
 from povcard.card.question import Question
 from povcard.core.messages import Note
 from povcard.core.parallel import parallel_map
@@ -15,9 +16,12 @@ from povcard.core.progress import track
 from povcard.evaluation.paired_coverage import bootstrap_coverage
 from povcard.evaluation.validation import Predictions, Validation, predict, ranks_by_score, validate
 from povcard.methods.build import apply_cutoff, build_card
+from povcard.methods.steps.step_scale import StepScale
+from povcard.methods.steps.totals import full_totals, points_by_question
 from povcard.stats.design import Estimate
 from povcard.stats.roc import coverage_at
 from povcard.survey.card_settings import CardSettings
+from povcard.survey.survey import Survey
 
 LENGTHS = (5, 10, 20)
 
@@ -44,7 +48,7 @@ class SelectionFrequency:
 
 @dataclass(frozen=True)
 class ConcealmentEffect:
-    """The accuracy if every household gave the answer with the fewest points to some questions."""
+    """The accuracy if every household gave the poorest answer to some questions."""
 
     hidden: tuple[str, ...]
     share_eligible: float
@@ -133,7 +137,7 @@ def concealment_effects(
     cases += [(own, every)] if len(own) > 1 else []
     poor, weight, effects = validation.test.poor, validation.design.weight, []
     for names, hidden in track(cases, Note("evaluation.hiding_assets")):
-        cards = tuple(_with_hidden(each, hidden) for each in validation.cards)
+        cards = tuple(_with_hidden(each, hidden, validation.survey) for each in validation.cards)
         concealed = replace(validation, cards=cards, by_fold=()) if hidden else validation
         eligible, risk = concealed.predictions.eligible, concealed.predictions.risk
         exclusion = float(weight @ (~eligible & ~poor)) / (float(weight @ ~poor) or np.nan)
@@ -143,19 +147,38 @@ def concealment_effects(
     return effects
 
 
-def _with_hidden(card: Card, hidden: set[str]) -> Card:
-    """Return the card as it works when every answer to these questions earns the fewest points."""
-    group_cards = []
-    for group_card in card.group_cards:
-        questions = tuple(
-            _at_min_points(q) if q.column in hidden else q for q in group_card.questions
-        )
-        group_cards.append(group_card.model_copy(update={"questions": questions}))
+def _with_hidden(card: Card, hidden: set[str], survey: Survey) -> Card:
+    """Return the card as it works when everyone gives the poorest answer to these questions.
+
+    A term's number may have no limit, so it takes the poorest value that it has in the survey.
+    """
+    scale, group_cards = StepScale.of(card), []
+    has_terms = any(each.is_term and each.column in hidden for each in card.questions)
+    totals = full_totals(card, survey) if has_terms else None
+    for index, group_card in enumerate(card.group_cards):
+        for at, question in enumerate(group_card.questions):
+            if question.column not in hidden:
+                continue
+            points = list(question.possible_points)
+            if totals and question.is_term:
+                points = points_by_question(card, totals, index)[:, at].tolist() or [0]
+            group_card = _with_fixed_points(group_card, at, scale.poorest(points))
+        group_cards.append(group_card)
     return card.with_group_cards(tuple(group_cards))
 
 
-def _at_min_points(question: Question) -> Question:
-    points, rule = question.points_range[0], question.per_unit
+def _with_fixed_points(group_card: GroupCard, position: int, points: float) -> GroupCard:
+    """Give every answer to one question the same points. A term's go into the constant."""
+    questions, constant = list(group_card.questions), group_card.constant
+    question = questions[position]
+    if question.is_term:
+        question, constant = question.model_copy(update={"coefficient": 0}), constant + points
+    questions[position] = _at_points(question, 0 if question.is_term else points)
+    return group_card.model_copy(update={"questions": tuple(questions), "constant": constant})
+
+
+def _at_points(question: Question, points: float) -> Question:
+    rule = question.per_unit
     answers = tuple(each.model_copy(update={"points": points}) for each in question.answers)
     rule = rule.model_copy(update={"points": 0, "base": points}) if rule else None
     return question.model_copy(update={"answers": answers, "per_unit": rule})

@@ -2,11 +2,16 @@
 
 import math
 
+from povcard.card.card import Card
+from povcard.card.labels import number_label, score_label
 from povcard.card.monitoring import Unit
+from povcard.card.scale import Predicts
 from povcard.core.formatting import format_number
 from povcard.core.messages import tr
+from povcard.evaluation.accuracy import BandPoverty
 from povcard.evaluation.evidence import Headline
 from povcard.methods.steps.cutoffs import CutoffChoice
+from povcard.rendering.terminal import TextTable
 from povcard.survey.survey import Survey
 
 MIN_UNSCORED_SHARE = 0.005  # A smaller share is left to the report's tables.
@@ -36,7 +41,7 @@ def poverty_sentence(survey: Survey) -> str:
 
 
 def opening_paragraphs(headline: Headline, has_stops: bool) -> list[str]:
-    """Say whom the card reaches, whom else it lets in, and what those figures rest on."""
+    """Say whom the card reaches, whom else it lets in, and whom it cannot score."""
     accuracy, unit = headline.accuracy, unit_name(headline.unit)
     coverage = accuracy.coverage
     reach = [
@@ -65,32 +70,36 @@ def opening_paragraphs(headline: Headline, has_stops: bool) -> list[str]:
         unit=unit,
     )
     warnings = [unscored] if accuracy.unscored.value >= MIN_UNSCORED_SHARE else []
-    return [" ".join(reach), targeting, *warnings, _basis_paragraph(headline)]
+    return [" ".join(reach), targeting, *warnings]
 
 
-def cutoff_paragraph(choice: CutoffChoice | None, unit: Unit) -> str:
+def cutoff_paragraph(choice: CutoffChoice | None, card: Card, unit: Unit) -> str:
     """Say how the cut-off was chosen, and what share it and its neighbours make eligible."""
     if choice is None:
         return tr("The cut-off is the one that the card came with.")
+    scores = cutoffs_label(card, choice.cutoffs)
     chosen = tr(
         "The cut-off, {scores}, is where {rule} {target}. It makes {share:.1%} of the survey's "
         "{unit} eligible.",
-        scores=_scores(choice.cutoffs),
+        scores=tr("a predicted welfare of {cutoff}", cutoff=scores) if card.predicts else scores,
         rule=choice.rule,
         target=None if choice.target is None else tr("({share:.1%})", share=choice.target),
         share=choice.share,
         unit=unit_name(unit),
     )
-    if not choice.neighbours:
+    shares = {format_number(each.share, ".1%") for each in choice.neighbours}
+    # On a fine scale the next household makes no difference that these digits could show.
+    if not choice.neighbours or (len(shares) == 1 and not card.scale.whole):
         return chosen
     sides = [
-        tr("{scores} gives {share:.1%}", scores=_scores(each.cutoffs), share=each.share)
+        tr("{scores} gives {share:.1%}", scores=cutoffs_label(card, each.cutoffs), share=each.share)
         for each in choice.neighbours
     ]
     return " ".join([chosen, tr("On either side of that aim, {sides:and}.", sides=sides)])
 
 
-def _basis_paragraph(headline: Headline) -> str:
+def basis_paragraph(headline: Headline) -> str:
+    """Say which households the figures are from, and whether the card had seen them."""
     return {
         "folds": tr(
             "These figures are from households that the card had not seen: it was built {folds} "
@@ -119,5 +128,25 @@ def _per_100(share: float) -> str:
     return tr("an unknown number") if math.isnan(share) else format_number(100 * share, ".0f")
 
 
-def _scores(cutoffs: tuple[int, ...]) -> str:
-    return " / ".join(map(str, cutoffs))
+def limit_label(limit: float, predicts: Predicts | None) -> str:
+    """Write a cut-off, or the end of a range, which is money on a card that predicts welfare."""
+    return number_label(limit) if predicts else score_label(limit)
+
+
+def cutoffs_label(card: Card, cutoffs: tuple[float, ...]) -> str:
+    """Write the cut-off of each group, in their order."""
+    return " / ".join(limit_label(each, card.predicts) for each in cutoffs)
+
+
+def bands_table(bands: list[BandPoverty], unit: Unit) -> TextTable:
+    """Give each band's share of everyone, its poverty rate and its share eligible."""
+    header = [tr("Band"), tr("Of all {unit}", unit=unit_name(unit)), tr("Poor"), tr("Eligible")]
+    figures = [
+        (e.share, e.poverty_rate.value if e.poverty_rate else None, e.eligible) for e in bands
+    ]
+    rows = [[each.band, *map(_percent, row)] for each, row in zip(bands, figures, strict=True)]
+    return TextTable(header, rows)
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None or math.isnan(share) else format_number(share, ".1%")

@@ -1,7 +1,7 @@
 """Cross-validation: build cards on some clusters, and score the households of the others."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -13,6 +13,7 @@ from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.core.parallel import parallel_map
 from povcard.methods.build import BuiltCard, GroupSample, build_card, prepare_samples
+from povcard.methods.steps.cutoffs import has_one_ranking
 from povcard.methods.steps.totals import Totals, full_totals
 from povcard.methods.table import Fit
 from povcard.scoring.binding import expected_headers
@@ -40,6 +41,7 @@ class Predictions:
     likelihoods: dict[str, Floats]
     risk: Floats  # highest for the poorest, and comparable across folds; -inf if unscored
     problem: list[str]  # one reason for each unscored household
+    band: list[str | None] = field(default_factory=list)  # empty if the card has no bands
 
     @classmethod
     def concatenate(cls, parts: Sequence["Predictions"]) -> "Predictions":
@@ -53,6 +55,7 @@ class Predictions:
             },
             np.concatenate([part.risk for part in parts]),
             [problem for part in parts for problem in part.problem],
+            [band for part in parts for band in part.band],
         )
 
     @property
@@ -122,27 +125,36 @@ class Validation:
 
 def ranks_by_score(card: Card, is_only_card: bool) -> bool:
     """Tell whether every household gets a score on one scale, which is finer than likelihoods."""
-    return is_only_card and not (card.by or card.has_stops)
+    return is_only_card and has_one_ranking(card) and not card.has_stops
 
 
 def predict(card: Card, survey: Survey, by_score: bool = False) -> Predictions:
-    """Score a survey. The risk is the likelihood, or minus the score if `by_score` or none."""
+    """Score a survey. The risk is the likelihood, or follows the score if `by_score` or none."""
     scores = survey.score(card)
     columns = zip(card.lines, likelihood_columns(card.lines), strict=False)
-    risk = scores["likelihood"] if card.lines and not by_score else -scores["score"].cast(float)
+    risk = scores["likelihood"]
+    if by_score or not card.lines:
+        risk = scores["score"].cast(float) * (1 if card.higher_is_poorer else -1)
     return Predictions(
         scores["eligible"].fill_null(False).to_numpy(),
         scores["asked"].cast(float).to_numpy(),
         {line: scores[column].to_numpy() for line, column in columns},
         risk.fill_null(-np.inf).to_numpy(),
         scores["problem"].drop_nulls().to_list(),
+        scores["band"].to_list() if card.has_bands else [],
     )
 
 
 def make_folds(survey: Survey, settings: CardSettings) -> tuple[Fold, ...]:
     """Hold out whole clusters, and prepare each fold once for all the cards built on it."""
+    folds = split_folds(survey, settings)
+    return tuple(replace(each, samples=prepare_samples(each.train, settings)) for each in folds)
+
+
+def split_folds(survey: Survey, settings: CardSettings) -> tuple[Fold, ...]:
+    """Hold out whole clusters. This needs no indicators, and so serves finished cards too."""
     if settings.validation == "none":
-        return (Fold(survey, survey, np.arange(len(survey)), prepare_samples(survey, settings)),)
+        return (Fold(survey, survey, np.arange(len(survey))),)
     if settings.validation == "split":
         tests = [cluster_split(survey.design, TEST_SHARE, settings.seed)]
         if len(np.unique(survey.poor[tests[0]])) < 2:
@@ -151,11 +163,7 @@ def make_folds(survey: Survey, settings: CardSettings) -> tuple[Fold, ...]:
     else:
         fold = cluster_folds(survey.design, settings.folds, settings.seed)
         tests = [fold == index for index in range(settings.folds)]
-    trains = [survey.take(~test) for test in tests]
-    return tuple(
-        Fold(train, survey.take(test), np.flatnonzero(test), prepare_samples(train, settings))
-        for train, test in zip(trains, tests, strict=True)
-    )
+    return tuple(Fold(survey.take(~e), survey.take(e), np.flatnonzero(e)) for e in tests)
 
 
 def validate(

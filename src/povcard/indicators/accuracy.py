@@ -137,5 +137,5 @@ def _labels(candidate: Candidate, prepared: PreparedSample) -> list[str]:
     question = make_question(Term(candidate, levels, levels), layout)
     by_level: list[list[str]] = [[] for _ in levels]
     for answer in question.answers:
-        by_level[answer.points].append(answer_label(question, answer))
+        by_level[int(answer.points)].append(answer_label(question, answer))
     return ["; ".join(each) for each in by_level]

@@ -88,10 +88,17 @@ def apply_cutoff(
     card: Card, survey: Survey, totals: Totals, settings: CardSettings
 ) -> tuple[Card, CutoffChoice]:
     """Give a card without stop rules its cut-off, and the stop rules that the settings ask for."""
+    check_can_stop(card, settings)
     if settings.average_questions:
         return with_likely_stops(card, survey, totals, settings, settings.average_questions)
     card, choice = with_cutoff(card, survey, totals, settings)
     return with_exact_stops(card, survey, totals, choice) if settings.stops else (card, choice)
+
+
+def check_can_stop(card: Card, settings: CardSettings) -> None:
+    """Refuse settings that ask for stop rules on a card that cannot have them."""
+    if (settings.average_questions or settings.stops) and not card.can_stop:
+        raise InputError("methods.no_stops_for_card", cause=Note("card.cannot_stop"))
 
 
 def _with_length(settings: CardSettings) -> CardSettings:

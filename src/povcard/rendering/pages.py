@@ -9,12 +9,14 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from povcard.card import labels
+from povcard.card.card import Card
 from povcard.card.model import in_language
 from povcard.core.files import escape_undecodable
 from povcard.core.formatting import format_number
 from povcard.core.version import __version__
 from povcard.io.writers.checksums import with_checksum
-from povcard.rendering.card_text import stop_text
+from povcard.rendering import card_text
+from povcard.rendering.terminal import Block, TextTable, Verbatim
 from povcard.stats.design import Estimate
 
 ABSENT = "\N{EN DASH}"
@@ -80,6 +82,11 @@ def stacked(table: Markup) -> Markup:
     return Markup(f'<div class="scroll stacked">{head}</thead>{body}</div>')
 
 
+def block_kind(block: Block) -> str:
+    """Name the kind of a result's block, since a template cannot test a type."""
+    return {Card: "card", TextTable: "table", Verbatim: "verbatim"}.get(type(block), "paragraph")
+
+
 @cache
 def environment(package: str) -> Environment:
     """Return the Jinja environment for a package's templates and the shared ones."""
@@ -99,5 +106,7 @@ def environment(package: str) -> Environment:
         stacked=stacked,
         in_language=in_language,
     )
-    jinja.globals.update(version=__version__, labels=labels, stop_text=stop_text)
+    jinja.globals.update(
+        version=__version__, labels=labels, card_text=card_text, block_kind=block_kind
+    )
     return jinja

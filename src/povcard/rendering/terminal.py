@@ -34,6 +34,14 @@ Block = str | Note | TextTable | Verbatim | Card
 """A text or a note is a paragraph, in which each line is wrapped on its own."""
 
 
+@dataclass(frozen=True)
+class Section:
+    """Blocks under a title, which a report shows as a heading."""
+
+    title: str
+    blocks: Sequence[Block]
+
+
 def terminal_text(blocks: Iterable[Block]) -> str:
     """Join blocks with an empty line between them. Empty blocks are left out."""
     return "\n\n".join(filter(None, map(_block_text, blocks)))

@@ -7,6 +7,7 @@ import numpy as np
 
 from povcard.card.card import Card
 from povcard.card.monitoring import Unit
+from povcard.card.scale import Scale
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.core.progress import track
@@ -47,10 +48,11 @@ class BudgetCurves:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SimulationFigures:
-    """The keys of results.json. The subclass `Simulation` documents them, and presents them."""
+    """The figures of results.json. The subclass `Simulation` documents and presents them."""
 
     fingerprint: str
     by: str | None
+    scale: Scale
     line: str
     poverty_unit: Unit
     basis: ValidationBasis
@@ -93,6 +95,7 @@ def compute_figures(
     return SimulationFigures(
         card.fingerprint,
         card.by.column if card.by else None,
+        card.scale,
         population.line,
         survey.study.unit,
         splits.basis,

@@ -6,7 +6,7 @@ import numpy as np
 
 from povcard.card.card import Card
 from povcard.core.errors import InputError
-from povcard.methods.steps.cutoffs import all_cutoffs
+from povcard.methods.steps.cutoffs import Cutoffs, all_cutoffs
 from povcard.methods.steps.totals import Totals, full_totals
 from povcard.simulation.optimal import NO_GROUP, Assignment
 from povcard.stats.arrays import Ints
@@ -21,7 +21,7 @@ class ScoreRanking:
     ranks: Assignment
     bands: Assignment
     band_of_rank: Ints
-    max_scores: Ints  # The highest score up to each rank (rows) in each of the card's groups.
+    cutoffs: Cutoffs  # Each rank is admitted by the row after its own.
 
 
 def rank_households(card: Card, survey: Survey, bands: int) -> ScoreRanking:
@@ -35,4 +35,4 @@ def rank_households(card: Card, survey: Survey, bands: int) -> ScoreRanking:
     band_of_rank = np.unique(np.floor((midpoints * bands).round(9)), return_inverse=True)[1]
     band = np.where(rank > NO_GROUP, band_of_rank[rank], NO_GROUP)
     assignments = (rank, len(band_of_rank)), (band, int(band_of_rank[-1]) + 1)
-    return ScoreRanking(totals, *assignments, band_of_rank, cutoffs.scores[1:])
+    return ScoreRanking(totals, *assignments, band_of_rank, cutoffs)

@@ -9,6 +9,7 @@ import polars as pl
 
 from povcard.core.json_values import to_jsonable
 from povcard.core.language import use_language
+from povcard.methods.steps.step_scale import StepScale
 from povcard.rendering.results import Result, files_block, note_blocks
 from povcard.rendering.terminal import Block
 from povcard.simulation.effects import SchemeEffect
@@ -26,6 +27,7 @@ class Simulation(SimulationFigures, Result):
     Attributes:
         fingerprint: The card's fingerprint.
         by: The column of the card's groups, if it has any.
+        scale: The direction of the card's scores, and what they predict.
         line: The name of the poverty line.
         poverty_unit: Whether poverty is that of people or of households.
         basis: How the transfers were kept from seeing the households that they pay.
@@ -63,14 +65,21 @@ class Simulation(SimulationFigures, Result):
 
     @property
     def schedule(self) -> pl.DataFrame:
-        """The card's transfers by range of scores, for each budget, optimal and flat."""
+        """The card's transfers by range of scores or predicted welfare, optimal and flat."""
         rows = [
             {"budget": each.budget, "plan": plan, "unit": self.terms.unit, **vars(row)}
             for each in self.budgets
             for plan, schedule in (("optimal", each.optimal_schedule), ("flat", each.flat_schedule))
             for row in schedule
         ]
-        return pl.DataFrame(rows, schema_overrides={"group": pl.String, "poverty_rate": pl.Float64})
+        ends = pl.Int64 if StepScale(self.scale).is_points else pl.Float64
+        types = {
+            "group": pl.String,
+            "poverty_rate": pl.Float64,
+            "score_from": ends,
+            "score_to": ends,
+        }
+        return pl.DataFrame(rows, schema_overrides=types)
 
     @property
     @_in_english
@@ -93,7 +102,7 @@ class Simulation(SimulationFigures, Result):
 
     def to_dict(self) -> dict[str, Any]:
         figures = _in_english(super().to_dict)()
-        del figures["files"]
+        del figures["files"], figures["scale"]
         return figures | {"notes": to_jsonable(self.messages)}
 
     def blocks(self) -> Iterable[Block]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from povcard.card.labels import answer_label
+from povcard.methods.steps.step_scale import OPEN_END
 from povcard.simulation.optimal import allocate_under_cutoff
 from povcard.simulation.population import Population
 from povcard.simulation.ranking import ScoreRanking
@@ -17,11 +18,15 @@ from povcard.stats.disclosure import MIN_HOUSEHOLDS
 
 @dataclass(frozen=True)
 class ScheduleRow:
-    """The transfer for a range of one group's scores, with both ends included."""
+    """The transfer for a range of one group's scores, with both ends included.
+
+    The ends are in money if the card predicts welfare. Unless the card has whole points, the first
+    and the last range have an open end, which is None.
+    """
 
     group: str | None
-    score_from: int
-    score_to: int
+    score_from: float | None
+    score_to: float | None
     transfer: float
     households: float
     people: float
@@ -50,21 +55,30 @@ class TransferScheduler:
     def _rows(self, by_rank: Floats) -> Iterator[ScheduleRow]:
         """Cover every possible score once. Neighbouring scores with one transfer share a row."""
         ends: Ints = np.append(np.flatnonzero(np.diff(by_rank)), len(by_rank) - 1)
+        options, scale = self.ranking.cutoffs, self.ranking.cutoffs.scale
+        cutoffs = [options.cutoffs_at(rank + 1) for rank in ends[:-1].tolist()]
         for index, group in enumerate(self.card.group_cards):
-            low, max_score = group.score_range
-            highs = [*self.ranking.max_scores[ends[:-1], index].tolist(), max_score]
-            for high, transfer in zip(highs, by_rank[ends].tolist(), strict=True):
+            low, richest = scale.span(group) if scale.is_points else (-OPEN_END, OPEN_END)
+            limits = [*(each[index] for each in cutoffs), None]
+            for limit, transfer in zip(limits, by_rank[ends].tolist(), strict=True):
+                high = richest if limit is None else scale.last_eligible(limit)
                 if high >= low:
-                    yield self._row(index, low, high, transfer)
+                    yield self._row(index, low, high, limit, transfer)
                     low = high + 1
 
-    def _row(self, group: int, low: int, high: int, transfer: float) -> ScheduleRow:
+    def _row(
+        self, group: int, low: int, high: int, cutoff: float | None, transfer: float
+    ) -> ScheduleRow:
+        """Describe the counts of steps from `low` to `high`, which `cutoff` is the end of."""
         totals, population, gaps = self.ranking.totals, self.population, self.population.gaps
         rows = (totals.group_index == group) & (totals.score >= low) & (totals.score <= high)
+        scale = self.ranking.cutoffs.scale
+        poorest, richest = (None if abs(e) == OPEN_END else scale.limit_of(e) for e in (low, high))
+        start, end = (poorest, richest if cutoff is None else cutoff)[:: scale.sign]
         rate = None
         if rows.sum() >= MIN_HOUSEHOLDS:
             rate = float(np.average(gaps.gap[rows] > 0, weights=gaps.weight[rows]))
         name = answer_label(by, by.answers[group]) if (by := self.card.group_question) else None
         counts = (population.households, population.people, gaps.cost * transfer)
         households, people, cost = (float(each[rows].sum()) for each in counts)
-        return ScheduleRow(name, low, high, transfer, households, people, cost, rate)
+        return ScheduleRow(name, start, end, transfer, households, people, cost, rate)

@@ -12,6 +12,7 @@ from povcard.core.errors import InputError
 from povcard.evaluation.validation import predict, validate, was_built_on
 from povcard.methods.build import apply_cutoff, build_card
 from povcard.methods.steps.calibration import calibrate
+from povcard.methods.steps.cutoffs import has_one_ranking
 from povcard.methods.steps.totals import full_totals
 from povcard.methods.table import METHODS
 from povcard.stats.arrays import Bools
@@ -45,7 +46,7 @@ def split_survey(card: Card, survey: Survey) -> SurveySplits:
     settings, everyone = survey.study.card, np.ones(len(survey), bool)
 
     def with_fixed_card(train: Bools, test: Bools) -> TrainTestSplit:
-        if card.lines or not card.by:
+        if card.lines or has_one_ranking(card):
             return TrainTestSplit(card, train, test)
         # Scores compare across groups only through likelihoods, which this card was typed without.
         full, part = card.without_stops(), survey.take(train)

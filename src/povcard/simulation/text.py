@@ -1,9 +1,11 @@
 """The sentences and tables that describe a simulation, for the terminal and the page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from povcard.core.formatting import format_number
 from povcard.core.messages import Note, tr
+from povcard.evaluation.text import limit_label
+from povcard.methods.steps.step_scale import StepScale
 from povcard.rendering.pages import percent
 from povcard.rendering.terminal import Block, TextTable
 from povcard.simulation.effects import SchemeEffect
@@ -22,12 +24,14 @@ def simulation_blocks(figures: SimulationFigures) -> Iterator[Block]:
         yield TextTable(header, rows, budget_title(outcome))
     greatest = figures.budgets[-1]
     rows = [
-        [score_range(figures, row), *map(format_amount, (row.transfer, row.households, row.cost))]
-        for row in greatest.optimal_schedule
+        [scores, *map(format_amount, (row.transfer, row.households, row.cost))]
+        for scores, row in labelled_rows(figures, greatest.optimal_schedule)
     ]
     title = tr("Optimal transfers for {budget}", budget=format_amount(greatest.budget))
     yield TextTable(
-        [tr("Score"), transfer_heading(figures), tr("Households"), tr("Cost")], rows, title
+        [score_heading(figures), transfer_heading(figures), tr("Households"), tr("Cost")],
+        rows,
+        title,
     )
     yield verdict_paragraph(figures)
     yield basis_paragraph(figures)
@@ -54,10 +58,47 @@ def transfer_heading(figures: SimulationFigures) -> str:
     return tr("Transfer a person") if figures.terms.unit == "people" else tr("Transfer a household")
 
 
-def score_range(figures: SimulationFigures, row: ScheduleRow) -> str:
-    low, high = row.score_from, row.score_to
-    scores = tr("{a} to {b}", a=low, b=high) if high > low else str(low)
-    return f"{figures.by} = {row.group}: {scores}" if figures.by else scores
+def score_heading(figures: SimulationFigures) -> str:
+    return tr("Predicted welfare") if figures.scale.predicts else tr("Score")
+
+
+def labelled_rows(
+    figures: SimulationFigures, schedule: Sequence[ScheduleRow]
+) -> Iterator[tuple[str, ScheduleRow]]:
+    """Yield each row of a schedule with its range in words."""
+    cutoffs: dict[str | None, str | None] = {}  # where each group's previous row ended
+    scale = figures.scale
+    for row in schedule:
+        low, high = (
+            None if end is None else limit_label(end, scale.predicts)
+            for end in (row.score_from, row.score_to)
+        )
+        if StepScale(scale).is_points:
+            scores = tr("{a} to {b}", a=low, b=high) if high != low else str(low)
+        elif scale.higher_is_poorer:
+            scores = _range_under(low, cutoffs.get(row.group))
+        else:
+            scores = _range_over(cutoffs.get(row.group), high)
+        cutoffs[row.group] = low if scale.higher_is_poorer else high
+        yield f"{figures.by} = {row.group}: {scores}" if figures.by else scores, row
+
+
+def _range_over(low: str | None, high: str | None) -> str:
+    """Word a range that includes its upper end only."""
+    if low and high:
+        return tr("Over {low} to {high}", low=low, high=high)
+    if high:
+        return tr("{high} or less", high=high)
+    return tr("Over {low}", low=low) if low else tr("Any")
+
+
+def _range_under(low: str | None, high: str | None) -> str:
+    """Word a range that includes its lower end only."""
+    if low and high:
+        return tr("{low} to less than {high}", low=low, high=high)
+    if low:
+        return tr("{low} or more", low=low)
+    return tr("Less than {high}", high=high) if high else tr("Any")
 
 
 def basis_paragraph(figures: SimulationFigures) -> Note:

@@ -1,5 +1,6 @@
 """Add stop rules to a card that asks every question, keeping its rule of eligibility."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -30,7 +31,7 @@ def with_likely_stops(
     The card must have look-ups and no stops. Its points stay, but its questions may change order.
     """
     options = all_cutoffs(card, totals, survey.poor, survey.design_for().weight)
-    cutoffs = choose_cutoff(options, rule).cutoffs
+    cutoffs = _whole_cutoffs(choose_cutoff(options, rule))
     samples = _order_questions(interview_samples(card, survey, totals), cutoffs, budget)
     _check_budget(samples, budget)
     # Stops change who is eligible, so choose again until the choice is one that has been tried.
@@ -41,7 +42,7 @@ def with_likely_stops(
         if row in plans:
             break
         known = next((plan.penalty for plan in plans.values() if plan.penalty), None)
-        plans[row] = plan_stops(samples, choice.cutoffs, budget, known)
+        plans[row] = plan_stops(samples, _whole_cutoffs(choice), budget, known)
     card, choice = _apply_plan(card, choice, samples, plans[row])
     return card.model_copy(update={"average_questions": budget}), choice
 
@@ -50,8 +51,14 @@ def with_exact_stops(
     card: Card, survey: Survey, totals: Totals, choice: CutoffChoice
 ) -> tuple[Card, CutoffChoice]:
     """Add stops that end an interview only when its decision can no longer change."""
-    samples = _order_questions(interview_samples(card, survey, totals), choice.cutoffs, None)
-    return _apply_plan(card, choice, samples, plan_stops(samples, choice.cutoffs, None, None))
+    cutoffs = _whole_cutoffs(choice)
+    samples = _order_questions(interview_samples(card, survey, totals), cutoffs, None)
+    return _apply_plan(card, choice, samples, plan_stops(samples, cutoffs, None, None))
+
+
+def _whole_cutoffs(choice: CutoffChoice) -> tuple[int, ...]:
+    """Return the highest eligible scores. On whole points, a cut-off of 24.5 is one of 24."""
+    return tuple(map(math.floor, choice.cutoffs))
 
 
 def _check_budget(samples: list[InterviewSample], budget: float) -> None:

@@ -54,7 +54,7 @@ def unreached_question_notes(card: Card) -> list[Note]:
 
 
 def _longest_interview(group_card: GroupCard) -> int:
-    totals = {0}
+    totals: set[float] = {0}
     for count, question in enumerate(group_card.questions, 1):
         totals = {total + points for points in question.possible_points for total in totals}
         if stop := question.stop:

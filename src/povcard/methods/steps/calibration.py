@@ -6,8 +6,9 @@ from povcard.card.card import Card
 from povcard.card.groups import GroupCard
 from povcard.card.question import Question
 from povcard.core.errors import InputError
-from povcard.methods.steps.cutoffs import CutoffChoice, all_cutoffs, choose_cutoff
+from povcard.methods.steps.cutoffs import CutoffChoice, all_cutoffs, choose_cutoff, has_one_ranking
 from povcard.methods.steps.lookup import fit_lookup, order_by_line
+from povcard.methods.steps.step_scale import StepScale
 from povcard.methods.steps.totals import Totals, full_totals
 from povcard.scoring.question_sets import points_columns
 from povcard.scoring.scorer import answers_given
@@ -33,11 +34,15 @@ def with_cutoff(
 ) -> tuple[Card, CutoffChoice]:
     """Give a card without stop rules the cut-off that the rule chooses."""
     choice = choose_cutoff(all_cutoffs(card, totals, survey.poor, survey.design_for().weight), rule)
-    group_cards = zip(card.group_cards, choice.cutoffs, strict=True)
-    cut = tuple(
-        group_card.model_copy(update={"cutoff": cutoff}) for group_card, cutoff in group_cards
+    return set_cutoffs(card, choice), choice
+
+
+def set_cutoffs(card: Card, choice: CutoffChoice) -> Card:
+    """Give each group of a card without stop rules the cut-off that was chosen for it."""
+    pairs = zip(card.group_cards, choice.cutoffs, strict=True)
+    return card.with_group_cards(
+        tuple(each.model_copy(update={"cutoff": cutoff}) for each, cutoff in pairs)
     )
-    return card.with_group_cards(cut), choice
 
 
 def ensure_cutoff(card: Card, survey: Survey, rule: CutoffRule) -> tuple[Card, CutoffChoice | None]:
@@ -45,7 +50,7 @@ def ensure_cutoff(card: Card, survey: Survey, rule: CutoffRule) -> tuple[Card, C
     if card.group_cards[0].cutoff is not None:
         return card, None
     totals = full_totals(card, survey)
-    if card.by and not card.lines:
+    if not (card.lines or has_one_ranking(card)):
         card = calibrate(card, survey, totals)
     return with_cutoff(card, survey, totals, rule)
 
@@ -54,9 +59,9 @@ def _calibrate_group(card: Card, index: int, survey: Survey, totals: Totals) -> 
     group_card, rows = card.group_cards[index], totals.group_index == index
     if not rows.any():
         raise InputError("methods.nobody_scored", file=survey.table.name)
-    weight = survey.design_for().weight[rows]
+    weight, scale = survey.design_for().weight[rows], StepScale.of(card)
     fitted = [
-        fit_lookup(name, totals.score[rows], line.poor[rows], weight, group_card.score_range)
+        fit_lookup(name, totals.score[rows], line.poor[rows], weight, group_card, scale)
         for name, line in survey.lines.items()
     ]
     lookup = order_by_line(fitted, [line.poor for line in survey.lines.values()])
@@ -72,7 +77,7 @@ def _calibrate_group(card: Card, index: int, survey: Survey, totals: Totals) -> 
 def _answer_indices(question: Question, totals: Totals, step: str, rows: Bools) -> Ints:
     """Find each household's answer from its points if they tell, which saves matching it again."""
     points = [answer.points for answer in question.answers]
-    if question.per_unit or len(set(points)) < len(points):
+    if question.per_unit or question.is_term or len(set(points)) < len(points):
         return answers_given(question, totals.answers)[rows]
     earned = totals.answers[step].fill_null(0).to_numpy()[rows]
     return np.argsort(points)[np.searchsorted(sorted(points), earned)]

@@ -26,7 +26,12 @@ def _fit_table(question_set: QuestionSet, totals: Totals, weight: Floats) -> Cor
     used = question_set.households(totals.answers).to_numpy() & (weight > 0)
     used &= ~np.isnan(points).any(axis=1)
     points, weight = points[used], weight[used]
-    kept = [at for at, column in enumerate(points.T) if count_minority(column) >= MIN_MINORITY]
+    # A term has no codes to mix up, and one extreme number would decide its correlations.
+    kept = [
+        at
+        for at, question in enumerate(question_set.questions)
+        if not question.is_term and count_minority(points[:, at]) >= MIN_MINORITY
+    ]
     if len(points) < MIN_HOUSEHOLDS or len(kept) < MIN_QUESTIONS:
         return None
     covariance = np.cov(points[:, kept].T, aweights=weight, ddof=0)

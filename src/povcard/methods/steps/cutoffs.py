@@ -1,32 +1,35 @@
 """Every cut-off that a card allows, and the rules that choose among them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from povcard.card.card import Card
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
-from povcard.methods.steps.lookup import look_up
+from povcard.methods.steps.step_scale import OPEN_END, StepScale
 from povcard.methods.steps.totals import Totals
 from povcard.stats.arrays import Bools, Floats, Ints, sums_by
 from povcard.survey.card_settings import CutoffRule
 
 _TIE = 1e-9
+_MARGIN = 20  # A cut-off past all households stays within this part of their range of scores.
 
 
 @dataclass(frozen=True, eq=False)
 class Cutoffs:
     """Every possible cut-off, in order, with the share of the population that it admits.
 
-    Row 0 admits nobody. Each later row admits one more score of one group, poorest first. Shares
-    are of everyone, including the unscored.
+    Row 0 admits nobody. Each later row admits one more score, poorest first. Shares are of
+    everyone, including the unscored.
     """
 
-    scores: Ints  # rows by groups: the highest eligible score
+    scores: Ints  # rows by groups: the highest eligible count of steps
     share: Floats
     poor_reached: Floats
     poverty_rate: float
+    scale: StepScale
+    margin: int  # how far past the richest household a cut-off may lie, in steps
 
     @property
     def coverage(self) -> Floats:
@@ -35,6 +38,20 @@ class Cutoffs:
     @property
     def exclusion(self) -> Floats:
         return 1 - (self.share - self.poor_reached) / (1 - self.poverty_rate)
+
+    def cutoffs_at(self, row: int) -> tuple[float, ...]:
+        """Return a row's cut-off for each group, as a round number that a card can hold."""
+        cutoffs = []
+        for column in self.scores.T:
+            last = int(column[row])
+            at = np.searchsorted(column, last, side="right")
+            following = int(column[at]) if at < len(column) else last + self.margin
+            cutoffs.append(self.scale.cutoff_between(last, following))
+        return tuple(cutoffs)
+
+    def nearest_row(self, share: float) -> int:
+        """Return the row whose share eligible is nearest to this one."""
+        return _first_best(-np.abs(self.share - share))
 
     def first_admitting(self, totals: Totals) -> Ints:
         """Return the first row that admits each household, or one past the last if none does."""
@@ -55,7 +72,7 @@ class Cutoffs:
 class Neighbour:
     """A cut-off next to the target, and the share that it makes eligible."""
 
-    cutoffs: tuple[int, ...]
+    cutoffs: tuple[float, ...]
     share: float
 
 
@@ -64,57 +81,68 @@ class CutoffChoice:
     """The cut-off chosen for each group, and the share of the survey that is then eligible."""
 
     rule: Note
-    cutoffs: tuple[int, ...]
+    cutoffs: tuple[float, ...]  # in money, on a card that predicts welfare
     share: float
     target: float | None = None
     neighbours: tuple[Neighbour, ...] = ()  # the cut-offs on either side of the target
 
 
+def has_one_ranking(card: Card) -> bool:
+    """Tell whether scores rank all households, with no need of likelihoods to compare groups."""
+    return not card.by or bool(card.predicts and not card.lines)
+
+
 def all_cutoffs(card: Card, totals: Totals, poor: Bools, weight: Floats) -> Cutoffs:
-    """List every cut-off. Groups are ranked together by likelihood, so one threshold serves all."""
-    group_card, score = _ranked_scores(card, totals)
-    scores = np.tile([each.score_range[0] - 1 for each in card.group_cards], (len(score) + 1, 1))
-    scores[np.arange(1, len(scores)), group_card] = score
+    """List every cut-off. Groups are ranked together, so one threshold serves all."""
+    scale, seen = StepScale.of(card), np.unique(totals.score[totals.scored])
+    lowest, highest = seen[[0, -1]].tolist() if len(seen) else (0, 0)
+    margin = (highest - lowest) // _MARGIN + 1
+    poorest = [scale.span(each)[0] for each in card.group_cards]
+    nobody = [lowest - margin if each == -OPEN_END else each - 1 for each in poorest]
+    if has_one_ranking(card):
+        scores = np.tile(np.append(min(nobody), seen)[:, None], len(nobody))
+    else:
+        scores = _ranked_by_likelihood(card, totals, nobody, scale)
     rate = float(np.average(poor, weights=weight))
-    empty = Cutoffs(np.maximum.accumulate(scores), np.zeros(len(scores)), np.zeros(0), rate)
+    empty = Cutoffs(scores, np.zeros(len(scores)), np.zeros(0), rate, scale, margin)
     row, share = empty.first_admitting(totals), weight / weight.sum()
     everyone, reached = (
         np.cumsum(sums_by(row, each, len(scores) + 1)[:-1]) for each in (share, share * poor)
     )
-    return Cutoffs(empty.scores, everyone, reached, rate)
+    return replace(empty, share=everyone, poor_reached=reached)
 
 
-def _ranked_scores(card: Card, totals: Totals) -> tuple[Ints, Ints]:
-    """Return the group and the value of each observed score, from the poorest to the richest."""
-    if card.by and not card.lines:
+def _ranked_by_likelihood(card: Card, totals: Totals, nobody: list[int], scale: StepScale) -> Ints:
+    """Start from the cut-offs that admit nobody, and admit one group's next score in each row."""
+    if not card.lines:
         raise InputError("methods.groups_need_lookups")
-    group_cards, scores, likelihoods = [], [], []
+    groups, scores, likelihoods = [], [], []
     for index, each in enumerate(card.group_cards):
         seen = np.unique(totals.score[totals.group_index == index])
-        group_cards.append(np.full(len(seen), index))
+        groups.append(np.full(len(seen), index))
         scores.append(seen)
-        chances = look_up(each.lookup[0], seen) if card.by else np.zeros(len(seen))
-        likelihoods.append(np.minimum.accumulate(chances))
-    group_card, score = np.concatenate(group_cards), np.concatenate(scores)
-    order = np.lexsort((group_card, score, -np.concatenate(likelihoods)))
-    return group_card[order], score[order]
+        likelihoods.append(np.minimum.accumulate(scale.likelihoods(each.lookup[0], seen)))
+    group, score = np.concatenate(groups), np.concatenate(scores)
+    order = np.lexsort((group, score, -np.concatenate(likelihoods)))
+    rows = np.tile(nobody, (len(score) + 1, 1))
+    rows[np.arange(1, len(rows)), group[order]] = score[order]
+    return np.maximum.accumulate(rows)
 
 
 def choose_cutoff(options: Cutoffs, rule: CutoffRule) -> CutoffChoice:
     """Choose the cut-off that the rule asks for."""
     row, reason = _by_rule(options, rule)
     if row is not None:
-        return CutoffChoice(reason, tuple(options.scores[row].tolist()), float(options.share[row]))
+        return CutoffChoice(reason, options.cutoffs_at(row), float(options.share[row]))
     target = rule.target or options.poverty_rate
-    row = _first_best(-np.abs(options.share - target))
+    row = options.nearest_row(target)
     above = int(np.searchsorted(options.share, target + _TIE))
-    sides = [
-        Neighbour(tuple(options.scores[each].tolist()), float(options.share[each]))
+    sides = tuple(
+        Neighbour(options.cutoffs_at(each), float(options.share[each]))
         for each in (above - 1, above)
         if each < len(options.share)
-    ]
-    chosen = tuple(options.scores[row].tolist())
-    return CutoffChoice(reason, chosen, float(options.share[row]), target, tuple(sides))
+    )
+    return CutoffChoice(reason, options.cutoffs_at(row), float(options.share[row]), target, sides)
 
 
 def _by_rule(options: Cutoffs, rule: CutoffRule) -> tuple[int | None, Note]:

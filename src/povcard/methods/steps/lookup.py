@@ -1,12 +1,15 @@
 """Fit the look-up table, which gives the likelihood of poverty at each score."""
 
+import math
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, count
 
 import numpy as np
 from scipy.special import expit
 
+from povcard.card.groups import GroupCard
 from povcard.card.question import Lookup
+from povcard.methods.steps.step_scale import StepScale
 from povcard.stats.arrays import Bools, Floats, Ints, sums_by
 from povcard.stats.fits import fit_binary
 from povcard.stats.monotone import isotonic_fit
@@ -16,18 +19,37 @@ RIDGE = 1.0  # on each change of slope, in households
 SLOPE_SCALE = 10  # the slope's column is this much larger, so the ridge hardly holds it
 MIN_LIKELIHOOD = 0.001
 MAX_ROWS = 1_000
+MAX_ROUND_ROWS = 150  # of a score that has too many values for each to get a row
+TAIL = 0.002  # the share of households at either end who fall in the first and last round rows
 
 
 def fit_lookup(
-    line: str, scores: Ints, poor: Bools, weight: Floats, score_range: tuple[int, int]
+    line: str, steps: Ints, poor: Bools, weight: Floats, group_card: GroupCard, scale: StepScale
 ) -> Lookup:
-    """Fit likelihoods that are smooth, never rise, avoid 0 and 1, and are right on average."""
-    grid = np.unique(np.linspace(*score_range, MAX_ROWS).round().astype(int))
-    row = np.searchsorted(grid, scores, side="right") - 1
+    """Fit likelihoods that are smooth and monotone, avoid 0 and 1, and are right on average."""
+    sign = scale.sign
+    rising = sign * steps  # A look-up's rows rise with the card's own scores.
+    first, last = sorted(sign * end for end in scale.span(group_card))
+    grid = _row_starts(rising, first, last, scale)
+    row = np.searchsorted(grid[1:], rising, side="right")
     weight = weight * weight.sum() / (weight @ weight)  # to the effective number of households
     mass = sums_by(row, weight, len(grid))
     poor_mass = sums_by(row, weight * poor, len(grid))
-    return make_lookup(line, grid, _smooth_rates(grid, poor_mass, mass))
+    rates = _smooth_rates(sign * grid[::sign], poor_mass[::sign], mass[::sign])[::sign]
+    scores = np.array([scale.score_of(sign * each) for each in grid.tolist()])
+    if -math.inf < (lowest := group_card.score_range[0]) < scores[0]:
+        scores[0] = math.floor(lowest)  # A look-up must cover the lowest possible score.
+    return make_lookup(line, scores, rates)
+
+
+def _row_starts(steps: Ints, lowest: int, highest: int, scale: StepScale) -> Ints:
+    """Give each possible score a row or, if they are too many, start the rows at round scores."""
+    if scale.is_points or highest - lowest < MAX_ROWS:
+        return np.unique(np.linspace(lowest, highest, MAX_ROWS).round().astype(int))
+    low, high = np.quantile(steps, [TAIL, 1 - TAIL], method="inverted_cdf").tolist()
+    widths = (first * 10**zeros for zeros in count() for first in (1, 2, 5))
+    width = next(each for each in widths if high // each - low // each < MAX_ROUND_ROWS)
+    return np.arange(low // width * width, high + 1, width)
 
 
 def order_by_line(lookups: Sequence[Lookup], poor: Sequence[Bools]) -> tuple[Lookup, ...]:
@@ -43,7 +65,7 @@ def order_by_line(lookups: Sequence[Lookup], poor: Sequence[Bools]) -> tuple[Loo
     return tuple(make_lookup(each.line, scores, row) for each, row in pairs)
 
 
-def make_lookup(line: str, scores: Ints, likelihoods: Floats) -> Lookup:
+def make_lookup(line: str, scores: Ints | Floats, likelihoods: Floats) -> Lookup:
     """Round the likelihoods, and keep a row only where the likelihood changes."""
     likelihoods = likelihoods.round(4)
     changes = np.diff(likelihoods, prepend=-1) != 0
@@ -68,7 +90,7 @@ def _smooth_rates(scores: Ints, poor: Floats, mass: Floats) -> Floats:
     return falling.clip(MIN_LIKELIHOOD, 1 - MIN_LIKELIHOOD)
 
 
-def look_up(lookup: Lookup, scores: Ints) -> Floats:
-    """Return the likelihood at each score. Households get theirs from the scorer, not from here."""
+def look_up(lookup: Lookup, scores: Ints | Floats) -> Floats:
+    """Return the likelihood at each of the card's own scores. For steps, see `StepScale`."""
     rows = np.searchsorted(lookup.scores[1:], scores, side="right")
     return np.array(lookup.likelihoods).take(rows)

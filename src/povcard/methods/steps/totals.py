@@ -8,9 +8,10 @@ import polars as pl
 
 from povcard.card.card import Card
 from povcard.expressions.to_polars import step_column
+from povcard.methods.steps.step_scale import StepScale
 from povcard.scoring.question_sets import points_columns
 from povcard.scoring.rules import group_prefix
-from povcard.stats.arrays import Bools, Ints
+from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.survey.survey import Survey
 
 UNSCORED = -1
@@ -21,7 +22,7 @@ class Totals:
     """Each household's group and full score, with the points that make it up."""
 
     group_index: Ints  # UNSCORED where the group, or any answer, is not on the card
-    score: Ints
+    score: Ints  # a count of steps, on which lower is poorer; `StepScale` converts it
     answers: pl.DataFrame  # the answers under the card's names, and each step of the scoring
 
     @property
@@ -40,15 +41,15 @@ def full_totals(card: Card, survey: Survey) -> Totals:
     scorer, frame = survey.scorer(card)
     steps = scorer.steps(scorer.binding.answers(frame))
     group = steps[step_column("group")].fill_null(UNSCORED).to_numpy() if card.by else 0
-    group_index, score = np.full(len(survey), UNSCORED), np.zeros(len(survey), int)
+    group_index, score = np.full(len(survey), UNSCORED), np.zeros(len(survey))
     for index, each in enumerate(card.group_cards):
         total = steps[step_column(f"{group_prefix(card, index)}total_{len(each.questions)}")]
         rows = total.is_not_null().to_numpy() & (group == index)
         group_index[rows], score[rows] = index, total.fill_null(0).to_numpy()[rows]
-    return Totals(group_index, score, steps)
+    return Totals(group_index, StepScale.of(card).steps_of(score), steps)
 
 
-def points_by_question(card: Card, totals: Totals, index: int) -> Ints:
+def points_by_question(card: Card, totals: Totals, index: int) -> Floats:
     """Return the points, as households by questions, of those scored in one group."""
     points = totals.answers.select(points_columns(card, index))
-    return points.filter(totals.group_index == index).to_numpy()
+    return points.filter(totals.group_index == index).cast(pl.Float64).to_numpy()
