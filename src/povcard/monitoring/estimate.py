@@ -117,7 +117,8 @@ def estimate(
     files = list(data) if isinstance(data, list | tuple) else [data]
     loaded, inputs = as_card(card), input_paths(card, *files)
     if not loaded.lines:
-        raise InputError("monitoring.no_lookup")
+        code = "monitoring.formula_without_lookup" if loaded.predicts else "monitoring.no_lookup"
+        raise InputError(code)
     dated = _with_year(loaded, card_year)
     paths = OutputFolder(output, OUTPUT_FILES, inputs, force).files if output else ()
     if refresh:

@@ -80,6 +80,11 @@ class RoundEstimate:
         return self.rates[self.headline_key]
 
     @property
+    def lacks_card_error(self) -> bool:
+        """Return whether the headline rests on a card whose own error was never measured."""
+        return self.headline.basis != "check" and self.stored_errors(self.headline_key) is None
+
+    @property
     def shown_shifts(self) -> list[AnswerShift]:
         """Return the shifts, except in groups of the card that have too few households to show."""
         return [each for each in self.shifts if each.group is None or not each.too_few]

@@ -112,7 +112,8 @@ def _basis_paragraph(estimate: RoundEstimate) -> Iterator[str]:
             clusters=estimate.sample.design.clusters_in(estimator.checked),
             direct=estimator.direct(estimator.everyone).value,
         )
-    elif rate.drift_se and not isnan(rate.low):
+        return
+    if rate.drift_se and not isnan(rate.low):
         yield tr(
             "The interval allows for drift over the {age:years} between the card's survey and this "
             "one. Sampling alone would give {span}%, which is not to be relied on. A check sample "
@@ -122,6 +123,11 @@ def _basis_paragraph(estimate: RoundEstimate) -> Iterator[str]:
         )
     elif estimate.card_age == 0:
         yield tr("This is the card's own year, so the interval allows nothing for drift.")
+    if estimate.lacks_card_error and not isnan(rate.low):
+        yield tr(
+            "The intervals cover the chance of which households were interviewed. They do not "
+            "cover the card's own error, which is not known and is often 5 points for one place."
+        )
 
 
 def _change_paragraph(change: RateChange) -> str:
