@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import polars as pl
 import pytest
 from published_cards import SAMPLES, term
@@ -33,6 +34,30 @@ def test_equal_predictions_tie_across_chunks_and_share_one_lottery():
     chosen = povcard.select(card, incomes, id="id", households=400_010)
     assert (chosen.areas[0].tied, chosen.areas[0].drawn) == (400_000, 10)
     assert "predicted welfare of 200.50" in str(chosen)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_list_holds_the_lowest_predictions_of_each_area_however_close(seed):
+    chance = np.random.default_rng(seed)
+    sign, count = (1, -1)[seed % 2], int(chance.integers(1, 150))
+    lookup = [{"scores": [0, 1000.5], "likelihoods": [0.9, 0.1][::sign]}] * (seed % 3 > 0)
+    part = {"questions": [term("x", 1)], "lookup": lookup}
+    keys = {"by": {"column": "g"}, "groups": [part | {"values": [g]} for g in (0, 1)]}
+    card = povcard.Card(**(keys if seed % 3 == 2 else part), higher_is_poorer=sign < 0)
+    homes = pl.DataFrame(
+        {
+            "x": 1000 + chance.permutation(600) / 200,
+            "g": chance.integers(2, size=600),
+            "area": np.arange(600) % 3,
+        }
+    ).with_row_index("id")
+    chosen = povcard.select(card, homes, id="id", share=count / 200, by="area")
+    homes = homes.with_columns(listed=pl.col("id").is_in(chosen.frame["id"].implode()))
+    assert chosen.frame["score"].to_list() == homes.filter("listed")["x"].to_list()
+    assert homes.group_by("area").sum()["listed"].to_list() == [count] * 3
+    for _, rivals in homes.group_by("area", "g" if card.by else pl.lit(0)):
+        order = rivals.sort(sign * pl.col("x"))["listed"].to_list()
+        assert order == sorted(order, reverse=True)
 
 
 def test_the_summary_counts_each_band():

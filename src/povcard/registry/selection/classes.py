@@ -4,29 +4,43 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from povcard.card.card import Card
 from povcard.io.dictionary import encode_by_hash
+from povcard.registry.selection.ranks import standing
 from povcard.stats.arrays import distinct_of
 
+_BIN_MASK = -(2**42)  # This keeps 10 bits of a float's 52, or about three digits.
 _MAX_DIRECT_CODES = 100_000  # With more than this, all the results are hashed.
 
 
 class ResultClasses:
-    """A numbering of distinct results. `table` has a row for each class.
+    """A numbering of distinct results. `table` has a row for each, and stays small.
 
-    With `whole` scores the table stays small. A formula gives most households a score of their
-    own, so then each chunk has new classes, and several classes may have the same results.
+    A formula gives most households a score of their own. Such scores are first put in narrow bins,
+    and only those near the end of a quota are later given classes of their own.
+
+    Attributes:
+        table: The results of each class, with its `group` and its `standing`.
+        binned: The results that a bin does not hold, and that must be kept for each household.
     """
 
-    def __init__(self, whole: bool) -> None:
-        self.table, self.are_shared = pl.DataFrame(), whole
+    def __init__(self, card: Card) -> None:
+        self.table = pl.DataFrame()
+        self.binned = [] if card.scale.whole else ["score", *["predicted"] * bool(card.predicts)]
+        self._standing = standing(card).alias("standing")
         self._numbers: dict[tuple[object, ...], int] = {}
 
-    def encode(self, results: pl.DataFrame) -> NDArray[np.uint32]:
-        """Return the class of each household, adding any new ones to the table."""
-        if not self.are_shared:
-            return self._add_all(results)
-        examples, places = distinct_of(*self._dense_codes(results))
-        found = results[examples]
+    def encode(self, results: pl.DataFrame, exact: bool = False) -> NDArray[np.uint32]:
+        """Return the class of each household, adding any new ones. With `exact`, none is a bin."""
+        if self.binned:
+            results = results.with_columns(self._standing)
+            results = results if exact else self._in_bins(results)
+            dictionary = encode_by_hash(results.hash_rows())
+            examples, places = distinct_of(dictionary.positions, len(dictionary.values))
+            found = results[examples]
+        else:
+            examples, places = distinct_of(*self._dense_codes(results))
+            found = results[examples].with_columns(self._standing)
         distinct = found.rows()
         new = {row: at for at, row in enumerate(distinct) if row not in self._numbers}
         if new:
@@ -35,15 +49,11 @@ class ResultClasses:
             self.table = pl.concat([self.table, rows], how="diagonal", rechunk=True)
         return np.array([self._numbers[row] for row in distinct], np.uint32).take(places)
 
-    def _add_all(self, results: pl.DataFrame) -> NDArray[np.uint32]:
-        # The group and the score fix the other results of a household that has no problem.
-        hashes = results["group", "score", "problem"].hash_rows().to_numpy()
-        _, places = np.unique(hashes, return_inverse=True)
-        examples = np.empty(places.max() + 1, np.intp)
-        examples[places] = np.arange(len(places))
-        first = self.table.height
-        self.table = pl.concat([self.table, results[examples]], how="diagonal")
-        return (first + places).astype(np.uint32)
+    def _in_bins(self, results: pl.DataFrame) -> pl.DataFrame:
+        """Cut off the last bits of each standing, which reverses the order of no two."""
+        bits = results["standing"].to_numpy().view(np.int64) & _BIN_MASK
+        bins = pl.Series(bits.view(np.float64), nan_to_null=True)
+        return results.with_columns(**dict.fromkeys(self.binned, pl.lit(0.0)), standing=bins)
 
     def _dense_codes(self, results: pl.DataFrame) -> tuple[NDArray[np.intp], int]:
         """Return a small code that only rows with the same results share, and the codes' limit."""

@@ -12,7 +12,12 @@ from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.registry.selection.pool import Pool
 from povcard.registry.selection.quota import QuotaRule
-from povcard.registry.selection.ranks import find_boundaries, rank_classes
+from povcard.registry.selection.ranks import (
+    RANKED_BY,
+    find_boundaries,
+    groups_take_turns,
+    rank_classes,
+)
 from povcard.registry.selection.record import AreaRecord
 
 
@@ -29,32 +34,52 @@ class Draw:
     def __init__(self, pool: Pool, rule: QuotaRule, seed: int) -> None:
         self.pool, self.rule, self.seed = pool, rule, seed
         self._scale = pool.registry.card.scale
-        results, counts = pool.classes.table, pool.counts
-        counts = counts.filter(results["problem"].is_null().gather(counts["class"]))
-        scored = counts.hstack(results["group", "score", "likelihood", "eligible"][counts["class"]])
-        self._check_rankable(scored)
-        self._classes = rank_classes(scored, pool.registry.card)
-        ranks = np.zeros(results.height, np.uint32)
-        ranks[self._classes["class"].to_numpy()] = self._classes["rank"].to_numpy()
-        self._rank_of = pl.Series(ranks).replace(0, None).cast(pl.Int32)
+        self._classes = self._ranked_classes()
         amounts, self.unused_quotas = pool.areas.amounts(rule)
         self._present = dict(self._classes.group_by("area").agg(pl.col("cost").sum()).rows())
         self._places = {
             area: rule.places(amounts[area], self._present.get(area, 0)) for area in sorted(amounts)
         }
         self._boundaries = find_boundaries(self._classes, self._places)
+        if pool.classes.binned:
+            pool.split_bins(self._classes_near_margins())
+            self._classes = self._ranked_classes()
+            self._boundaries = find_boundaries(self._classes, self._places)
         self._check_stops()
+        ranks = pl.repeat(None, pool.classes.table.height, dtype=pl.Int32, eager=True)
+        ranked = self._classes.unique("class")
+        self._rank_of = ranks.scatter(ranked["class"], ranked["rank"].cast(pl.Int32))
+        self._margins = self._margin_of_each_area()
         found = [self._boundaries.get(area) for area in self._places]
-        self._margins = pl.Series([edge.margin if edge else 0 for edge in found], dtype=pl.UInt32)
         self._rooms = pl.Series([edge.room if edge else 0 for edge in found], dtype=pl.Int64)
         self._winners = self._draw_lottery()
+
+    def _ranked_classes(self) -> pl.DataFrame:
+        results = self.pool.classes.table.with_row_index("class")
+        scored = results.filter(pl.col("problem").is_null()).select("class", *RANKED_BY)
+        classes = self.pool.counts.join(scored, "class")
+        self._check_rankable(classes)
+        return rank_classes(classes, self.pool.registry.card)
+
+    def _margin_of_each_area(self) -> pl.Series:
+        found = (self._boundaries.get(area) for area in self._places)
+        return pl.Series([edge.margin if edge else 0 for edge in found], dtype=pl.UInt32)
+
+    def _classes_near_margins(self) -> pl.DataFrame:
+        """Return each area's bins that could hold its last household in, or its first one out."""
+        rank, margin = pl.col("rank"), pl.lit(self._margin_of_each_area()).gather(pl.col("area"))
+        classes = self._classes.with_columns(margin=margin)
+        last_in = rank.filter(rank < pl.col("margin")).max().over("area")
+        near = classes.filter((rank == pl.col("margin")) | (rank == last_in))
+        level = "likelihood" if groups_take_turns(self.pool.registry.card) else "rank"
+        return classes.join(near, ["area", level], "semi", nulls_equal=True).select("area", "class")
 
     def selected(self) -> Iterator[pl.DataFrame]:
         """Yield the selected households in batches, in the registry's order."""
         won = np.zeros(self.pool.tally.households, bool)
         won[self._winners["row"].to_numpy()] = True
         # The quota decides who is listed, so the card's own `eligible` is left out.
-        results = self.pool.classes.table.drop("group", "eligible", "problem").columns
+        results = self.pool.classes.table.drop("group", "standing", "eligible", "problem").columns
         for start, rows in self.pool.rows():
             by_lottery = pl.Series("lottery", won[start : start + rows.height])
             chosen = by_lottery | (self._past_margin(rows) < 0)

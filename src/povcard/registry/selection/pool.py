@@ -41,7 +41,7 @@ class Pool:
         self.registry, self._size, self._by = registry, size, by
         self.ids = registry.require_ids()
         self.areas = AreaIndex(registry.source.value_labels.get(by or "", {}))
-        self.classes = ResultClasses(registry.card.scale.whole)
+        self.classes = ResultClasses(registry.card)
         self.tally = Tally(registry, size, by)
         self.counts = pl.DataFrame()  # the households and the cost of each area and class
         self.digest = sha256()  # a hash of the cells read, if they come from no file
@@ -49,6 +49,7 @@ class Pool:
         sizes = Range(least=1, most=self._max_size, whole=True)
         self._costs = Matcher(NamedNode("cost", "whole", within(_SIZE, sizes, _SIZE)))
         self._spill, self._hashes = SpilledFrames(scratch[0]), SpilledHashes(scratch[1])
+        self._moved: dict[int, tuple[pl.Series, pl.Series]] = {}  # by batch: rows, and new classes
         self._last_id: pl.DataFrame | None = pl.DataFrame()  # None once the ids are out of order
         with ThreadPoolExecutor(1) as disk:  # It writes one batch while the next is counted.
             stored = disk.submit(lambda: None)
@@ -67,8 +68,26 @@ class Pool:
         """Yield the batches, with `class`, `area` and `cost`, and the position of each."""
         start = 0
         for rows in self._spill:
+            if moved := self._moved.get(start):
+                rows = rows.with_columns(rows["class"].scatter(*moved))
             yield start, _with_defaults(rows)
             start += rows.height
+
+    def split_bins(self, bins: pl.DataFrame) -> None:
+        """Move the households of these bins, given by `area` and `class`, to their own scores."""
+        pair = pl.col("area").cast(pl.UInt64) * 2**32 + pl.col("class")
+        in_bins = pair.is_in(bins.select(pair).to_series().implode())
+        self.counts = self.counts.filter(~in_bins)
+        for start, rows in self.rows():
+            if len(places := rows.select(in_bins).to_series().arg_true()):
+                found = self._results(rows[places], self.classes.table.columns)
+                classes = pl.Series("class", self.classes.encode(found, exact=True))
+                self._moved[start] = places, classes
+                self._count(rows[places].with_columns(classes))
+
+    def _results(self, rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+        own = [rows[name] for name in self.classes.binned if name in names]
+        return self.classes.table[names][rows["class"]].with_columns(own)
 
     def output_rows(self, rows: pl.DataFrame, results: list[str]) -> pl.DataFrame:
         """Return the ids, the named results and the kept columns of these rows."""
@@ -76,7 +95,7 @@ class Pool:
             [rows[_user_column(name)].alias(name) for name in names]
             for names in (self.ids, self.registry.kept)
         )
-        return pl.DataFrame([*ids, *self.classes.table[results][rows["class"]], *kept])
+        return pl.DataFrame([*ids, *self._results(rows, results), *kept])
 
     def id_text(self, rows: pl.DataFrame) -> pl.Series:
         """Return the ids as the lottery hashes them, with tabs between their parts."""
@@ -103,7 +122,7 @@ class Pool:
         results = [chunk.scored[output.name] for output in self.registry.scorer.rules.outputs]
         group = pl.lit(0 if chunk.groups is None else chunk.groups).cast(pl.UInt8)
         classes = self.classes.encode(pl.DataFrame(results).with_columns(group=group))
-        rows = rows.hstack([pl.Series("class", classes)])
+        rows = rows.hstack([pl.Series("class", classes), *chunk.scored.select(self.classes.binned)])
         self.tally.add(chunk)
         self._count(rows)
         return ids, rows
@@ -152,15 +171,13 @@ class Pool:
             sums = {"households": pl.len(), "cost": pl.col("cost").sum()}
             counts = _with_defaults(rows).group_by("area", "class").agg(**sums)
         else:
-            first = int(rows["class"].to_numpy().min())
-            classes = rows["class"].to_numpy().astype(np.intp) - first
+            classes = rows["class"].to_numpy().astype(np.intp)
             costs = rows["cost"].fill_null(0).to_numpy() if self._size else None
             tallies = {"households": np.bincount(classes), "cost": np.bincount(classes, costs)}
-            counts = pl.DataFrame(tallies).with_row_index("class", first)
-            counts = counts.filter(pl.col("households") > 0)
+            counts = pl.DataFrame(tallies).with_row_index("class").filter(pl.col("households") > 0)
         counts = counts.cast({"households": pl.Int64, "cost": pl.Int64})
         both = pl.concat([self.counts, _with_defaults(counts)], how="diagonal")
-        self.counts = both.group_by("area", "class").sum() if self.classes.are_shared else both
+        self.counts = both.group_by("area", "class").sum()
 
     def _comparable_ids(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Return normalised ids, except of rejected submissions, whose ids may come again."""

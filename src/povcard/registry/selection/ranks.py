@@ -6,49 +6,53 @@ import polars as pl
 
 from povcard.card.card import Card
 
-_RESULTS = ("group", "score", "likelihood", "eligible")
+RANKED_BY = ("group", "score", "standing", "likelihood", "eligible")
 _STOPPED = pl.col("score").is_null()
+
+
+def standing(card: Card) -> pl.Expr:
+    """Return a household's score in a form in which lower is always poorer.
+
+    Predicted welfare is measured against its group's own cut-off, which may allow for prices.
+    """
+    score, cutoffs = pl.col("score"), [each.cutoff or 0 for each in card.group_cards]
+    if not card.predicts or len(set(cutoffs)) == 1:
+        return 0 - score if card.higher_is_poorer else score
+    limits = pl.Series(map(card.scale.score_at, cutoffs), dtype=pl.Float64)
+    own = pl.lit(limits).gather(pl.col("group"))
+    return score / own if card.predicts == "welfare" and min(cutoffs) > 0 else score - own
+
+
+def groups_take_turns(card: Card) -> bool:
+    """Return whether the card has groups whose standings are not compared with each other."""
+    return bool(card.by) and (bool(card.lines) or not card.predicts)
 
 
 def rank_classes(classes: pl.DataFrame, card: Card) -> pl.DataFrame:
     """Add each class's `rank`, from 1 for the poorest. Classes of one rank are tied.
 
-    Likelihood comes first, and then the score. Points compare only within a group, so at one
-    likelihood the groups take turns: each class stands at its middle household's percentile in its
-    own group. Without likelihoods, groups are compared by their predicted welfare.
+    Likelihood comes first, and then the standing. If groups take turns at one likelihood, each
+    class stands at its middle household's percentile in its own group.
     """
-    keys = {"richness": -pl.col("likelihood")} if card.lines else {}
-    if card.has_stops:
-        # A stop rule says on which side of the cut-off a household is, and little more.
-        stop = pl.when(~_STOPPED).then(0).when("eligible").then(-1).otherwise(1)
-        keys = {"side": ~pl.col("eligible"), **keys, "stop": stop}
-    score = -pl.col("score") if card.higher_is_poorer else pl.col("score")
-    if not card.by:
-        return _with_rank(classes, keys | {"turn": score})
-    if card.predicts and not card.lines:
-        return _with_rank(classes, {"side": ~pl.col("eligible"), "turn": _relative_welfare(card)})
-    count = pl.col("households")
-    turn = ((count.cum_sum() - count / 2) / count.sum()).over(*keys.values(), "group")
-    totals = classes.group_by(_RESULTS).agg(count.sum()).sort(score)
-    ranked = _with_rank(totals, keys | {"turn": turn}).drop("households")
-    return classes.join(ranked, _RESULTS, nulls_equal=True)
-
-
-def _with_rank(classes: pl.DataFrame, keys: dict[str, pl.Expr]) -> pl.DataFrame:
-    """Sort by the keys, and number their distinct values."""
-    ordered = classes.with_columns(**keys).sort(*keys)
-    tied = pl.struct(*keys) if len(keys) > 1 else pl.col(*keys)
-    return ordered.with_columns(rank=tied.rle_id() + 1).drop(*keys)
-
-
-def _relative_welfare(card: Card) -> pl.Expr:
-    """Measure predicted welfare against each group's own cut-off, which may allow for prices."""
-    score, cutoffs = pl.col("score"), [each.cutoff or 0 for each in card.groups]
-    if len(set(cutoffs)) == 1:
-        return score
-    limits = pl.Series(map(card.scale.score_at, cutoffs), dtype=pl.Float64)
-    own = pl.lit(limits).gather(pl.col("group"))
-    return score / own if card.predicts == "welfare" and min(cutoffs) > 0 else score - own
+    # A stop rule says on which side of the cut-off a household is, and little more.
+    by_side = card.has_stops or (card.predicts and not card.lines)
+    keys = {
+        "side": ~pl.col("eligible") if by_side else pl.lit(False),
+        "richness": -pl.col("likelihood").fill_null(0),
+        "stop": pl.when(~_STOPPED).then(0).when("eligible").then(-1).otherwise(1),
+    }
+    count, order = pl.col("households"), [*keys, "turn"]
+    percentile = ((count.cum_sum() - count / 2) / count.sum()).over(*keys, "group")
+    ranked = (
+        classes.group_by(RANKED_BY)
+        .agg(count.sum())
+        .with_columns(**keys)
+        .sort("standing")
+        .with_columns(turn=percentile if groups_take_turns(card) else "standing")
+        .sort(order)
+        .select(*RANKED_BY, rank=pl.struct(order).rle_id() + 1)
+    )
+    return classes.join(ranked, RANKED_BY, nulls_equal=True)
 
 
 @dataclass(frozen=True)
