@@ -61,7 +61,11 @@ nav:
       - index.md
       - guides/draft-a-study.md
       - guides/build-a-card.md
+      - guides/use-a-ppi.md
+      - guides/use-a-formula.md
       - guides/existing-card.md
+      - guides/edit-in-excel.md
+      - guides/refit-a-card.md
       - guides/set-the-cut-off.md
       - guides/shorten-the-interview.md
       - guides/go-to-the-field.md
@@ -82,10 +86,13 @@ nav:
       - reference/values.md
       - reference/expressions.md
       - reference/card.md
+      - reference/card-table.md
+      - reference/coefficients.md
       - reference/data-files.md
       - reference/scoring.md
       - reference/selection.md
       - reference/exports.md
+      - reference/forms.md
       - reference/outputs.md
       - reference/limits.md
   - Methods:
@@ -97,6 +104,7 @@ nav:
           - methods/baulch.md
           - methods/short-interview.md
           - methods/validation.md
+          - methods/refit.md
           - methods/recoding.md
           - methods/monitoring.md
           - methods/simulation.md

@@ -18,6 +18,7 @@ from timeit import repeat
 import numpy as np
 import polars as pl
 import speed_commands
+import speed_formula
 import speed_quantile
 import speed_registry
 from accuracy import show
@@ -127,6 +128,7 @@ def growth(_: argparse.Namespace) -> Iterator[dict]:
 PARTS = {
     "building": building,
     "scoring": scoring,
+    "formula": lambda _: speed_formula.measure(),
     "registry": registry,
     "start-up": start_up,
     "growth": growth,

@@ -60,6 +60,13 @@ def test_a_list_holds_the_lowest_predictions_of_each_area_however_close(seed):
         assert order == sorted(order, reverse=True)
 
 
+def test_the_summary_names_the_words_that_count_as_a_base_category():
+    card = povcard.Card(questions=[term("roof = 'Tin'", 1), term("roof = 'Tile'", 2)])
+    result = povcard.score(card, pl.DataFrame({"roof": ["TIN", "Tile", "Straw", "Tyle", None]}))
+    assert result.frame["score"].to_list() == [1, 2, 0, 0, None]
+    assert "base category: 'Straw', 'Tyle'." in result.notes[-1]
+
+
 def test_the_summary_counts_each_band():
     card, households, _ = SAMPLES["vulnerability"]
     assert povcard.score(card, households).bands == {"Low": 2, "Medium": 4, "High": 3}

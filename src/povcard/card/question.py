@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -18,6 +18,9 @@ from povcard.card.model import Model, Sql, Wording, languages_in
 from povcard.core.errors import InputError
 from povcard.core.limits import MAX_POINTS, MAX_UNITS
 from povcard.io.cells import Scalar, key, stored_value
+
+if TYPE_CHECKING:
+    from povcard.card.formula import Formula
 
 Kind = Literal["number", "ordered", "choice", "yes_no"]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -236,13 +239,18 @@ class Question(Sources, LabelledColumn):
         return self.is_term and self.expression is not None
 
     @property
-    def source_columns(self) -> list[str]:
-        """Return the columns that its expression reads. It has none without an expression."""
+    def formula(self) -> "Formula | None":
+        """Return its parsed expression, if it has one."""
         if self.expression is None:
-            return []
+            return None
         from povcard.card.formula import parse  # SQLGlot is slow to import
 
-        return parse(self.expression).columns
+        return parse(self.expression)
+
+    @property
+    def source_columns(self) -> list[str]:
+        """Return the columns that its expression reads. It has none without an expression."""
+        return self.formula.columns if self.formula else []
 
     @property
     def possible_points(self) -> set[float]:

@@ -10,6 +10,7 @@ from povcard.core.messages import Note
 from povcard.expressions.to_polars import cell
 from povcard.io.cells import is_blank, key
 from povcard.registry.registry import Chunk, Registry
+from povcard.registry.unnamed_values import UnnamedValues
 from povcard.scoring.problems import Problem, ProblemReason
 from povcard.survey.free_text import is_phrase
 
@@ -55,6 +56,7 @@ class Tally:
         self._rows: dict[Problem, list[Note]] = defaultdict(list)
         self._values: dict[Problem, list[str | Note]] = defaultdict(list)
         self._rounded_ids = dict.fromkeys(binding.ids.values(), 0)
+        self._unnamed = UnnamedValues(registry)
         self._blanks = {
             header: 0
             for question in registry.card.inputs
@@ -69,6 +71,7 @@ class Tally:
             self._blanks[header] += cells.select(blank.sum()).item()
         for header in self._rounded_ids:
             self._rounded_ids[header] += _count_rounded(cells[header])
+        self._unnamed.add(cells, problems)
         self.households += len(problems)
         self.eligible += int(chunk.scored["eligible"].sum())
         for band in self.bands:
@@ -101,7 +104,7 @@ class Tally:
             notes += [Note("registry.blank_is_answer", header=header, rows=rows)] if rows else []
         for header, rows in self._rounded_ids.items():
             notes += [Note("registry.rounded_ids", header=header, rows=rows)] if rows else []
-        return notes
+        return notes + self._unnamed.notes()
 
     def _add_problem(self, problem: Problem, rows: pl.Series, chunk: Chunk) -> None:
         self._counts[problem] += len(rows)
