@@ -85,10 +85,16 @@ def test_the_printed_points_and_table_are_the_cards(sample, page):
 def test_each_group_prints_on_one_page(sample, page, paper):
     _open(page, sample.card, language="fr" if "fr" in sample.card.languages else None)
     pages = len(re.findall(rb"/Type /Page\b", page.pdf(format=paper)))
-    if sample.card is typed_card("long"):
-        assert 1 < pages <= 4
-    else:
-        assert pages == len(sample.card.group_cards)
+    assert pages == len(sample.card.group_cards)
+
+
+def test_a_card_too_long_for_one_page_takes_more_in_type_that_can_be_read(page):
+    answers = [{"values": [each], "points": each} for each in range(4)]
+    _open(
+        page, povcard.Card(questions=[{"column": f"q{at}", "answers": answers} for at in range(70)])
+    )
+    assert 1 < len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 4
+    assert "--size: 8.5pt" in page.get_attribute(".sheet", "style")
 
 
 def test_points_per_unit_print_as_a_table(awkward, page):

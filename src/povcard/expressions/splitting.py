@@ -4,7 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import count, takewhile
 
-from povcard.expressions.tree import Cases, Compare, Const, Ladder, NamedNode, Node, Ref
+from povcard.expressions.tree import (
+    AnyOf,
+    Cases,
+    Compare,
+    Const,
+    Ladder,
+    NamedNode,
+    Node,
+    Ref,
+    ValueType,
+)
 
 
 def split_step(step: NamedNode, fits: Callable[[Node], bool]) -> list[NamedNode]:
@@ -12,27 +22,35 @@ def split_step(step: NamedNode, fits: Callable[[Node], bool]) -> list[NamedNode]
     parts: list[NamedNode] = []
     numbers = count(1)
 
-    def hoist(node: Node) -> Node:
+    def hoist(node: Node, type: ValueType = step.type) -> Node:
         if isinstance(node, Const | Ref):
             return node
-        inner = shorten(node)
-        parts.append(NamedNode(f"{step.name}_part_{next(numbers)}", step.type, inner))
+        inner = shorten(node, type)
+        parts.append(NamedNode(f"{step.name}_part_{next(numbers)}", type, inner))
         return Ref(parts[-1].name)
 
-    def shorten(node: Node) -> Node:
-        if fits(node) or not isinstance(node, Cases | Ladder):
+    def shorten(node: Node, type: ValueType) -> Node:
+        if fits(node) or not isinstance(node, AnyOf | Cases | Ladder):
             return node
+        if isinstance(node, AnyOf):
+            return AnyOf(tuple(hoist(half, "truth") for half in _halves(node.tests)))
         cases = node if isinstance(node, Cases) else _bisect(node)
         heads = (Cases(cases.branches[: at + 1], Ref("")) for at in range(len(cases.branches)))
         kept = max(1, len(list(takewhile(fits, heads))))
         rest = Cases(cases.branches[kept:], cases.otherwise)
-        head = Cases(cases.branches[:kept], hoist(rest if rest.branches else cases.otherwise))
+        head = Cases(cases.branches[:kept], hoist(rest if rest.branches else cases.otherwise, type))
         if fits(head):
             return head
-        return Cases(tuple((test, hoist(value)) for test, value in head.branches), head.otherwise)
+        branches = ((shorten(test, "truth"), hoist(value, type)) for test, value in head.branches)
+        return Cases(tuple(branches), head.otherwise)
 
-    whole = shorten(step.node)
+    whole = shorten(step.node, step.type)
     return [*parts, replace(step, node=whole)]
+
+
+def _halves(tests: tuple[Node, ...]) -> list[Node]:
+    halves = tests[: len(tests) // 2], tests[len(tests) // 2 :]
+    return [AnyOf(each) if len(each) > 1 else each[0] for each in halves if each]
 
 
 def _bisect(ladder: Ladder) -> Cases:
