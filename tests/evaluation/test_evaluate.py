@@ -7,6 +7,7 @@ from studies import DESIGN, INDICATORS, from_counts, random_survey, study_of
 
 import povcard
 from povcard import Card, InputError
+from povcard.rendering.terminal import Section, TextTable
 
 
 def test_people_and_households_by_hand():
@@ -95,3 +96,21 @@ def test_a_card_that_scores_nobody_is_refused_with_the_reason():
         povcard.evaluate(card, study)
     with pytest.raises(InputError, match=r"none of its 40 households .* Run povcard.score\(\)"):
         povcard.cutoff(card, study)
+
+
+def test_a_feature_adds_its_own_section_and_says_what_was_held_out():
+    class Refitted(povcard.Evaluation):
+        def _basis(self):
+            return "Only the points were held out."
+
+        def _sections(self):
+            return [Section("What changed", [TextTable(["Question"], [["<b>tv</b>"]])])]
+
+    card = povcard.Card(questions=[{"column": "x", "per_unit": {"points": 1, "high": 1}}], cutoff=0)
+    study = study_of(from_counts(["x"], [(0, 30, 10), (1, 10, 30)]), {})
+    result = Refitted(**vars(povcard.evaluate(card, study)))
+    for text in (result.summary(), result.report()):
+        assert "Only the points were held out." in text
+        assert "What changed" in text
+        assert "flatter" not in text
+    assert "&lt;b&gt;tv" in result.report()

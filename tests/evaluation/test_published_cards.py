@@ -188,7 +188,9 @@ def test_a_continuous_score_gets_a_short_look_up_at_round_scores():
     assert all(round(each, 2) == each for each in lookup.scores)
     rate = (HOUSEHOLDS["welfare"] < 100).mean()
     assert card.score(HOUSEHOLDS)["likelihood"].mean() == pytest.approx(rate, abs=0.002)
-    assert povcard.evaluate(card, SURVEY).headline.basis == "same survey"
+    again = povcard.evaluate(card, SURVEY)
+    assert again.headline.basis == "same survey"
+    assert "likelihoods are from these very households" in unescape(again.report())
     assert povcard.evaluate(card, study_of(households(800), {})).headline.basis == "given survey"
 
 
@@ -255,6 +257,19 @@ def test_a_hidden_term_takes_its_poorest_value():
     hidden = HOUSEHOLDS.with_columns(pl.col("land").min())
     share = povcard.evaluate(card, SURVEY).concealment["share_eligible"][1]
     assert 0 < share == pytest.approx(np.mean(eligible(card, hidden)))
+
+
+def test_terms_of_one_answer_are_hidden_together():
+    questions = [term("x", -2, concealable=True), term("POWER(x, 2)", 1)]  # -1 at 1 is the least
+    for cutoff, share in ((-1, 1), (-1.5, 0)):
+        result = povcard.evaluate(Card(questions=questions, cutoff=cutoff), STUDY)
+        assert result.concealment["share_eligible"][1] == share
+
+
+def test_a_formula_for_welfare_that_is_marked_as_a_log_is_refused():
+    card = Card(questions=[term("x", 130)], constant=1000, predicts="log_welfare")
+    with pytest.raises(InputError, match="as extreme as 1,260"):
+        povcard.cutoff(card, STUDY, share=0.4)
 
 
 def test_a_constant_counts_toward_ruling_an_answer_out():

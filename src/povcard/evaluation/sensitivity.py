@@ -18,6 +18,7 @@ from povcard.evaluation.validation import Predictions, Validation, predict, rank
 from povcard.methods.build import apply_cutoff, build_card
 from povcard.methods.steps.step_scale import StepScale
 from povcard.methods.steps.totals import full_totals, points_by_question
+from povcard.stats.arrays import Floats
 from povcard.stats.design import Estimate
 from povcard.stats.roc import coverage_at
 from povcard.survey.card_settings import CardSettings
@@ -148,32 +149,40 @@ def concealment_effects(
 
 
 def _with_hidden(card: Card, hidden: set[str], survey: Survey) -> Card:
-    """Return the card as it works when everyone gives the poorest answer to these questions.
-
-    A term's number may have no limit, so it takes the poorest value that it has in the survey.
-    """
+    """Return the card as it works when everyone gives the poorest answer to these questions."""
     scale, group_cards = StepScale.of(card), []
     has_terms = any(each.is_term and each.column in hidden for each in card.questions)
     totals = full_totals(card, survey) if has_terms else None
     for index, group_card in enumerate(card.group_cards):
-        for at, question in enumerate(group_card.questions):
-            if question.column not in hidden:
-                continue
-            points = list(question.possible_points)
-            if totals and question.is_term:
-                points = points_by_question(card, totals, index)[:, at].tolist() or [0]
-            group_card = _with_fixed_points(group_card, at, scale.poorest(points))
+        questions = tuple(
+            _at_points(each, scale.poorest(each.possible_points))
+            if each.column in hidden and not each.is_term
+            else each
+            for each in group_card.questions
+        )
+        group_card = group_card.model_copy(update={"questions": questions})
+        if totals:
+            points = points_by_question(card, totals, index)
+            group_card = _with_hidden_terms(group_card, hidden, points, scale)
         group_cards.append(group_card)
     return card.with_group_cards(tuple(group_cards))
 
 
-def _with_fixed_points(group_card: GroupCard, position: int, points: float) -> GroupCard:
-    """Give every answer to one question the same points. A term's go into the constant."""
+def _with_hidden_terms(
+    group_card: GroupCard, hidden: set[str], points: Floats, scale: StepScale
+) -> GroupCard:
+    """Move hidden terms into the constant, at the poorest value that any household has.
+
+    Terms of the same answers, such as the rooms and their square, can only change together.
+    """
     questions, constant = list(group_card.questions), group_card.constant
-    question = questions[position]
-    if question.is_term:
-        question, constant = question.model_copy(update={"coefficient": 0}), constant + points
-    questions[position] = _at_points(question, 0 if question.is_term else points)
+    reads = {at: {*each.source_columns} or {each.column} for at, each in enumerate(questions)}
+    terms = [at for at, each in enumerate(questions) if each.is_term]
+    for columns in [reads[at] for at in terms if questions[at].column in hidden]:
+        linked = [at for at in terms if reads[at] <= columns and questions[at].coefficient]
+        constant += scale.poorest(points[:, linked].sum(axis=1).tolist() or [0])
+        for at in linked:
+            questions[at] = _at_points(questions[at], 0).model_copy(update={"coefficient": 0})
     return group_card.model_copy(update={"questions": tuple(questions), "constant": constant})
 
 

@@ -100,6 +100,11 @@ def cutoff_paragraph(choice: CutoffChoice | None, card: Card, unit: Unit) -> str
 
 def basis_paragraph(headline: Headline) -> str:
     """Say which households the figures are from, and whether the card had seen them."""
+    if headline.basis == "same survey" and headline.method is None:
+        return tr(
+            "These figures are not validated: the card's likelihoods are from these very "
+            "households. If they also gave it its points, they flatter it."
+        )
     return {
         "folds": tr(
             "These figures are from households that the card had not seen: it was built {folds} "

@@ -15,6 +15,7 @@ from povcard.card.card import Card
 from povcard.card.groups import GroupCard
 from povcard.card.question import Lookup
 from povcard.card.scale import Scale
+from povcard.core.errors import InputError
 from povcard.stats.arrays import Floats, Ints
 
 OPEN_END = 2**61  # the count at an end that a term leaves open; any two still add up in 64 bits
@@ -88,7 +89,7 @@ class StepScale:
                     cutoff = round(count * unit, 1 - exponent)
                     if last <= self.last_eligible(cutoff) < following:
                         return int(cutoff) if cutoff.is_integer() else cutoff
-        return ends[0]
+        raise InputError("methods.score_too_extreme", score=self.score_of(last))
 
     def likelihoods(self, lookup: Lookup, steps: Ints) -> Floats:
         """Return the likelihood at each count, as the scorer looks it up."""
