@@ -215,7 +215,7 @@ def test_stop_rules_are_refused_with_the_reason(keys):
         povcard.cutoff(EQUIVALENTS["mirror"], SURVEY, **keys)
 
 
-@pytest.mark.parametrize("card", [FORMULA, by_area(FORMULA, (110, 130))], ids=["one", "groups"])
+@pytest.mark.parametrize("card", [FORMULA, by_area(FORMULA, (110, 110))], ids=["one", "groups"])
 def test_the_sliders_commands_give_its_round_cut_offs(card):
     result = povcard.evaluate(card, SURVEY)
     rows = result.trade_off.filter(~pl.col("chosen"))
@@ -229,10 +229,21 @@ def test_the_sliders_commands_give_its_round_cut_offs(card):
     assert np.mean(eligible(new)) == pytest.approx(row["share_eligible"])
 
 
-def test_groups_of_a_formula_are_ranked_by_predicted_welfare():
-    card = by_area(FORMULA, (110, 130))
+def test_a_new_cut_off_keeps_the_ratio_of_a_formulas_groups_as_a_quota_does():
+    card = by_area(FORMULA, (110, 165))
+    new = povcard.cutoff(card, SURVEY, share=0.3).card
+    rural, urban = (each.cutoff for each in new.group_cards)
+    assert urban / rural == pytest.approx(1.5, abs=0.02)
+    relative = card.score(HOUSEHOLDS)["predicted"] / np.where(HOUSEHOLDS["area"] == "Rural", 1, 1.5)
+    assert eligible(new) == (relative.rank() <= 270).to_list()
+
+
+@pytest.mark.parametrize("cutoffs", [(110, 110), (110, 130)])
+def test_groups_of_a_formula_are_ranked_by_predicted_welfare_over_their_cut_offs(cutoffs):
+    card = by_area(FORMULA, cutoffs)
     scores, poor = card.score(HOUSEHOLDS), (HOUSEHOLDS["welfare"] < 100).to_numpy()
     result, money = povcard.evaluate(card, SURVEY), scores["predicted"].to_numpy()
+    money = money / np.where(HOUSEHOLDS["area"] == "Rural", *cutoffs)
     assert result.auc == pytest.approx((money[poor, None] < money[~poor]).mean())
     assert result.share_eligible == pytest.approx(scores["eligible"].mean())
     assert result.trade_off["share_eligible"].is_sorted()
@@ -278,6 +289,16 @@ def test_a_constant_counts_toward_ruling_an_answer_out():
     (row,) = povcard.evaluate(card, SURVEY).evidence.never_eligible
     assert row.answers == ("2", "3")
     assert row.share_of_everyone == pytest.approx((HOUSEHOLDS["a"] >= 2).mean())
+
+
+def test_the_schedule_words_its_ranges_in_the_cards_direction():
+    for coefficient, words in (
+        (0.5, ("0.5 or less", "Over 0.5 to 1")),
+        (-0.5, ("-0.5 or more", "Less than -1")),
+    ):
+        card = Card(questions=[term("x", coefficient)], higher_is_poorer=coefficient < 0)
+        summary = povcard.simulate(card, STUDY, budget=8000).summary()
+        assert all(each in summary for each in words), summary
 
 
 @pytest.mark.parametrize("card", [FORMULA, *EQUIVALENTS.values()], ids=["terms", *EQUIVALENTS])

@@ -138,7 +138,7 @@ def cutoff(
     elif old.by and has_one_ranking(old):  # The new look-ups must not move what `evaluate` showed.
         choice = with_cutoff(old, survey, totals, settings)[1]
         new = set_cutoffs(new, choice)
-        notes.append(Note("building.shared_cutoff"))
+        notes.append(Note("building.groups_by_welfare"))
     else:
         new, choice = apply_cutoff(new, survey, totals, settings)
     notes += _interview_notes(old, new, survey)

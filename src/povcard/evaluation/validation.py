@@ -13,7 +13,7 @@ from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.core.parallel import parallel_map
 from povcard.methods.build import BuiltCard, GroupSample, build_card, prepare_samples
-from povcard.methods.steps.cutoffs import has_one_ranking
+from povcard.methods.steps.cutoffs import has_one_ranking, standing
 from povcard.methods.steps.totals import Totals, full_totals
 from povcard.methods.table import Fit
 from povcard.scoring.binding import expected_headers
@@ -130,16 +130,18 @@ def ranks_by_score(card: Card, is_only_card: bool) -> bool:
 
 def predict(card: Card, survey: Survey, by_score: bool = False) -> Predictions:
     """Score a survey. The risk is the likelihood, or follows the score if `by_score` or none."""
-    scores = survey.score(card)
+    scorer, frame = survey.scorer(card)
+    scores, groups = scorer.results(frame)
     columns = zip(card.lines, likelihood_columns(card.lines), strict=False)
-    risk = scores["likelihood"]
+    risk = scores["likelihood"].to_numpy()
     if by_score or not card.lines:
-        risk = scores["score"].cast(float) * (1 if card.higher_is_poorer else -1)
+        index = np.zeros(len(risk), int) if groups is None else groups.fill_null(0).to_numpy()
+        risk = -standing(card, index, scores["score"].cast(float).to_numpy())
     return Predictions(
         scores["eligible"].fill_null(False).to_numpy(),
         scores["asked"].cast(float).to_numpy(),
         {line: scores[column].to_numpy() for line, column in columns},
-        risk.fill_null(-np.inf).to_numpy(),
+        np.where(np.isnan(risk), -np.inf, risk),
         scores["problem"].drop_nulls().to_list(),
         scores["band"].to_list() if card.has_bands else [],
     )

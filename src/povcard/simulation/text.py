@@ -75,30 +75,24 @@ def labelled_rows(
         )
         if StepScale(scale).is_points:
             scores = tr("{a} to {b}", a=low, b=high) if high != low else str(low)
-        elif scale.higher_is_poorer:
-            scores = _range_under(low, cutoffs.get(row.group))
         else:
-            scores = _range_over(cutoffs.get(row.group), high)
-        cutoffs[row.group] = low if scale.higher_is_poorer else high
+            cutoff = low if scale.higher_is_poorer else high
+            scores = _open_range(cutoffs.get(row.group), cutoff, scale.higher_is_poorer)
+            cutoffs[row.group] = cutoff
         yield f"{figures.by} = {row.group}: {scores}" if figures.by else scores, row
 
 
-def _range_over(low: str | None, high: str | None) -> str:
-    """Word a range that includes its upper end only."""
-    if low and high:
-        return tr("Over {low} to {high}", low=low, high=high)
-    if high:
-        return tr("{high} or less", high=high)
-    return tr("Over {low}", low=low) if low else tr("Any")
-
-
-def _range_under(low: str | None, high: str | None) -> str:
-    """Word a range that includes its lower end only."""
-    if low and high:
-        return tr("{low} to less than {high}", low=low, high=high)
-    if low:
-        return tr("{low} or more", low=low)
-    return tr("Less than {high}", high=high) if high else tr("Any")
+def _open_range(previous: str | None, cutoff: str | None, higher_is_poorer: bool) -> str:
+    """Word the scores that a cut-off admits, and the previous one does not."""
+    if previous and cutoff and higher_is_poorer:
+        return tr("{a} to less than {b}", a=cutoff, b=previous)
+    if previous and cutoff:
+        return tr("Over {a} to {b}", a=previous, b=cutoff)
+    if cutoff:
+        return tr("{a} or more", a=cutoff) if higher_is_poorer else tr("{a} or less", a=cutoff)
+    if previous:
+        return tr("Less than {a}", a=previous) if higher_is_poorer else tr("Over {a}", a=previous)
+    return tr("Any")
 
 
 def basis_paragraph(figures: SimulationFigures) -> Note:

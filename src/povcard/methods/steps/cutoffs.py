@@ -92,6 +92,22 @@ def has_one_ranking(card: Card) -> bool:
     return not card.by or bool(card.predicts and not card.lines)
 
 
+def standing(card: Card, group_index: Ints, scores: Floats) -> Floats:
+    """Return the card's own scores in a form on which lower is poorer, as a quota ranks them.
+
+    Predicted welfare is measured against its group's own cut-off, which may allow for prices.
+    """
+    if not _has_own_thresholds(card):
+        return -scores if card.higher_is_poorer else scores
+    limits = np.array([card.scale.score_at(each.cutoff or 0) for each in card.group_cards])
+    own: Floats = limits[group_index]
+    return scores / own if card.predicts == "welfare" and limits.min() > 0 else scores - own
+
+
+def _has_own_thresholds(card: Card) -> bool:
+    return bool(card.predicts) and len({each.cutoff for each in card.group_cards}) > 1
+
+
 def all_cutoffs(card: Card, totals: Totals, poor: Bools, weight: Floats) -> Cutoffs:
     """List every cut-off. Groups are ranked together, so one threshold serves all."""
     scale, seen = StepScale.of(card), np.unique(totals.score[totals.scored])
@@ -99,10 +115,10 @@ def all_cutoffs(card: Card, totals: Totals, poor: Bools, weight: Floats) -> Cuto
     margin = (highest - lowest) // _MARGIN + 1
     poorest = [scale.span(each)[0] for each in card.group_cards]
     nobody = [lowest - margin if each == -OPEN_END else each - 1 for each in poorest]
-    if has_one_ranking(card):
+    if has_one_ranking(card) and not _has_own_thresholds(card):
         scores = np.tile(np.append(min(nobody), seen)[:, None], len(nobody))
     else:
-        scores = _ranked_by_likelihood(card, totals, nobody, scale)
+        scores = _groups_in_turn(card, totals, nobody, scale)
     rate = float(np.average(poor, weights=weight))
     empty = Cutoffs(scores, np.zeros(len(scores)), np.zeros(0), rate, scale, margin)
     row, share = empty.first_admitting(totals), weight / weight.sum()
@@ -112,18 +128,21 @@ def all_cutoffs(card: Card, totals: Totals, poor: Bools, weight: Floats) -> Cuto
     return replace(empty, share=everyone, poor_reached=reached)
 
 
-def _ranked_by_likelihood(card: Card, totals: Totals, nobody: list[int], scale: StepScale) -> Ints:
+def _groups_in_turn(card: Card, totals: Totals, nobody: list[int], scale: StepScale) -> Ints:
     """Start from the cut-offs that admit nobody, and admit one group's next score in each row."""
-    if not card.lines:
+    if not (card.lines or card.predicts):
         raise InputError("methods.groups_need_lookups")
-    groups, scores, likelihoods = [], [], []
+    groups, scores, risks = [], [], []
     for index, each in enumerate(card.group_cards):
         seen = np.unique(totals.score[totals.group_index == index])
         groups.append(np.full(len(seen), index))
         scores.append(seen)
-        likelihoods.append(np.minimum.accumulate(scale.likelihoods(each.lookup[0], seen)))
+        if card.lines:
+            risks.append(np.minimum.accumulate(scale.likelihoods(each.lookup[0], seen)))
+        else:
+            risks.append(-standing(card, groups[-1], np.array(list(map(scale.score_of, seen)))))
     group, score = np.concatenate(groups), np.concatenate(scores)
-    order = np.lexsort((group, score, -np.concatenate(likelihoods)))
+    order = np.lexsort((group, score, -np.concatenate(risks)))
     rows = np.tile(nobody, (len(score) + 1, 1))
     rows[np.arange(1, len(rows)), group[order]] = score[order]
     return np.maximum.accumulate(rows)
