@@ -1,4 +1,4 @@
-"""Each page's examples run, in order, in a folder that holds the demo.
+"""Each page's examples run, in order, in a folder that holds the demo and a made-up PPI.
 
 `mkdocs build --strict` checks the site's links. Those of the pages outside it are checked here.
 """
@@ -9,6 +9,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from ppi_workbooks import write_kobo_download, write_workbook
 
 import povcard
 from povcard.cli.main import app
@@ -37,6 +38,8 @@ def demo(tmp_path_factory):
 def test_the_examples_run(page, demo, tmp_path, monkeypatch):
     """A block with a title is saved under that name. Python and shell blocks are run."""
     shutil.copytree(demo, tmp_path / "demo")
+    write_workbook(tmp_path / "ppi.xlsx")
+    write_kobo_download(tmp_path / "kobo.csv")
     monkeypatch.chdir(tmp_path)
     names = {}
     for language, title, body in BLOCK.findall(read(page)):

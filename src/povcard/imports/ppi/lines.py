@@ -132,5 +132,4 @@ def _with_lost_dollar(lines: list[Line], asked: str) -> set[int]:
     """Return the lines that may have been typed, since a shell turns "$11.00" into "1.00"."""
     if not re.match(r"\d\.\d", asked):
         return set()
-    typed = re.compile(r"\$\d" + re.escape(_squeezed(asked)))
-    return _matching(lines, asked, lambda _, name: bool(typed.search(_squeezed(name))))
+    return {at for digit in "123456789" for at in _matching(lines, digit + asked, _is_part)}

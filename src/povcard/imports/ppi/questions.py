@@ -88,7 +88,7 @@ def _split(question: QuestionRows) -> list[tuple[str | None, str]]:
     """Return each answer's letter and words. "A widow" has a letter only if its fellows do."""
     found = [_LETTERED.fullmatch(each.text) for each in question.answers]
     letters = [each and (each[1] or each[2]).upper() for each in found]
-    is_lettered = letters[0] == "A" and 2 * len(set(letters) - {None}) > len(letters)
+    is_lettered = letters[0] == "A" and ("B" in letters or all(e and e[1] for e in found))
     return [
         (letter, match[3]) if is_lettered and match else (None, answer.text)
         for answer, match, letter in zip(question.answers, found, letters, strict=True)

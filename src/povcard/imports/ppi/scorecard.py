@@ -14,7 +14,7 @@ _ANSWER_HEADER = re.compile(
 )
 _NUMBER = re.compile(r"[QP]?\s*(\d{1,3})[.)]?", re.IGNORECASE)
 _NUMBERED_WORDING = re.compile(r"(\d{1,3})[.)]\s*(.+)", re.DOTALL)
-_TOTAL = re.compile(r"(total|max|min|sum|score|puntaje)")
+_TOTAL = re.compile(r"((total|sum|max|maximum|min|minimum|ppi|score|points|puntaje)\b\W*)+")
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def read_scorecard(sheet: Worksheet, header: Header) -> Scorecard:
         points = tuple(row[at] for at in columns)
         if number <= end:
             _add_row(questions, AnswerRow(number, row[header.answer], points), row, header, sheet)
-        elif any(points) and not any(_TOTAL.match(folded(cell)) for cell in row):
+        elif any(points) and not any(_TOTAL.fullmatch(folded(cell)) for cell in row):
             raise InputError("imports.ppi_points_without_answer", sheet=sheet.name, row=number)
         elif _question_number(row, header)[0] is not None:
             raise InputError("imports.ppi_incomplete_question", sheet=sheet.name, row=number)
@@ -108,7 +108,7 @@ def _with_merged_points(
 def _last_row(rows: dict[int, Row], header: Header) -> int:
     """Return the row of the last answer, or of an instruction that runs on under it."""
     answers = {number: folded(row[header.answer]) for number, row in rows.items()}
-    end = max((n for n, e in answers.items() if e and not _TOTAL.match(e)), default=0)
+    end = max((n for n, e in answers.items() if e and not _TOTAL.fullmatch(e)), default=0)
     while (row := rows.get(end + 1)) and header.wording and row[header.wording]:
         if sum(map(bool, row)) > 1:
             break
