@@ -125,8 +125,8 @@ def _basis_paragraph(estimate: RoundEstimate) -> Iterator[str]:
         yield tr("This is the card's own year, so the interval allows nothing for drift.")
     if estimate.lacks_card_error and not isnan(rate.low):
         yield tr(
-            "The intervals cover the chance of which households were interviewed. They do not "
-            "cover the card's own error, which is not known and is often 5 points for one place."
+            "The intervals cover this survey's sampling error. They do not cover the card's own "
+            "error, which is not known and is often 5 points for one place."
         )
 
 

@@ -126,6 +126,18 @@ def test_tables_may_start_anywhere_and_have_empty_rows_and_totals(book, imported
     assert results(imported(corner=(4, 2)).card) == approx(NATIONAL)
 
 
+def test_headers_may_take_two_rows(book, imported):
+    for name, width in (("Scorecard", 3), ("Look-up Tables", 1)):
+        upper, lower = book[name][HEADER - 1 : HEADER + 1]
+        upper[:width], lower[:width] = lower[:width], upper[:width]
+    assert results(imported().card) == approx(NATIONAL)
+
+
+def test_columns_of_points_without_names_are_refused(book, refusal):
+    book["Scorecard"][HEADER][3:] = ["Points"]
+    assert refusal().code == "imports.ppi_unnamed_points"
+
+
 def test_a_spanish_workbook(book, imported):
     card, table = book.pop("Scorecard"), book.pop("Look-up Tables")
     book |= {"Tarjeta de Puntuación": card, "Tarjeta de Probabilidades": table}

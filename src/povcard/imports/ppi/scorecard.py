@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from povcard.core.errors import InputError
 from povcard.imports.ppi.cells import Row, folded, number_of, rows_below, single_spaced, top_rows
@@ -59,11 +60,17 @@ class Header:
 
 def find_header(sheet: Worksheet) -> Header | None:
     """Find the row that heads a column of questions, one of answers, and more to their right."""
-    for index, row in top_rows(sheet):
+    rows = [row for _, row in top_rows(sheet)]
+    for index, (row, below) in enumerate(pairwise(rows)):
         names = [folded(cell) for cell in row]
         wording = next((at for at, e in enumerate(names) if _QUESTION_HEADER.fullmatch(e)), None)
         answer = next((at for at, e in enumerate(names) if _ANSWER_HEADER.fullmatch(e)), None)
         if wording is not None and answer and wording < answer and any(row[answer + 1 :]):
+            # A header that is merged down over two rows has the lines' names in the second.
+            if any(below) and not any(below[: answer + 1]):
+                return Header(
+                    index + 1, (*row[: answer + 1], *below[answer + 1 :]), wording, answer
+                )
             return Header(index, row, wording, answer)
     return None
 
@@ -71,11 +78,7 @@ def find_header(sheet: Worksheet) -> Header | None:
 def read_scorecard(sheet: Worksheet, header: Header) -> Scorecard:
     """Read a sheet's questions. Points stay as text, so that a fault stops only its own line."""
     rows = dict(rows_below(sheet, header.row))
-    columns = [
-        at
-        for at in range(header.answer + 1, len(header.cells))
-        if header.cells[at] and any(number_of(row[at]) is not None for row in rows.values())
-    ]
+    columns = _points_columns(rows, header, sheet.name)
     rows = _with_merged_points(rows, sheet, columns)
     end = _last_row(rows, header)
     questions: list[QuestionRows] = []
@@ -91,6 +94,17 @@ def read_scorecard(sheet: Worksheet, header: Header) -> Scorecard:
     below = (single_spaced(cell) for number, row in rows.items() if number > end for cell in row)
     lines = tuple(header.cells[at] for at in columns)
     return Scorecard(sheet.name, _title(sheet, header), lines, questions, list(filter(None, below)))
+
+
+def _points_columns(rows: dict[int, Row], header: Header, sheet: str) -> list[int]:
+    """Return the columns that have a header and any number."""
+    right = range(header.answer + 1, len(header.cells))
+    filled = [at for at in right if any(number_of(row[at]) is not None for row in rows.values())]
+    columns = [at for at in filled if header.cells[at]]
+    # A lone column may serve every line, which it must not if the others have lost their names.
+    if len(columns) < min(len(filled), 2):
+        raise InputError("imports.ppi_unnamed_points", sheet=sheet, row=header.row + 1)
+    return columns
 
 
 def _with_merged_points(
