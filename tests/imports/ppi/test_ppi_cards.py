@@ -122,8 +122,11 @@ def test_a_tiny_likelihood_keeps_its_digits(book, imported):
 def test_tables_may_start_anywhere_and_have_empty_rows_and_totals(book, imported):
     book["Scorecard"].insert(12, [None, None, "Total", 101, 100, 100, 99])
     book["Scorecard"].insert(7, [])
+    book["Scorecard"].append([None, None, "A footnote under the answers."])
     book["Look-up Tables"][HEADER + 1 : -2] = book["Look-up Tables"][HEADER + 1 : -2][::-1]
-    assert results(imported(corner=(4, 2)).card) == approx(NATIONAL)
+    card = imported(corner=(4, 2)).card
+    assert results(card) == approx(NATIONAL)
+    assert [len(each.answers) for each in card.questions] == [3, 3, 2]
 
 
 def test_headers_may_take_two_rows(book, imported):
@@ -162,7 +165,7 @@ def test_an_older_card_has_one_column_of_points_and_ranges_of_scores(book, impor
 def two_cards(book):
     """The short card lacks the second question, and its look-up comes first."""
     short, table = [row for at, row in enumerate(scorecard()) if at not in (7, 8, 9)], lookup()
-    short[7][0], table[HEADER + 1][1] = 2, 0.99
+    short[7], table[HEADER + 1][1] = [2, STOVE, "A. Yes", 79, 80, 90, 91], 0.99
     book["Look-up Tables 2Q"], book["Scorecard 2Q"] = table, short
     book["Scorecard 3Q"] = book.pop("Scorecard")
     book["Look-up Tables 3Q"] = book.pop("Look-up Tables")
@@ -244,6 +247,7 @@ def test_a_contradiction_stops_only_its_own_line(
     ("sheet", "rows", "words"),
     [
         ("Scorecard", slice(7, 10), "no question numbered 2"),
+        ("Scorecard", slice(10, 12), "total at most 71"),
         ("Look-up Tables", slice(20, 21), "no row for the score 16"),
         ("Look-up Tables", slice(60, None), "ends at 55"),
     ],

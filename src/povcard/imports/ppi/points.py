@@ -1,7 +1,7 @@
 """Read one line's points from a scorecard, and check their totals against its look-up."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from statistics import median
 
 from povcard.core.errors import InputError, examples
 from povcard.core.messages import Note
@@ -25,19 +25,14 @@ def read_points(scorecard: Scorecard, column: int, table: LookupColumn) -> LineP
     """Read the column of points that has this index among the scorecard's lines."""
     sheet, questions = scorecard.sheet, scorecard.questions
     points = [[_points_of(each, column, sheet) for each in q.answers] for q in questions]
+    line = LinePoints(points, [], [])
     empty = [(q, each) for q in questions for each in q.answers if not each.cells[column]]
-    doubtful = [each.row for question, each in empty if not _means_zero(question, each, column)]
-    zeros = [each.row for _, each in empty if each.row not in doubtful]
-    conflicts = [Note("imports.ppi_doubtful_blanks", sheet=sheet, rows=examples(doubtful))]
-    notes = [Note("imports.ppi_blanks_are_zero", sheet=sheet, rows=examples(zeros))]
-    low, high = sum(map(min, points)), sum(map(max, points))
-    # Each question's points were rounded, by up to a half.
-    slack = len(questions) / 2
-    return LinePoints(
-        points,
-        [*(conflicts if doubtful else []), *_total_conflicts(low, high, slack, table)],
-        [*(notes if zeros else []), *_total_notes(low, high, slack, table)],
-    )
+    if rows := [each.row for q, each in empty if not _means_zero(q, each, column)]:
+        line.conflicts.append(Note("imports.ppi_doubtful_blanks", sheet=sheet, rows=examples(rows)))
+    if rows := [each.row for _, each in empty if each.row not in rows]:
+        line.notes.append(Note("imports.ppi_blanks_are_zero", sheet=sheet, rows=examples(rows)))
+    _check_totals(line, scorecard, table)
+    return line
 
 
 def _points_of(answer: AnswerRow, column: int, sheet: str) -> float:
@@ -54,17 +49,28 @@ def _means_zero(question: QuestionRows, answer: AnswerRow, column: int) -> bool:
     return any(others) and (all(others) or not any(map(number_of, answer.cells)))
 
 
-def _total_conflicts(low: float, high: float, slack: float, table: LookupColumn) -> Iterator[Note]:
+def _check_totals(line: LinePoints, scorecard: Scorecard, table: LookupColumn) -> None:
+    """Add a conflict or a note if the totals do not span the look-up's scores."""
+    low, high = sum(map(min, line.points)), sum(map(max, line.points))
     first, last = table.lookup.scores[0], table.last_score
+    slack = len(line.points) / 2  # Each question's points were rounded, by up to a half.
     if low < first:
         raise InputError("imports.ppi_lookup_starts_late", low=low, first=first)
     if high > last + (slack if last >= _TOP_SCORE else 0):
-        yield Note("imports.ppi_totals_past_lookup", high=high, last=last)
-
-
-def _total_notes(low: float, high: float, slack: float, table: LookupColumn) -> Iterator[Note]:
-    first, last = table.lookup.scores[0], table.last_score
+        line.conflicts.append(Note("imports.ppi_totals_past_lookup", high=high, last=last))
     if high > last:
-        yield Note("imports.ppi_totals_over", high=high, last=last)
-    if low > first or high < min(last, _TOP_SCORE) - slack:
-        yield Note("imports.ppi_totals_short", low=low, high=high, first=first, last=last)
+        line.notes.append(Note("imports.ppi_totals_over", high=high, last=last))
+    least = min(last, _TOP_SCORE) - slack
+    # Published workbooks have the odd line that falls short. A lost row shortens most of them.
+    if high < least and median(_highest_totals(scorecard)) < least:
+        line.conflicts.append(Note("imports.ppi_rows_lost", high=high, last=last))
+    elif high < least or low > first:
+        span = {"low": low, "high": high, "first": first, "last": last}
+        line.notes.append(Note("imports.ppi_totals_short", **span))
+
+
+def _highest_totals(scorecard: Scorecard) -> list[float]:
+    return [
+        sum(max(number_of(each.cells[at]) or 0 for each in q.answers) for q in scorecard.questions)
+        for at in range(len(scorecard.lines))
+    ]

@@ -80,7 +80,7 @@ def read_scorecard(sheet: Worksheet, header: Header) -> Scorecard:
     rows = dict(rows_below(sheet, header.row))
     columns = _points_columns(rows, header, sheet.name)
     rows = _with_merged_points(rows, sheet, columns)
-    end = _last_row(rows, header)
+    end = _last_row(rows, header, columns)
     questions: list[QuestionRows] = []
     for number, row in rows.items():
         points = tuple(row[at] for at in columns)
@@ -119,13 +119,19 @@ def _with_merged_points(
     return {number: tuple(row) for number, row in filled.items()}
 
 
-def _last_row(rows: dict[int, Row], header: Header) -> int:
+def _last_row(rows: dict[int, Row], header: Header, columns: list[int]) -> int:
     """Return the row of the last answer, or of an instruction that runs on under it."""
-    answers = {number: folded(row[header.answer]) for number, row in rows.items()}
-    end = max((n for n, e in answers.items() if e and not _TOTAL.fullmatch(e)), default=0)
-    while (row := rows.get(end + 1)) and header.wording and row[header.wording]:
-        if sum(map(bool, row)) > 1:
-            break
+
+    def has_answer(row: Row) -> bool:
+        return bool(row[header.answer]) and not _TOTAL.fullmatch(folded(row[header.answer]))
+
+    def is_instruction(row: Row) -> bool:
+        # In the first column it would be a footnote.
+        return bool(header.wording and row[header.wording]) and sum(map(bool, row)) == 1
+
+    scored = (n for n, row in rows.items() if has_answer(row) and any(row[at] for at in columns))
+    end = max(scored, default=0)
+    while (row := rows.get(end + 1)) and (has_answer(row) or is_instruction(row)):
         end += 1
     return end
 
