@@ -270,6 +270,19 @@ def test_a_hidden_term_takes_its_poorest_value():
     assert 0 < share == pytest.approx(np.mean(eligible(card, hidden)))
 
 
+def test_reversed_codes_are_caught_beside_terms_and_an_honest_list_passes():
+    questions = [*EQUIVALENTS["mirrored tenths"].questions, term("land", -0.01)]
+    questions.append(choice("area", {"Rural": 1, "Urban": 0}))
+    frame = households(3000)
+    card = povcard.cutoff(
+        Card(questions=questions, higher_is_poorer=True), study_of(frame, {})
+    ).card
+    assert [row.column for row in card.correlations[0].rows] == ["a", "b", "c", "area"]
+    assert all(eligible(card, frame.filter(eligible(card, frame))))
+    with pytest.raises(InputError, match="'b' look reversed"):
+        card.score(frame.with_columns(b=3 - pl.col("b")))
+
+
 def test_terms_of_one_answer_are_hidden_together():
     questions = [term("x", -2, concealable=True), term("POWER(x, 2)", 1)]  # -1 at 1 is the least
     for cutoff, share in ((-1, 1), (-1.5, 0)):

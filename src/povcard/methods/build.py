@@ -98,7 +98,7 @@ def apply_cutoff(
 def check_can_stop(card: Card, settings: CardSettings) -> None:
     """Refuse settings that ask for stop rules on a card that cannot have them."""
     if (settings.average_questions or settings.stops) and not card.can_stop:
-        raise InputError("methods.no_stops_for_card", cause=Note("card.cannot_stop"))
+        raise InputError("methods.no_stops_for_card")
 
 
 def _with_length(settings: CardSettings) -> CardSettings:
