@@ -199,7 +199,7 @@ def test_paper_adds_a_terms_points_to_those_of_each_value(page):
 def test_a_formula_keeps_its_brackets_on_paper(page):
     _open(page, OPERATORS, "print", language="fr")
     for words in (
-        "([1] % 3 + [2]² ÷ [1] - CEIL([2] ÷ 4))",
+        "([1] mod 3 + [2]² ÷ [1] - CEIL([2] ÷ 4))",
         "((-2)² \u00d7 [2]^[2] ÷ 1000 + [2]^0)",
         "([1] ÷ 10 ≥ 0,7 AND NOT [2] IN (1, 2))",
         "CASE WHEN [3] = 'Mud' OR [1] BETWEEN 2 AND 7 THEN 1 ELSE [3] ≠ 'Brick' END",
@@ -219,8 +219,10 @@ def test_eighty_regions_and_long_instructions_fit_one_page(page):
     label = "Does the household have a radio?\nCount one that works.\nDo not count a phone."
     questions = [choice("region", {f"Region {at}": at % 20 for at in range(80)})]
     questions += [choice(f"q{at}", {"Yes": 9, "No": 0}, label=label) for at in range(9)]
+    questions.append(choice("wall", {"Mud": 0}, label="What is the wall? [Look; do not ask.]"))
     lookup = {"scores": list(range(101)), "likelihoods": [1 - at / 100 for at in range(101)]}
     _open(page, Card(questions=questions, lookup=[lookup]), "print")
     assert len(re.findall(rb"/Type /Page\b", page.pdf(format="Letter"))) == 1
     assert page.locator(".hint").first.inner_text() == label.partition("\n")[2]
+    assert page.locator(".hint").last.inner_text() == "[Look; do not ask.]"
     assert "Eligible" not in _words(page)

@@ -126,6 +126,8 @@ def _validation(field: FormField, cell: str, layout: SheetLayout) -> dict[str, s
     if not field.is_number:
         return _choice_validation(field, layout)
     message = field.number_help(layout.say)
+    if field.whole and field.limits[::2] == (0, 1):
+        message += f" 1 = {layout.say('yes')}; 0 = {layout.say('no')}."
     blank = layout.say.blank(field.questions[0]) if field.takes_blank else None
     message += f" {layout.say('or_type', answer=blank)}" if blank else ""
     messages = {"input_message": message[:255], "error_message": message[:255]}

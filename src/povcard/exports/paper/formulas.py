@@ -9,7 +9,7 @@ from povcard.card.question import Question
 from povcard.exports.paper.numbers import PrintedScale
 
 _SIGNS: dict[type, str] = {exp.Mul: "\u00d7", exp.Div: "\u00f7", exp.NEQ: "\u2260"}
-_SIGNS |= {exp.LTE: "\u2264", exp.GTE: "\u2265"}
+_SIGNS |= {exp.LTE: "\u2264", exp.GTE: "\u2265", exp.Mod: "mod"}
 _POWERS = {"2": "\u00b2", "3": "\u00b3"}
 
 
@@ -63,7 +63,7 @@ def _written(node: exp.Expr, numbers: Mapping[str, int], printed: PrintedScale) 
             if natural_kind(node.this) == "truth":
                 return _factor(node.this, numbers, printed)
     if type(node) in _SIGNS:
-        return f"{written(node.this)} {_SIGNS[type(node)]} {written(node.expression)}"
+        return "\u00a0".join([written(node.this), _SIGNS[type(node)], written(node.expression)])
     if is_selected(node):
         return " \u2208 ".join(map(written, node.expressions[::-1]))
     return _as_sql(node, numbers, printed)

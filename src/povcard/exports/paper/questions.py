@@ -1,5 +1,6 @@
 """An item of the page as it is printed: its answers, its formula, its table and its limits."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -21,6 +22,7 @@ from povcard.exports.phrases import Phrases
 Table = list[tuple[str, str]]  # answers, each with its points
 
 _MAX_ROWS_IN_A_COLUMN = 24
+_HINT_START = re.compile(r"\n|(?<=\?)\s+(?=\[)")
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class PrintedQuestion:
     item: PageItem
     label: str
     hint: str
-    """The lines of the wording after the first, such as instructions to the enumerator."""
+    """The instructions to the enumerator that follow the question in its wording."""
     rows: list[AnswerRow]
     rule: str
     """Points per unit, in words."""
@@ -63,12 +65,12 @@ def printed_questions(items: Sequence[PageItem], printed: PrintedScale) -> list[
     for item in items:
         question, rule = item.question, item.question.per_unit
         formula, table = _term_texts(item, items, printed)
-        label, _, hint = _label(item, say).strip().partition("\n")
+        label, hint = _split_wording(_label(item, say).strip())
         found.append(
             PrintedQuestion(
                 item=item,
                 label=label,
-                hint=hint.strip(),
+                hint=hint,
                 rows=answer_rows(item, printed),
                 rule=say.per_unit(rule) if rule else "",
                 units=_units(rule, question.whole, printed) if rule else [],
@@ -86,6 +88,12 @@ def _label(item: PageItem, say: Phrases) -> str:
     question = item.question
     is_unnamed = question.label is None and question.column == question.expression
     return say("computed") if item.is_computed and is_unnamed else say.question(question)
+
+
+def _split_wording(wording: str) -> tuple[str, str]:
+    """Part a question from its instructions, which are on further lines or in square brackets."""
+    label, *hint = _HINT_START.split(wording, maxsplit=1)
+    return label, "".join(hint).strip()
 
 
 def _term_texts(
