@@ -8,7 +8,7 @@ import pytest
 FOLDER = Path(__file__).parents[1] / "benchmarks"
 
 
-@pytest.mark.parametrize("name", ["accuracy", "monitoring", "recoding", "speed"])
+@pytest.mark.parametrize("name", ["accuracy", "monitoring", "recoding", "refit", "speed"])
 def test_a_benchmark_can_be_imported(name, monkeypatch):
     monkeypatch.syspath_prepend(FOLDER)
     assert callable(importlib.import_module(name).main)

@@ -54,7 +54,9 @@ def tradeoff_table(card: Card, totals: Totals, validation: Validation) -> list[T
     if not (card.lines or has_one_ranking(card)):
         return []
     options = _cutoffs(card, totals, validation.survey)
-    entry_shares = _entry_shares(validation) if validation.held_out else options.entry_share(totals)
+    entry_shares = (
+        fold_entry_shares(validation) if validation.held_out else options.entry_share(totals)
+    )
     own = _own_cutoffs(card, options, totals, validation.survey)
     design, poor = validation.design, validation.test.poor
     weight, rows = design.weight / design.weight.sum(), []
@@ -108,7 +110,7 @@ def _cutoffs(card: Card, totals: Totals, survey: Survey) -> Cutoffs:
     return all_cutoffs(card, totals, survey.poor, survey.design_for().weight)
 
 
-def _entry_shares(validation: Validation) -> Floats:
+def fold_entry_shares(validation: Validation) -> Floats:
     """Return the least share targeted at which each test household is eligible in its fold."""
     shares = []
     for at, (card, fold) in enumerate(zip(validation.cards, validation.folds, strict=True)):

@@ -85,14 +85,16 @@ def build_card(
 
 
 def apply_cutoff(
-    card: Card, survey: Survey, totals: Totals, settings: CardSettings
+    card: Card, survey: Survey, totals: Totals, settings: CardSettings, keep_order: bool = False
 ) -> tuple[Card, CutoffChoice]:
     """Give a card without stop rules its cut-off, and the stop rules that the settings ask for."""
     check_can_stop(card, settings)
-    if settings.average_questions:
-        return with_likely_stops(card, survey, totals, settings, settings.average_questions)
+    if budget := settings.average_questions:
+        return with_likely_stops(card, survey, totals, settings, budget, keep_order)
     card, choice = with_cutoff(card, survey, totals, settings)
-    return with_exact_stops(card, survey, totals, choice) if settings.stops else (card, choice)
+    if settings.stops:
+        return with_exact_stops(card, survey, totals, choice, keep_order)
+    return card, choice
 
 
 def check_can_stop(card: Card, settings: CardSettings) -> None:

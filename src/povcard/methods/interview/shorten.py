@@ -24,15 +24,22 @@ def length_for(budget: float) -> int:
 
 
 def with_likely_stops(
-    card: Card, survey: Survey, totals: Totals, rule: CutoffRule, budget: float
+    card: Card,
+    survey: Survey,
+    totals: Totals,
+    rule: CutoffRule,
+    budget: float,
+    keep_order: bool = False,
 ) -> tuple[Card, CutoffChoice]:
     """Choose a cut-off, and stops that keep the mean number of questions within the budget.
 
-    The card must have look-ups and no stops. Its points stay, but its questions may change order.
+    The card must have look-ups and no stops. Its points stay, but its questions may change order
+    unless `keep_order` is set.
     """
     options = all_cutoffs(card, totals, survey.poor, survey.design_for().weight)
     cutoffs = _whole_cutoffs(choose_cutoff(options, rule))
-    samples = _order_questions(interview_samples(card, survey, totals), cutoffs, budget)
+    samples = interview_samples(card, survey, totals)
+    samples = samples if keep_order else _order_questions(samples, cutoffs, budget)
     _check_budget(samples, budget)
     # Stops change who is eligible, so choose again until the choice is one that has been tried.
     plans: dict[int, StoppingPlan] = {}
@@ -48,11 +55,12 @@ def with_likely_stops(
 
 
 def with_exact_stops(
-    card: Card, survey: Survey, totals: Totals, choice: CutoffChoice
+    card: Card, survey: Survey, totals: Totals, choice: CutoffChoice, keep_order: bool = False
 ) -> tuple[Card, CutoffChoice]:
     """Add stops that end an interview only when its decision can no longer change."""
     cutoffs = _whole_cutoffs(choice)
-    samples = _order_questions(interview_samples(card, survey, totals), cutoffs, None)
+    samples = interview_samples(card, survey, totals)
+    samples = samples if keep_order else _order_questions(samples, cutoffs, None)
     return _apply_plan(card, choice, samples, plan_stops(samples, cutoffs, None, None))
 
 

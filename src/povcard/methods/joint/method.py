@@ -79,6 +79,14 @@ def fit(sample: Sample, settings: CardSettings) -> Draft:
     return Draft(tuple(terms.values()), CRITERION, steps, notes, student.index)
 
 
+def soft_labels(sample: Sample, questions: int) -> tuple[Floats, Floats]:
+    """Return the labels and the weights to which a card of this length has its points fitted."""
+    usable = [block for block in make_blocks(sample.candidates, sample.weight) if block.width]
+    blocks = screen_blocks(sample, usable, questions)
+    target = _soft_target(sample, fit_teacher(sample, blocks, BinaryMatrix.of(blocks)))
+    return target.label, target.weight
+
+
 def _teach(
     sample: Sample, blocks: list[ColumnBlock], columns: BinaryMatrix
 ) -> tuple[_SoftTarget, StepRegression]:
