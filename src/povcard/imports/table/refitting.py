@@ -1,0 +1,76 @@
+"""Decide whether an edited card is still fitted to its survey, needs a refit, or is now typed."""
+
+from collections.abc import Sequence
+
+from povcard.card.card import Card
+from povcard.card.checksum import checksum_of
+from povcard.card.table_layout import UNFITTED
+from povcard.core.errors import examples
+from povcard.core.messages import Note
+from povcard.imports.table.cells import Row
+
+_MAX_CELLS_NAMED = 8
+
+
+def with_fit_state(
+    card: Card, checksum: str | None, original: Card | None, without_points: Sequence[Row]
+) -> tuple[Card, list[Note]]:
+    """Give a card the checksum that it should have. `checksum` is the one in its table."""
+    if without_points:
+        cells = [row.cells["points", None].address for row in without_points]
+        listed = cells[:_MAX_CELLS_NAMED] + ["..."] * (len(cells) > _MAX_CELLS_NAMED)
+        note = Note("imports.table_points_left", sheet=without_points[0].sheet, cells=listed)
+        return card.model_copy(update={"checksum": UNFITTED}), [note]
+    fitted = card.with_checksum()
+    if not card.has_stops and original and original.has_stops:
+        card, fitted = (
+            each.model_copy(update={"average_questions": None}) for each in (card, fitted)
+        )
+        # A full interview has the same points and look-up as a short one.
+        if checksum == original.checksum and not original.needs_refit:
+            original = original.without_stops()
+            checksum = original.checksum
+    is_changed = original is not None and original.with_checksum().checksum != fitted.checksum
+    if checksum == fitted.checksum:
+        return fitted, []
+    if checksum and card.lines:
+        stale = card.model_copy(
+            update={"checksum": "changed" if checksum == UNFITTED else checksum}
+        )
+        return stale, [Note("imports.table_needs_refit", changes=_changes(card, original))]
+    if checksum or (original and original.checksum):
+        return _as_typed(card, is_changed)
+    is_stale = original and card.lines and _changed_columns(card, original)
+    return card.model_copy(update={"checksum": None}), [
+        Note("imports.table_lookup_kept")
+    ] if is_stale else []
+
+
+def _as_typed(card: Card, is_changed: bool) -> tuple[Card, list[Note]]:
+    """Remove what was measured on the survey, which no longer describes the card."""
+    records = {"checksum": None, "monitoring": None, "correlations": ()}
+    notes = [Note("imports.table_own_lookup" if card.lines else "imports.table_now_typed")]
+    card = card.model_copy(update=records)
+    if card.has_stops and is_changed:
+        return card.without_stops(), [*notes, Note("imports.table_stops_removed")]
+    return card, notes
+
+
+def _changes(card: Card, original: Card | None) -> Note | None:
+    columns = _changed_columns(card, original) if original else []
+    return Note("imports.table_changed", columns=examples(columns, 12)) if columns else None
+
+
+def _changed_columns(card: Card, original: Card) -> list[str]:
+    """Return the columns of the questions that were added, dropped, or given other points."""
+    before, after = _question_checksums(original), _question_checksums(card)
+    pairs = [*(e for e in after if e not in before), *(e for e in before if e not in after)]
+    return list(dict.fromkeys(column for column, _ in pairs))
+
+
+def _question_checksums(card: Card) -> list[tuple[str, str]]:
+    dumps = (
+        each.model_dump(mode="json", exclude_defaults=True, exclude={"stop"})
+        for each in card.questions
+    )
+    return [(each["column"], checksum_of(each)) for each in dumps]
