@@ -139,3 +139,11 @@ def test_an_index_with_terms_keeps_its_mean_and_spread():
     scores = [each.score(frame)["score"].to_numpy() for each in (old, new)]
     assert np.ptp(np.average(scores, axis=1, weights=frame["weight"])) < 1e-5
     assert np.ptp(np.cov(scores, aweights=frame["weight"]).diagonal()) < 1e-5
+
+
+def test_bands_that_an_edit_has_emptied_need_the_previous_card():
+    old = VULNERABILITY.with_checksum()
+    edited = old.model_copy(update={"sole_questions": old.questions[:1]})  # Totals end at 35.
+    with pytest.raises(InputError, match=r"'High'.*previous"):
+        povcard.refit(edited, study())
+    assert povcard.refit(edited, study(), previous=old).card.bands[-1].start <= 60

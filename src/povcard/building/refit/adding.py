@@ -75,7 +75,9 @@ def _kind_of(survey: Survey, header: str) -> Kind:
 def add_question(card: Card, survey: Survey, column: str, settings: CardSettings) -> Card:
     """Ask an indicator last, in each group that lacks it. Its answers have no points yet."""
     lacking = [all(key(q.column) != key(column) for q in e.questions) for e in card.group_cards]
-    if not any(lacking) or (card.by and key(card.by.column) == key(column)):
+    if card.by and key(card.by.column) == key(column):
+        raise InputError("building.refit_grouping", name=column)
+    if not any(lacking):
         raise InputError("building.refit_already_asked", column=column)
     if max(len(each.questions) for each in card.group_cards) >= MAX_QUESTIONS:
         raise InputError("building.refit_too_many_questions", limit=MAX_QUESTIONS)

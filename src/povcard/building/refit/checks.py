@@ -15,10 +15,11 @@ from povcard.core.messages import Note
 from povcard.methods.steps.binning import ClassWeights
 from povcard.methods.steps.draft import Sample
 from povcard.methods.steps.notes import trend
+from povcard.methods.table import METHODS
 from povcard.stats.arrays import Floats
 
 FEW_HOUSEHOLDS = 30
-MIN_SCORES = 30  # With fewer possible totals, rounding costs accuracy that can be measured.
+MIN_SCORES = 30  # With fewer possible totals, rounding blurs the points.
 
 
 def points_notes(card: Card, fits: list[GroupFit]) -> list[Note]:
@@ -34,7 +35,8 @@ def points_notes(card: Card, fits: list[GroupFit]) -> list[Note]:
                 found += _evidence_notes(question, coded)
                 found += _order_notes(question, coded, fit.group.sample, sign)
         low, high = group_card.score_range
-        if (high - low) * 10**scale.decimals < MIN_SCORES and not card.predicts:
+        keeps_range = card.method not in METHODS and not card.predicts
+        if keeps_range and 0 < (high - low) * 10**scale.decimals < MIN_SCORES:
             found.append(Note("building.refit_coarse", low=low, high=high))
         if names:
             found = [Note("building.refit_in_group", group=names[index], note=e) for e in found]

@@ -12,7 +12,7 @@ from povcard.building.refit.edits import (
     with_group_keys,
 )
 from povcard.card.card import Card
-from povcard.card.labels import answer_label
+from povcard.card.labels import answer_label, group_labels
 from povcard.card.model import Wording
 from povcard.card.question import Answer, Option, Question, languages_of
 from povcard.core.errors import InputError, examples
@@ -31,10 +31,13 @@ _OR_LESS = re.compile(rf"{_NUMBER} or (?:less|fewer)")
 def merge_answers(card: Card, text: str) -> Card:
     """Merge the answers that a text names, in every group of an unfitted card that asks them."""
     column, listed = _split_column(card, text)
-    by_group = [
-        tuple(_merge(each, listed) if each.column == column else each for each in group.questions)
-        for group in card.group_cards
-    ]
+    by_group = []
+    for index, group in enumerate(card.group_cards):
+        try:
+            merged = [_merge(q, listed) if q.column == column else q for q in group.questions]
+        except InputError as error:
+            raise error.within(group_labels(card)[index]) if card.by else error from None
+        by_group.append(tuple(merged))
     if by_group == [group.questions for group in card.group_cards]:
         asked = next(each for each in card.questions if each.column == column)
         raise InputError(

@@ -44,7 +44,11 @@ def plan_bands(
         return band_shares(with_group_keys(old.standing, bands=bands), survey, follow_cutoff), []
     # Only a card that is marked as changed may have bands that no longer cover its totals.
     edited = with_group_keys(remaining.model_copy(update={"checksum": "changed"}), bands=bands)
-    return band_shares(edited, survey, False), [Note("building.refit_bands_edited")]
+    shares = band_shares(edited, survey, False)
+    for each in shares:
+        if len(empty := np.flatnonzero(np.diff([0, *each.below, 1]) < 1e-12)):
+            raise InputError("building.refit_band_emptied", name=each.bands[empty[0]].text)
+    return shares, [Note("building.refit_bands_edited")]
 
 
 def _limits(card: Card) -> list[object]:

@@ -185,6 +185,10 @@ def _decision_sentences(changes: Changes, card: Card, unit: str) -> Iterator[str
         yield tr("The cut-off is still {after}.", after=after)
     elif before:
         yield tr("The cut-off was {before}, and is now {after}.", before=before, after=after)
+    if card.has_bands and card.predicts:
+        yield tr("The bands keep their limits in money.")
+    elif card.has_bands:
+        yield tr("The bands' limits are set anew, so that each keeps about the same share.")
     if sides := changes.sides:
         yield tr(
             "In the survey, {entering:households} ({share_entering:.1%} of {unit}) would become "
