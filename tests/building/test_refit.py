@@ -240,3 +240,11 @@ def test_the_command_takes_repeated_options_and_prints_json(cli, tmp_path):
     assert figures == json.loads((tmp_path / "new" / "results.json").read_text())
     found = [each["change"] for each in figures["changes"]["questions"]]
     assert found == ["merged", "dropped", "dropped", "added"]
+
+
+def test_reversed_codes_are_refused_even_on_an_edited_card(built, tmp_path):
+    path = edited(built, tmp_path, lambda data: data["questions"].pop(0))
+    reversed_tv = study(frame=random_survey(2).with_columns(tv=1 - pl.col("tv")))
+    for card in (built, path):
+        with pytest.raises(InputError, match="accept_codes"):
+            povcard.refit(card, reversed_tv)

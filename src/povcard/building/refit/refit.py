@@ -101,8 +101,9 @@ def refit(
     survey = _load_survey(study, remaining, reading)
     planning.unscored_notes(remaining, survey)  # This refuses a survey that does not fit the card.
     old = find_old_card(given, earlier, remaining, survey)
-    if old.is_whole:
-        check_survey_codes(old.standing, survey)
+    # The stored correlations still hold for the questions whose points were not edited.
+    unedited = remaining.model_copy(update={"correlations": given.correlations})
+    check_survey_codes(old.standing if old.is_whole else unedited, survey)
     before = planning.old_share(old, survey)
     settings = planning.cutoff_settings(survey, share or before)
     for name in as_names(add):
