@@ -129,7 +129,7 @@ def test_an_edited_card_is_compared_in_sample_unless_the_previous_is_given(built
     assert (change.compared_with, change.design) == ("edited card", "both in sample")
     assert change.new.value == pytest.approx(coverage(alone.card, frame, change.share), abs=1e-5)
     assert alone.choice.target == 0.2
-    assert "previous=" in alone.summary()
+    assert alone.summary().count("previous=") == 2  # for the comparison, and for the changes
     assert question(alone.card, "urban").answers[1].points > 0
     both = povcard.refit(path, study(target=0.2), previous=built)
     assert (both.comparison.compared_with, both.comparison.design) == ("previous", "both held out")
@@ -244,7 +244,7 @@ def test_the_command_takes_repeated_options_and_prints_json(cli, tmp_path):
 
 def test_reversed_codes_are_refused_even_on_an_edited_card(built, tmp_path):
     path = edited(built, tmp_path, lambda data: data["questions"].pop(0))
-    reversed_tv = study(frame=random_survey(2).with_columns(tv=1 - pl.col("tv")))
+    reversed_tv = study(frame=random_survey(2, 8000).with_columns(tv=1 - pl.col("tv")))
     for card in (built, path):
         with pytest.raises(InputError, match="accept_codes"):
             povcard.refit(card, reversed_tv)

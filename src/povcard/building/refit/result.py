@@ -48,10 +48,9 @@ class Refit(Evaluation):
         compared = text.comparison_blocks(self.comparison, self.held_out, unit)
         if self.messages:
             compared.append(tr("Read the notes below before you adopt the new card."))
-        return [
-            Section(tr("Against the old card"), compared),
-            Section(tr("What changed"), text.change_blocks(self.changes, self.card, unit)),
-        ]
+        is_edited = self.comparison.compared_with == "edited card"
+        changed = text.change_blocks(self.changes, self.card, unit, is_edited)
+        return [Section(tr("Against the old card"), compared), Section(tr("What changed"), changed)]
 
     def to_dict(self) -> dict[str, Any]:
         terms = text.comparison_terms(self.comparison, self.held_out)

@@ -145,14 +145,22 @@ def _design_sentence(change: CoverageChange) -> str:
     }[change.design]
 
 
-def change_blocks(changes: Changes, card: Card, unit: str) -> list[Block]:
+def change_blocks(changes: Changes, card: Card, unit: str, is_edited: bool) -> list[Block]:
     """List the changes to the questions, the cut-off and the decisions, and then all the points."""
     edits = [_question_sentence(each) for each in changes.questions]
     kept = tr("Every other question and answer is as it was.")
+    if is_edited:
+        kept = tr(
+            "What was edited in the card before this refit is not known, and so not listed. To "
+            "list it, give {option.previous:OLD_CARD}. The refit itself changed nothing else in "
+            "the questions and answers."
+        )
+    elif not edits:
+        kept = tr("Every question and answer is as it was on the old card.")
     by_group = groupby(changes.points, lambda row: row.group)
     return [
         *edits,
-        kept if edits else tr("Every question and answer is as it was on the old card."),
+        kept,
         " ".join(_decision_sentences(changes, card, unit)),
         *(_points_table(group, list(rows)) for group, rows in by_group),
     ]
