@@ -35,6 +35,27 @@ def export(
     show_points: Annotated[
         bool, switch("--show-points", "For xlsform: show the points and the result.")
     ] = False,
+    consent: Annotated[
+        bool, switch("--consent", "For xlsform: ask for consent. A refusal ends the interview.")
+    ] = False,
+    consent_text: Annotated[
+        Texts,
+        option('Your own words for --consent, or a .txt file. Repeat it as "fr=TEXT".', "TEXT"),
+    ] = None,
+    enumerator: Annotated[
+        bool, switch("--enumerator", "For xlsform: ask for the enumerator's name.")
+    ] = False,
+    enumerators: Annotated[
+        Text, option('For xlsform: enumerators to choose from, as "Ana,Ben".', "NAMES")
+    ] = None,
+    date: Annotated[bool, switch("--date", "For xlsform: ask for the date.")] = False,
+    gps: Annotated[bool, switch("--gps", "For xlsform: ask for the location.")] = False,
+    times: Annotated[
+        bool, switch("--times", "For xlsform: record the start and end times.")
+    ] = False,
+    roster: Annotated[
+        bool, switch("--roster", "For xlsform: list the members, and work out questions on them.")
+    ] = False,
     fields: Annotated[
         Texts,
         option(
@@ -49,9 +70,9 @@ def export(
     ] = "postgres",
     table: Annotated[str, option("For sql: the table, or SCHEMA.TABLE.", "NAME")] = "households",
     derive: Annotated[
-        bool, option("For sql: compute derived questions, or read them from the table.")
+        bool, option("For xlsform and sql: compute derived questions from their sources.")
     ] = True,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write a card as a form, page, workbook, query or do-file."""
+    """Write a card as a form, page, workbook, query, do-file or table to edit."""

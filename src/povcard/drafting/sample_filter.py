@@ -16,7 +16,7 @@ from povcard.drafting.proposals import Proposal, join_sentences
 from povcard.drafting.sql import sql_value
 from povcard.io.ids import code_text
 from povcard.stats.arrays import Bools
-from povcard.survey.members import first_aggregate
+from povcard.survey.summaries import first_aggregate
 
 
 def propose_where(

@@ -1,12 +1,14 @@
-"""The options that add a team's own fields to a form."""
+"""The options that make a form ready for the field."""
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from povcard.card.form_names import plain_text
 from povcard.core.errors import InputError, examples
-from povcard.core.limits import MAX_DISTINCT_ANSWERS
+from povcard.core.files import read_text
+from povcard.core.limits import MAX_DISTINCT_ANSWERS, MAX_STUDY_BYTES
 from povcard.core.names import Names, as_names
 from povcard.io.cells import key
 
@@ -26,6 +28,47 @@ class TeamField:
         return [re.sub(r"""^[=@+]|[\s'"<>&${}]+""", "_", each) for each in self.choices]
 
 
+@dataclass(frozen=True)
+class FormOptions:
+    """What a form has besides the card's questions."""
+
+    consent: bool = False
+    consent_texts: Mapping[str, str] = field(default_factory=dict)
+    """The team's own request for consent, by language. The one under "" serves for any other."""
+    enumerator: TeamField | None = None
+    date: bool = False
+    gps: bool = False
+    times: bool = False
+    roster: bool = False
+    fields: tuple[TeamField, ...] = ()
+
+    @property
+    def own_names(self) -> list[str]:
+        """Return the names of the fields that the options add, if the card has not taken them."""
+        chosen = {"start": self.times, "end": self.times, "enumerator": self.enumerator}
+        return [name for name, on in (chosen | {"date": self.date, "gps": self.gps}).items() if on]
+
+
+def consent_texts(given: Names | None, languages: Sequence[str]) -> dict[str, str]:
+    """Read requests for consent, each given as "TEXT" or "fr=TEXT". TEXT may name a .txt file."""
+    texts: dict[str, str] = {}
+    for each in as_names(given):
+        found = re.match(r"([a-z]{2,3}(?:[-_]\w+)?)=", each)
+        tag, text = (found[1], each[found.end() :]) if found else ("", each)
+        if tag and tag not in languages:
+            raise InputError(
+                "exports.form_consent_language", language=tag, offered=examples(languages)
+            )
+        if tag in texts:
+            raise InputError("exports.form_consent_twice")
+        texts[tag] = (
+            read_text(Path(text), MAX_STUDY_BYTES) if text.lower().endswith(".txt") else text
+        )
+        if not texts[tag].strip():
+            raise InputError("exports.form_consent_empty")
+    return texts
+
+
 def team_fields(fields: Fields) -> tuple[TeamField, ...]:
     """Read fields that are given as "NAME", as "NAME=A,B", or as a mapping of names to choices."""
     if isinstance(fields, Mapping):
@@ -40,14 +83,14 @@ def team_field(name: str, choices: Names | None) -> TeamField:
         raise InputError("exports.form_field_without_name")
     if choices is None:
         return TeamField(plain_text(name))
-    field = TeamField(plain_text(name), _split(choices))
-    if not 0 < len(field.choices) <= MAX_DISTINCT_ANSWERS:
-        count, limit = len(field.choices), MAX_DISTINCT_ANSWERS
-        raise InputError("exports.form_choice_count", name=field.name, count=count, limit=limit)
-    keys = list(map(key, field.choice_names))
-    if same := [each for each, k in zip(field.choices, keys, strict=True) if keys.count(k) > 1]:
-        raise InputError("exports.form_same_choices", name=field.name, choices=examples(same))
-    return field
+    own = TeamField(plain_text(name), _split(choices))
+    if not 0 < len(own.choices) <= MAX_DISTINCT_ANSWERS:
+        count, limit = len(own.choices), MAX_DISTINCT_ANSWERS
+        raise InputError("exports.form_choice_count", name=own.name, count=count, limit=limit)
+    keys = list(map(key, own.choice_names))
+    if same := [each for each, k in zip(own.choices, keys, strict=True) if keys.count(k) > 1]:
+        raise InputError("exports.form_same_choices", name=own.name, choices=examples(same))
+    return own
 
 
 def _split(choices: str | Sequence[str]) -> tuple[str, ...]:

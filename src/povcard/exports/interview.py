@@ -1,7 +1,7 @@
 """What the form, the page and the workbook ask: one field for each of the card's columns."""
 
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,10 +10,10 @@ from povcard.card.labels import BLANK_NAME, option_labels, option_name, range_la
 from povcard.card.model import in_language
 from povcard.card.question import Answer, Option, Question, Range
 from povcard.core.errors import InputError
-from povcard.exports.facts import source_question
 from povcard.exports.phrases import Phrases
 from povcard.expressions.tree import AnyOf, Compare, Const, Node, Ref
 from povcard.io.cells import Scalar, cut_threshold, key
+from povcard.scoring.facts import source_question
 from povcard.scoring.matching import Key, spellings
 from povcard.scoring.rules import group_prefix
 
@@ -150,12 +150,14 @@ def form_fields(card: Card, computed: Collection[Question] = ()) -> dict[str, Fo
             by_column |= {name: by_column.get(name, []) for name in question.source_columns}
         else:
             by_column.setdefault(question.column, []).append(question)
-    by_column = {name: each or [source_question(card, name)] for name, each in by_column.items()}
-    for column, questions in by_column.items():
-        if len({question.kind == "number" for question in questions}) > 1:
-            raise InputError("exports.mixed_kinds", column=column)
-    built = bool(card.method and card.survey.fingerprint)
-    return {column: FormField(tuple(questions), built) for column, questions in by_column.items()}
+    return {n: as_field(card, each or [source_question(card, n)]) for n, each in by_column.items()}
+
+
+def as_field(card: Card, questions: Sequence[Question]) -> FormField:
+    """Return the field of one column, given its question in each group that asks it."""
+    if len({question.kind == "number" for question in questions}) > 1:
+        raise InputError("exports.mixed_kinds", column=questions[0].column)
+    return FormField(tuple(questions), bool(card.method and card.survey.fingerprint))
 
 
 def interview_steps(card: Card, index: int) -> list[InterviewStep]:

@@ -1,8 +1,8 @@
 """The options of an export."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from povcard.exports.form_options import TeamField
+from povcard.exports.form_options import FormOptions
 from povcard.exports.phrases import Phrases
 
 
@@ -19,7 +19,7 @@ class ExportOptions:
     derive: bool
     show_points: bool
     rows: int
-    fields: tuple[TeamField, ...] = ()
+    form: FormOptions = field(default_factory=FormOptions)
 
     @property
     def phrases(self) -> Phrases:

@@ -23,9 +23,11 @@ from povcard.core.files import read_text
 from povcard.core.limits import MAX_STUDY_BYTES
 from povcard.core.messages import Note
 
-BUILT_IN: dict[str, dict[str, str]] = tomllib.loads(
-    Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")
+_SHARED, _OF_FORMS = (
+    tomllib.loads((Path(__file__).parent / name).read_text(encoding="utf-8"))
+    for name in ("phrases.toml", "form/phrases.toml")
 )
+BUILT_IN: dict[str, dict[str, str]] = {tag: _SHARED[tag] | _OF_FORMS[tag] for tag in _SHARED}
 _OPPOSITES = (("decimal_mark", "thousands_mark"), ("yes", "no"), ("eligible", "not_eligible"))
 _RETIRED = ("or_blank", "leave_empty")  # A file of phrases may still have these.
 _SLOT = re.compile(r"\{(\w+)\}")

@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from povcard.card.card import Card
 from povcard.card.model import wordings
 from povcard.card.question import Answer, Question, Range
+from povcard.exports.interview import form_fields
 from povcard.exports.options import ExportOptions
 
 _MAX_PEOPLE = 100  # For a card that sets no limit of its own.
@@ -17,6 +19,7 @@ _SIZE = re.compile(
 )
 _PLAIN_WORDS = re.compile(
     r"n|nb|num|number|total|of|in|the|this|your|how|many|what|is|are|there|does|do|has|have|lives?"
+    r"|who|here|qui|ici|que|aqui"
     r"|living|usually|hh|household|family|nombre|combien|de|du|le|ce|votre|dans|vivent|compte|t|il"
     r"|menage|numero|cuant[ao]s|del|el|en|este|su|viven|tiene|hogar|quant[ao]s|no|neste|o|moram"
     r"|vivem|tem|domicilio|agregado|familiar|familia"
@@ -24,18 +27,23 @@ _PLAIN_WORDS = re.compile(
 
 
 def size_on_card(card: Card, named: str | None) -> str | None:
-    """Return the column of the card's own question on the size, if it has one.
+    """Return the column of the card's own question or plain fact on the size, if it has one."""
+    return size_among([each for e in form_fields(card).values() for each in e.questions], named)
+
+
+def size_among(questions: Sequence[Question], named: str | None) -> str | None:
+    """Return the column of the question on the size, if one of these is.
 
     Where the size column is named, a list of bands such as "3 or 4" cannot stand in for it.
     """
-    same = [each for each in card.questions if named and each.column.lower() == named.lower()]
+    same = [each for each in questions if named and each.column.lower() == named.lower()]
     alike = [
         each
-        for each in card.questions
+        for each in questions
         if any(map(_asks_size, wordings(each.label) or [each.column]))
         and (each.kind == "number" or not named)
     ]
-    usual = [each for each in card.questions if not named and _is_usual_name(each.column)]
+    usual = [each for each in questions if not named and _is_usual_name(each.column)]
     return next((each.column for each in (*same, *alike, *usual)), None)
 
 

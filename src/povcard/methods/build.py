@@ -16,7 +16,7 @@ from povcard.methods.steps.cutoffs import CutoffChoice
 from povcard.methods.steps.draft import Draft
 from povcard.methods.steps.groups import Group, make_grouping, split_by
 from povcard.methods.steps.notes import draft_notes
-from povcard.methods.steps.questions import make_question, member_columns
+from povcard.methods.steps.questions import make_question, member_columns, source_labels
 from povcard.methods.steps.totals import Totals, full_totals
 from povcard.methods.table import DEFAULT_QUESTIONS, METHODS, Fit, method_named
 from povcard.survey.card_settings import CardSettings
@@ -162,5 +162,6 @@ def _make_card(survey: Survey, settings: CardSettings, group_cards: tuple[GroupC
         body = {"by": make_grouping(survey.grouping(settings.by)), "groups": group_cards}
     head = {"name": settings.name, "method": settings.method, "unit": survey.study.unit}
     asked = (question.column for group_card in group_cards for question in group_card.questions)
-    members = member_columns(survey, {settings.by, survey.study.survey.size, *asked})
-    return Card.model_validate({**head, **body, "member_columns": members})
+    read = {settings.by, *asked}
+    body["member_columns"] = member_columns(survey, {survey.study.survey.size, *read})
+    return Card.model_validate({**head, **body, "source_labels": source_labels(survey, read)})

@@ -7,6 +7,8 @@ corrected. They are read only as a record of which questions the enumerator was 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -17,12 +19,17 @@ from povcard.card.model import wordings
 from povcard.card.question import Question
 from povcard.core.errors import InputError
 from povcard.expressions.to_polars import cell, to_polars
-from povcard.io.cells import as_number, as_text, is_blank, key
-from povcard.io.servers import FINGERPRINT
+from povcard.io.cells import MISSING, as_number, as_text, is_blank, key
+from povcard.io.servers import FINGERPRINT, server_columns
+from povcard.scoring.consent import CONSENT, consent_column, refused
 from povcard.scoring.headers import find_column
 from povcard.scoring.question_rules import answer_rule
 from povcard.scoring.rules import group_prefix
 
+if TYPE_CHECKING:  # SQLGlot is slow to import
+    from povcard.scoring.fact_spellings import FactSpellings
+
+COMPUTED = "computed"  # ends the name of the hidden field that shows a derived question's value
 APPLIES = "applies"  # ends the name of the field that asks whether a numeric question applies
 
 # No card has these answers, so a cell that is given one leaves its household unscored.
@@ -41,11 +48,17 @@ class AnswerFields:
     applies: str | None
     stops: tuple[str, ...]  # the form's record of each stop before the question
     takes_blank: bool
+    required: bool = False  # whether an empty cell, which a derived question would count, is a gap
 
 
 def fingerprint_column(headers: Sequence[str]) -> str | None:
     """Return the header under which a form records the card that it was made from."""
     return find_column(FINGERPRINT, headers)
+
+
+def is_form_export(headers: Sequence[str]) -> bool:
+    """Return whether a table comes from a form, though its hidden fields may have been removed."""
+    return bool(fingerprint_column(headers) or server_columns(headers))
 
 
 class FormFields:
@@ -54,20 +67,28 @@ class FormFields:
     def __init__(self, card: Card, headers: Sequence[str]) -> None:
         self._card, self._headers = card, headers
         self._is_form = bool(fingerprint_column(headers))
-        self._own_names = {form_name(each.column).lower() for each in card.inputs}
+        columns = (name for each in card.inputs for name in (each.column, *each.source_columns))
+        self._own_names = {form_name(name).lower() for name in columns}
+        self.consent = None if CONSENT in self._own_names else consent_column(headers)
         self._group = self._hidden_field("group") if card.by else None
         self._fields: dict[str, dict[int, AnswerFields]] = {}
-        by_column: dict[str, dict[int, Question]] = {}
-        for index, group_card in enumerate(card.group_cards):
-            for question in group_card.questions:
-                by_column.setdefault(question.column, {})[index] = question
-        for column, questions in by_column.items():
+        self._derived = [each for each in card.inputs if self._is_derived(each)]
+        self._spellings: dict[str, FactSpellings] = {}
+        for column, questions in self._asked_by_column().items():
+            if any(column in each.source_columns for each in self._derived):
+                self._spellings[column] = self._fact_spellings(column, questions)
             copies = self._find_copies(column, questions) if len(questions) > 1 else {}
             by_group = {
                 at: self._find_fields(at, each, copies.get(at)) for at, each in questions.items()
             }
             if copies or any(self._needs_other_fields(each) for each in by_group.values()):
                 self._fields[column] = by_group
+
+    def is_computed(self, question: Question) -> bool:
+        """Return whether the form computed a derived question, so that no column answers it."""
+        prefixes = {"", *(group_prefix(self._card, at) for at in range(len(self._card.groups)))}
+        names = (f"{prefix}{form_name(question.column)}_{COMPUTED}" for prefix in prefixes)
+        return question.expression is not None and any(map(self._hidden_field, names))
 
     def renamed(self, column: str) -> str | None:
         """Return the header of a question whose own name heads one of the server's columns."""
@@ -82,20 +103,80 @@ class FormFields:
         """Return every header that is read for a question, apart from its own."""
         by_group = self._fields.get(column, {}).values()
         found = [name for e in by_group for name in (e.copy, e.applies, *e.stops, self._group)]
-        return list(dict.fromkeys(filter(None, found)))
+        found += [fingerprint_column(self._headers)] if column in self._spellings else []
+        return list(dict.fromkeys(filter(None, [*found, self.consent])))
 
     def answers(self, found: pl.DataFrame, frame: pl.DataFrame) -> pl.DataFrame:
         """Replace the answers that were `found` by name with those entered in `frame`."""
-        names = [name for name in found.columns if name in self._fields]
-        if not names:
-            return found
-        group, groups = pl.lit(0), self._card.group_question
-        if groups and groups.column in found.columns:
-            group = pl.lit(found.select(to_polars(answer_rule(groups), found.schema)).to_series())
-        return found.with_columns(
-            frame.select(self._entered_answer(name, found[name], group, frame.schema)).to_series()
-            for name in names
-        )
+        groups = self._card.group_question
+        first = groups.source_columns if groups and groups in self._derived else []
+        found = self._entered(found, frame, first, pl.lit(0))
+        rest = [name for name in found.columns if name not in first]
+        group = self._group_index(groups, found) if groups and self._fields else pl.lit(0)
+        found = self._entered(found, frame, rest, group)
+        if self.consent and (is_refusal := refused(frame[self.consent])).any():
+            # Answers may remain, if consent was withdrawn on the server.
+            return found.with_columns(
+                each.cast(pl.String).set(is_refusal, str(MISSING)) for each in found
+            )
+        return found
+
+    def _group_index(self, groups: Question, found: pl.DataFrame) -> pl.Expr:
+        if groups.column not in found.columns:
+            from povcard.card.formula import parse
+            from povcard.scoring.deriving import derive
+
+            values = derive(parse(groups.expression or ""), found, None, groups)
+            found = values.to_frame(groups.column)
+        return pl.lit(found.select(to_polars(answer_rule(groups), found.schema)).to_series())
+
+    def _entered(
+        self, found: pl.DataFrame, frame: pl.DataFrame, names: list[str], group: pl.Expr
+    ) -> pl.DataFrame:
+        changed = []
+        for column in (found[e] for e in names if e in self._fields or e in self._spellings):
+            name = column.name
+            if name in self._fields:
+                entered = self._entered_answer(name, column, group, frame.schema)
+                column = frame.select(entered).to_series()
+                if name in self._spellings:  # An expression would take these for another word.
+                    column = column.replace([_NOT_ANSWERED, _CONTRADICTED], str(MISSING))
+            changed.append(
+                self._spellings[name].codes(column) if name in self._spellings else column
+            )
+        return found.with_columns(changed) if changed else found
+
+    def _is_derived(self, question: Question) -> bool:
+        if question.expression is None:
+            return False
+        if question.is_term or self.is_computed(question):
+            return True
+        return not find_column(question.column, self._headers, wordings(question.label), False)
+
+    def _asked_by_column(self) -> dict[str, dict[int, Question]]:
+        """Return each column's question in each of the groups that ask it."""
+        asked = [{each.column: each for each in e.questions} for e in self._card.group_cards]
+        if self._derived or any(each.is_term for each in self._card.questions):
+            from povcard.scoring.facts import asked_questions
+
+            asked = asked_questions(self._card, {each.column for each in self._derived})
+        by_column: dict[str, dict[int, Question]] = {}
+        for index, questions in enumerate(asked):
+            for column, question in questions.items():
+                by_column.setdefault(column, {})[index] = question
+        return by_column
+
+    def _fact_spellings(self, column: str, questions: dict[int, Question]) -> "FactSpellings":
+        from povcard.scoring.fact_spellings import FactSpellings
+        from povcard.scoring.facts import source_fact
+
+        if self._is_question(column):
+            return FactSpellings(list(questions.values()), is_form_export(self._headers))
+        fact = source_fact(self._card, column)
+        return FactSpellings.of(fact, is_form_export(self._headers), self._is_form)
+
+    def _is_question(self, column: str) -> bool:
+        return any(each.column == column for each in self._card.inputs)
 
     def _entered_answer(
         self, name: str, own: pl.Series, group: pl.Expr, schema: pl.Schema
@@ -122,6 +203,8 @@ class FormFields:
                 pl.when(answer.is_null()).then(pl.lit(BLANK_NAME)).otherwise(pl.lit(_CONTRADICTED))
             )
             return pl.when(no).then(marked).otherwise(answer.fill_null(_NOT_ANSWERED))
+        if fields.required:
+            return answer.fill_null(_NOT_ANSWERED)
         if not fields.takes_blank:
             return answer
         hidden = [as_number(cell(each), schema[each]) == 1 for each in fields.stops]
@@ -131,17 +214,23 @@ class FormFields:
         return pl.when(skipped).then(answer.fill_null(_NOT_ANSWERED)).otherwise(answer)
 
     def _needs_other_fields(self, fields: AnswerFields) -> bool:
-        return bool(fields.applies or (fields.takes_blank and (fields.stops or self._group)))
+        may_be_hidden = fields.takes_blank and (fields.stops or self._group)
+        return bool(fields.applies or fields.required or may_be_hidden)
 
     def _find_fields(self, index: int, question: Question, copy: str | None) -> AnswerFields:
+        column = question.column
+        users = (each for each in self._derived if column in each.source_columns)
+        blank_counts = question.blank_answer or any(each.blank_answer for each in users)
+        is_own = any(each.column == column for each in self._card.group_cards[index].questions)
+        required = bool(self._is_form and blank_counts and not (is_own and question.blank_answer))
         if not question.blank_answer:
-            return AnswerFields(copy, None, (), takes_blank=False)
+            return AnswerFields(copy, None, (), False, required)
         prefix, questions = group_prefix(self._card, index), self._card.group_cards[index].questions
-        name = (prefix if copy else "") + form_name(question.column)
+        name = (prefix if copy else "") + form_name(column)
         applies = self._visible_field(f"{name}_{APPLIES}") if question.kind == "number" else None
-        earlier = enumerate(questions[: questions.index(question)], 1)
+        earlier = enumerate(takewhile(lambda each: each.column != column, questions), 1)
         stops = (self._hidden_field(f"{prefix}stop_{at}") for at, each in earlier if each.stop)
-        return AnswerFields(copy, applies, tuple(filter(None, stops)), takes_blank=True)
+        return AnswerFields(copy, applies, tuple(filter(None, stops)), True, required)
 
     def _find_copies(self, column: str, questions: dict[int, Question]) -> dict[int, str]:
         names = {at: group_prefix(self._card, at) + form_name(column) for at in questions}
@@ -150,7 +239,9 @@ class FormFields:
         }
         if named and (self._is_form or len(named) == len(questions)):
             return named
-        return self._copies_by_label(column, questions) if self._is_form else {}
+        is_grouping = self._card.by and column == self._card.by.column
+        may_be_earlier = self._is_form and self._is_question(column) and not is_grouping
+        return self._copies_by_label(column, questions) if may_be_earlier else {}
 
     def _copies_by_label(self, column: str, questions: dict[int, Question]) -> dict[int, str]:
         """Find the copies in an earlier form's export, where only their order tells them apart."""

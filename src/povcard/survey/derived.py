@@ -15,13 +15,14 @@ from povcard.core.messages import Note
 from povcard.io.cells import MISSING, Scalar, key
 from povcard.io.options import DEFAULT_READING, ReadingOptions
 from povcard.scoring.deriving import derive
-from povcard.scoring.headers import find_column
 from povcard.stats.arrays import Bools
 from povcard.survey.indicator import NO_RUNG, Derivation, observed_options
 from povcard.survey.indicator_spec import OWN, IndicatorSpec
 from povcard.survey.known_values import SourceColumn, infer_sources, merge_sources
-from povcard.survey.members import Members, first_aggregate
+from povcard.survey.long_file import member_column
+from povcard.survey.members import Members
 from povcard.survey.sql_checks import check_tested_texts
+from povcard.survey.summaries import first_aggregate
 from povcard.survey.table import HouseholdTable
 
 
@@ -126,7 +127,7 @@ class Deriver:
         """Return whether one of the members' files has all the columns of a summary."""
         names = [each.name for each in read_sql(text).find_all(exp.Column)]
         files = (source.columns for source in self.table.member_sources)
-        return any(all(find_column(each, headers) for each in names) for headers in files)
+        return any(all(member_column(each, headers) for each in names) for headers in files)
 
     def add_members(
         self,

@@ -26,6 +26,7 @@ class Derivation:
     expression: str | None = None
     members: str | None = None
     sources: Sources = field(default_factory=Sources)
+    source_labels: dict[str, Wording] = field(default_factory=dict)  # Those that the study drops.
     member_columns: tuple[MemberColumns, ...] = ()  # One for each summary of members that it uses.
 
 

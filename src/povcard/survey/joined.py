@@ -1,12 +1,13 @@
 """A study's files as one registry: modules joined, members summed up, and `where` applied."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
 
 from povcard.card.card import Card
+from povcard.card.form_names import form_name
 from povcard.card.model import wordings
 from povcard.card.question import MemberColumns
 from povcard.core.messages import Note
@@ -14,8 +15,10 @@ from povcard.io.options import DEFAULT_READING, ReadingOptions
 from povcard.io.readers.base import Source, batch_rows
 from povcard.scoring.binding import expected_headers
 from povcard.scoring.headers import find_column
+from povcard.scoring.submissions import is_form_export
 from povcard.survey.derived import Deriver
 from povcard.survey.study import Study
+from povcard.survey.summaries import EVERYONE, FROM_ROSTER, Summary, card_summaries
 from povcard.survey.table import HouseholdTable
 
 
@@ -44,6 +47,9 @@ class JoinedSource(Source):
     def _summarise_members(self, card: Card) -> None:
         """Add the card's questions about members, and the figures that its expressions read."""
         table, deriver = self._table, self._deriver
+        if table.member_sources:
+            for name, figure in _from_roster(card, table.columns).items():
+                deriver.add_members(name, figure.members, figure.missing_codes)
         for each in card.questions:
             ready = find_column(each.column, table.columns, wordings(each.label))
             if each.members and table.member_sources and not ready:
@@ -99,6 +105,21 @@ def with_members(source: Source, card: Card) -> Source:
         return source
     study = Study(survey={"file": source, "size": card.survey.size})
     return JoinedSource(study, card, reading=source.reading)
+
+
+def _from_roster(card: Card, headers: Sequence[str]) -> dict[str, Summary]:
+    """Return the figures that a form worked out from its roster, to be worked out again.
+
+    One that is not the card's own is the household's size.
+    """
+    summaries = card_summaries(card)
+    columns = [*summaries, *(name for e in card.inputs for name in (e.column, *e.source_columns))]
+    named = {form_name(each): each for each in filter(None, [*columns, card.survey.size])}
+    stems = [
+        e.removesuffix(FROM_ROSTER) for e in headers if e.endswith(FROM_ROSTER) and e not in named
+    ]
+    found = [named.get(stem, stem) for stem in stems] if is_form_export(headers) else []
+    return {e: summaries.get(e, Summary(EVERYONE)) for e in found if e not in headers}
 
 
 def _needed_indicators(table: HouseholdTable, card: Card) -> list[str]:

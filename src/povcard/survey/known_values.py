@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from povcard.card.model import wordings
 from povcard.card.question import MemberColumns, MissingCodes, Option, Options, Range, Sources
 from povcard.core.limits import MAX_DISTINCT_ANSWERS
 from povcard.io.cells import MISSING, Scalar, key, numbers_of, stored_value
@@ -87,7 +88,8 @@ def merge_member_columns(records: Sequence[MemberColumns]) -> MemberColumns | No
     """Return one record of the members' columns, or None where no member is summed up."""
     summaries = {name: summary for each in records for name, summary in each.summaries.items()}
     keys = merge_sources(records).source_keys
-    return MemberColumns(**keys, summaries=summaries) if records else None
+    labels = {name: text for each in records for name, text in each.source_labels.items()}
+    return MemberColumns(**keys, summaries=summaries, source_labels=labels) if records else None
 
 
 def _widest(first: Range, second: Range) -> Range:
@@ -104,7 +106,17 @@ def _infer_options(column: SourceColumn, skipped: set[Key], tested: Collection[K
     if values.dtype == pl.Boolean or values.n_unique() > MAX_DISTINCT_ANSWERS:
         return ()
     withheld = free_text(values, column.labels, tested)
-    return observed_options(values, column.labels, skipped | withheld)
+    options = observed_options(values, column.labels, skipped | withheld)
+    return tuple(_with_wording(each, column.spec) for each in options) if column.spec else options
+
+
+def _with_wording(option: Option, spec: IndicatorSpec) -> Option:
+    """Give a value the wording under which a form offers it, if the study has one."""
+    own = {key(text) for text in (option.code, *wordings(option.label))}
+    printed = next((text for value, text in spec.labels.items() if key(value) in own), None)
+    if printed is None and spec.yes is not None and not option.label:
+        printed = "Yes" if key(spec.yes) in own else "No"
+    return option.model_copy(update={"printed": printed})
 
 
 def _is_categorical(

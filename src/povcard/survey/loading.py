@@ -11,6 +11,7 @@ import polars as pl
 from povcard.core.errors import InputError, examples
 from povcard.core.messages import Note
 from povcard.io.cells import numbers_of
+from povcard.scoring.consent import consent_column, refused
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.survey.answers import read_indicator
 from povcard.survey.design import DesignColumns, GivenAs, StrictReader, load_design
@@ -49,7 +50,7 @@ class _Loader:
         self.notes: list[Note] = []
         self.derivations = self._expand_multiples()
         self.height = self._read_ahead()
-        self.rejected = self._find_rejected()
+        self.rejected = self._find_rejected() | self._find_refused()
         # These are derived before `where`, which may test them.
         self.derivations |= {
             name: self.deriver.add_indicator(name, spec)
@@ -117,6 +118,18 @@ class _Loader:
         if count := int(found.sum()):
             rows = self.table.row_names(found)
             self.notes.append(Note("survey.rejected", count=count, column=header, rows=rows))
+        return found
+
+    def _find_refused(self) -> Bools:
+        """Return which households refused a form's interview, and note them."""
+        header = consent_column(self.table.columns)
+        if header is None:
+            return np.zeros(self.height, bool)
+        found: Bools = refused(self.table.column(header)).to_numpy()
+        if found.all():
+            raise InputError("survey.all_refused").within(self.table.name)
+        if count := int(found.sum()):
+            self.notes.append(Note("survey.refused", count=count, rows=self.table.row_names(found)))
         return found
 
     def _amount_names(self) -> list[str]:

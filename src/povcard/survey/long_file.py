@@ -1,19 +1,23 @@
 """A file with a row for each member or item, joined to its households."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
-from povcard.card.formula import Formula
+from povcard.card.form_names import form_name
+from povcard.card.model import Wording
 from povcard.card.question import Sources
 from povcard.core.messages import Note
 from povcard.io.cells import MISSING, Scalar, is_blank
+from povcard.io.servers import is_repeat
 from povcard.io.sources import Source
 from povcard.scoring.deriving import derive
+from povcard.scoring.fact_spellings import FactSpellings
 from povcard.scoring.headers import find_column
 from povcard.scoring.matching import ValueLabels
+from povcard.survey.summaries import MEMBER_PREFIX, Aggregate
 
 # A server fills these columns even in a row where nothing was entered. The set differs from
 # `io.servers.server_columns`: it has the ids of rosters, and lacks `start`, `end` and the like.
@@ -21,14 +25,12 @@ _BOOKKEEPING = re.compile(r"_.*|(parent_)?key|set-of-.*|interview__.*|.*__id", r
 _COLUMNS_AT_ONCE = 8
 
 
-@dataclass(frozen=True)
-class Aggregate:
-    """One COUNT, SUM, AVG, MIN or MAX, with the condition for the rows that it includes."""
-
-    function: Callable[[pl.Expr], pl.Expr]
-    value: Formula
-    condition: Formula
-    is_count: bool  # COUNT(x) asks how many members have an x, so a blank is no gap.
+def member_column(name: str, headers: Sequence[str]) -> str | None:
+    """Return a column's header in a file of members. A form's roster may have given it a prefix."""
+    own = find_column(name, headers)
+    return own or (
+        find_column(MEMBER_PREFIX + form_name(name), headers) if is_repeat(headers) else None
+    )
 
 
 @dataclass(eq=False)
@@ -38,19 +40,28 @@ class LongFile:
     source: Source
     ids: pl.Series  # Each row's household, or null for a row that is left out.
     households: pl.Series  # The ids in the households' own file.
+    spellings: Mapping[str, FactSpellings]
     _read: dict[str, pl.Series] = field(default_factory=dict)
 
     def read(self, names: Sequence[str]) -> tuple[pl.DataFrame, dict[str, ValueLabels]]:
         """Return the columns under these names, and their value labels."""
-        headers = {name: find_column(name, self.source.columns) or "" for name in names}
+        headers = {name: member_column(name, self.source.columns) or "" for name in names}
         if fresh := [each for each in headers.values() if each not in self._read]:
             self._read.update(self.source.read(fresh, fresh).to_dict())
         columns = {name: self._read[each] for name, each in headers.items()}
+        columns |= {n: e.codes(columns[n]) for n, e in self.spellings.items() if n in columns}
         labels = self.source.value_labels
         return (
             pl.DataFrame({"": self.ids} | columns),
             {name: labels.get(each, {}) for name, each in headers.items()},
         )
+
+    def labels(self, names: Iterable[str]) -> dict[str, Wording]:
+        """Return the wording that the file gives these columns."""
+        headers = {name: member_column(name, self.source.columns) or "" for name in names}
+        return {
+            n: text for n, header in headers.items() if (text := self.source.labels.get(header))
+        }
 
     def leave_out_empty_rows(self, id_names: Sequence[str]) -> Iterator[Note]:
         """Leave out and note the rows that hold only ids, as a repeat opened by mistake does."""
@@ -91,7 +102,7 @@ class LongFile:
 
     def totals(self, aggregate: Aggregate, rows: pl.DataFrame, skips_blanks: bool) -> pl.Series:
         """Return the aggregate for each household, in the order of the households' file."""
-        figure = aggregate.function(pl.col("value").filter("included")).cast(pl.Float64)
+        figure = getattr(pl.col("value").filter("included"), aggregate.function)().cast(pl.Float64)
         unusable = pl.col("unknown") if skips_blanks else pl.col("unknown") | pl.col("gap")
         totals = rows.group_by("id").agg(
             value=pl.when(unusable.any()).then(MISSING).otherwise(figure)

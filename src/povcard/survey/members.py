@@ -1,12 +1,9 @@
 """Compute household figures from files that have a row for each member, or each item owned."""
 
-from collections.abc import Callable
-
 import polars as pl
-from sqlglot import exp
 
 from povcard.card.card import Card
-from povcard.card.formula import Formula, check_formula, formula_error, natural_kind, read_sql
+from povcard.card.formula import Formula
 from povcard.card.question import MemberAggregate, MemberColumns, Sources
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
@@ -15,29 +12,18 @@ from povcard.io.options import ReadingOptions
 from povcard.io.sources import Source
 from povcard.scoring.binding import check_labels
 from povcard.scoring.deriving import derive
-from povcard.scoring.headers import find_column, missing_column_error
+from povcard.scoring.fact_spellings import FactSpellings
+from povcard.scoring.headers import missing_column_error
+from povcard.scoring.submissions import fingerprint_column, is_form_export
 from povcard.survey.known_values import SourceColumn, infer_sources
-from povcard.survey.long_file import Aggregate, LongFile
+from povcard.survey.long_file import LongFile, member_column
 from povcard.survey.repeats import lists_people
 from povcard.survey.sql_checks import check_tested_texts
+from povcard.survey.summaries import card_summaries, member_facts, parse_summary
 from povcard.survey.table import HouseholdTable
 
 # Blanks in this share of the rows mean "does not apply". Fewer are answers that were not given.
 MIN_SKIPPED_SHARE = 0.01
-
-_AGGREGATES: dict[type, Callable[[pl.Expr], pl.Expr]] = {
-    exp.Count: pl.Expr.count,
-    exp.CountIf: pl.Expr.sum,
-    exp.Sum: pl.Expr.sum,
-    exp.Avg: pl.Expr.mean,
-    exp.Min: pl.Expr.min,
-    exp.Max: pl.Expr.max,
-}
-
-
-def first_aggregate(tree: exp.Expr) -> exp.Expr | None:
-    """Return the first COUNT, SUM, AVG, MIN or MAX in an expression, with its FILTER if any."""
-    return tree.find(exp.Filter, *_AGGREGATES)
 
 
 class Members:
@@ -49,6 +35,7 @@ class Members:
         self.table, self.notes, self._reading = table, notes, reading
         self._known = None if card is None else card.member_columns or MemberColumns()
         self._joined: dict[Source, LongFile] = {}
+        self._card = card
 
     def summarise(
         self,
@@ -63,9 +50,10 @@ class Members:
         one with a member whose value is not known is MISSING. The columns' values are recorded only
         for an indicator, which gives `real_values`.
         """
-        outer, aggregates = _parse_summary(text)
+        outer, aggregates = parse_summary(text)
         formulas = [formula for each in aggregates for formula in (each.condition, each.value)]
-        file = self._file_with([name for formula in formulas for name in formula.columns])
+        columns = [name for formula in formulas for name in formula.columns]
+        file = self._file_with(columns)
         sources = self._sources(file, formulas, missing_codes, real_values)
         tables = [file.contributions(each, sources, missing_codes) for each in aggregates]
         gaps = pl.select(pl.any_horizontal(each["gap"] for each in tables)).to_series()
@@ -79,8 +67,19 @@ class Members:
         record = MemberColumns(
             **sources.source_keys,
             summaries={name: MemberAggregate(members=text, skip_blanks=skips)},
+            source_labels=file.labels(columns),
         )
         return derive(outer, pl.DataFrame(totals)), record
+
+    def _spellings(self) -> dict[str, FactSpellings]:
+        """Return how a form's roster spells the choices of each column that the card reads."""
+        is_form, is_own = (
+            is_form_export(self.table.columns),
+            bool(fingerprint_column(self.table.columns)),
+        )
+        card = self._card
+        facts = member_facts(card, card_summaries(card).values()) if card else {}
+        return {name: FactSpellings.of(fact, is_form, is_own) for name, fact in facts.items()}
 
     def _skips_blanks(self, text: str, gaps: pl.Series) -> bool:
         """Return whether blanks mean "does not apply": as the card says, or else if many are."""
@@ -118,7 +117,7 @@ class Members:
     def _file_with(self, names: list[str]) -> LongFile:
         """Return the first file that has all the columns, joined to its households."""
         lacking = {
-            source: [name for name in names if not find_column(name, source.columns)]
+            source: [name for name in names if not member_column(name, source.columns)]
             for source in self.table.member_sources
         }
         source = min(lacking, key=lambda each: len(lacking[each]))
@@ -131,36 +130,6 @@ class Members:
         if source not in self._joined:
             ids, households = self.table.ids_of(source)
             self.table.count_join(source, ids, households)
-            file = self._joined[source] = LongFile(source, ids, households)
+            file = self._joined[source] = LongFile(source, ids, households, self._spellings())
             self.notes.extend(file.leave_out_empty_rows(self.table.study.survey.id))
         return self._joined[source]
-
-
-def _parse_summary(text: str) -> tuple[Formula, list[Aggregate]]:
-    """Return the aggregates of a summary, and the formula that combines them."""
-    tree = read_sql(text)
-    if not tree.find(*_AGGREGATES):
-        if natural_kind(tree.unnest()) != "truth":
-            raise formula_error(text, Note("survey.needs_aggregate"))
-        tree = exp.Sum(this=tree)
-    tree, aggregates = exp.Paren(this=tree), list[Aggregate]()
-    while (node := first_aggregate(tree)) is not None:
-        aggregates.append(_parse_aggregate(text, node))
-        node.replace(exp.column(f"aggregate {len(aggregates) - 1}"))
-    formula = check_formula(text, tree)
-    if loose := set(formula.columns) - {f"aggregate {at}" for at in range(len(aggregates))}:
-        raise formula_error(text, Note("survey.outside_aggregate", column=min(loose)))
-    return formula, aggregates
-
-
-def _parse_aggregate(text: str, node: exp.Expr) -> Aggregate:
-    condition = node.expression.this if isinstance(node, exp.Filter) else exp.true()
-    call = node.this if isinstance(node, exp.Filter) else node
-    if type(call) not in _AGGREGATES or call.this is None or call.expressions:
-        raise formula_error(text, Note("survey.aggregate_arguments"))
-    argument = exp.Literal.number(1) if isinstance(call.this, exp.Star) else call.this
-    value, test = (
-        check_formula(text, exp.Mul(this=each.copy(), expression=exp.Literal.number(1)))
-        for each in (argument, condition)
-    )
-    return Aggregate(_AGGREGATES[type(call)], value, test, isinstance(call, exp.Count))

@@ -40,8 +40,11 @@ def expand_choices(
             choices=examples(choices),
             limit=MAX_CHOICES,
         ).within(table.name)
-    known = Sources(sources={name: tuple(Option(code=stored_value(each)) for each in choices)})
-    found = {}
+    printed = {key(value): text for value, text in spec.labels.items()}
+    options = (Option(code=stored_value(e), printed=printed.get(key(e))) for e in choices)
+    known = Sources(sources={name: tuple(options)})
+    own = spec.label or table.labels.get(table.find(name) or name)
+    found, wording = {}, {name: own} if own else {}
     for choice in choices:
         column = f"{name}/{choice}"
         text = f"SELECTED({exp.column(name, quoted=True).sql()}, {exp.convert(choice).sql()})"
@@ -51,7 +54,10 @@ def expand_choices(
         label = _choice_label(spec, name, choice)
         blank = 0 if spec.blank is None else spec.blank  # A blank means that none was ticked.
         changes = {"multiple": False, "label": label, "labels": {}, "blank": blank}
-        found[column] = spec.model_copy(update=changes), Derivation(text, sources=known)
+        found[column] = (
+            spec.model_copy(update=changes),
+            Derivation(text, sources=known, source_labels=wording),
+        )
     return found
 
 

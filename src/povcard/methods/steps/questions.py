@@ -57,6 +57,20 @@ def member_columns(survey: Survey, read: Collection[str | None]) -> MemberColumn
     return merge_member_columns([record for each in used for record in each.member_columns])
 
 
+def source_labels(survey: Survey, read: Collection[str | None]) -> dict[str, Wording]:
+    """Return the wording of the columns from which these indicators derive, for a form to ask."""
+    table, found = survey.table, dict[str, Wording]()
+    for name, indicator in survey.indicators.items():
+        if name in read and (expression := indicator.derivation.expression):
+            from povcard.card.formula import parse  # SQLGlot is slow to import
+
+            for column in parse(expression).columns:
+                spec, in_file = table.spec_of(column), table.labels.get(table.find(column) or "")
+                found |= {column: label} if (label := (spec and spec.label) or in_file) else {}
+            found |= indicator.derivation.source_labels
+    return found
+
+
 def with_known_values(card: Card, survey: Survey) -> Card:
     """Add the ranges of values seen in the survey to a card of format 1, which has none."""
 

@@ -1,18 +1,11 @@
 """The XLSForm, converted by pyxform and filled in by JavaRosa, the engine of ODK Collect."""
 
-import csv
-import shutil
-import subprocess
-from dataclasses import dataclass
 from io import BytesIO
-from pathlib import Path
-from xml.etree import ElementTree
 
 import openpyxl
 import polars as pl
 import pytest
-import pyxform
-import xlsxwriter
+from exports.form.engines import SERVERS, downloaded, exported, sheet
 from exports.samples import BULBS, BY_AREA, CASE_31, as_text, assert_agrees, marked, typed_card
 from polars.testing import assert_frame_equal
 from pyxform.xls2xform import convert
@@ -22,59 +15,6 @@ from povcard.card.form_names import form_name
 from povcard.card.labels import option_name
 from povcard.card.question import Option
 from povcard.io.cells import key
-
-JAR = next(Path(pyxform.__file__).parent.rglob("ODK_Validate.jar"))
-
-
-@dataclass
-class Interview:
-    values: dict  # by their paths in the submission
-    accepted: bool
-    shown: dict
-
-    def __getitem__(self, name):
-        return self.values.get((name,))
-
-
-@pytest.fixture(scope="session")
-def fill(tmp_path_factory):
-    """Fill in a form once for each mapping of the form's names to answers."""
-    if not shutil.which("javac"):
-        pytest.skip("no Java development kit is on PATH")
-    folder = tmp_path_factory.mktemp("forms")
-    source = Path(__file__).with_name("FillForm.java")
-    command = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", JAR, source]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
-
-    def interview(answers):
-        print(*(part for pair in answers.items() for part in pair), sep="\t", file=java.stdin)
-        java.stdin.flush()
-        xml, accepted, *shown = java.stdout.readline().rstrip("\n").split("\t")
-        values = dict(_leaves(ElementTree.fromstring(xml)))
-        return Interview(
-            values, accepted == "true", dict(zip(shown[::2], shown[1::2], strict=True))
-        )
-
-    def run(form, households):
-        converted = convert(BytesIO(form), file_type=".xlsx")
-        assert not converted.warnings
-        (folder / "form.xml").write_text(converted.xform, encoding="utf-8")
-        print(folder / "form.xml", file=java.stdin)
-        return list(map(interview, households))
-
-    with subprocess.Popen(command, cwd=folder, **pipes) as java:
-        yield run
-
-
-def _leaves(element, path=()):
-    for child in element:
-        here = (*path, child.tag.rpartition("}")[2])
-        yield from _leaves(child, here) if len(child) else [(here, child.text)]
-
-
-def _sheet(form, name):
-    header, *rows = openpyxl.load_workbook(BytesIO(form))[name].values
-    return [dict(zip(header, row, strict=True)) for row in rows]
 
 
 def _entry(question, value):
@@ -101,8 +41,8 @@ def _answers(card, row):
 
 @pytest.fixture(scope="session")
 def fieldwork(sample, fill):
-    """The form, the households, and their interviews."""
-    form = povcard.export(sample.card, "xlsform", id="hhid").content
+    """The form that asks derived questions directly, the households, and their interviews."""
+    form = povcard.export(sample.card, "xlsform", id="hhid", derive=False).content
     interviews = fill(form, [_answers(sample.card, row) for row in sample.rows])
     return form, [marked(sample.card, row) for row in sample.rows], interviews
 
@@ -140,8 +80,8 @@ def test_stop_rules_skip_the_remaining_questions(sample, fieldwork):
     card = sample.card
     for row, interview in _sent(fieldwork):
         if interview["problem"] is None:
-            sheet = card.group_cards[int(interview["group"]) if card.by else 0]
-            paid = [each.column for each in sheet.questions if each.cost > 0]
+            own = card.group_cards[int(interview["group"]) if card.by else 0]
+            paid = [each.column for each in own.questions if each.cost > 0]
             shown = {name.removeprefix("g1_").removeprefix("g2_") for name in interview.shown}
             # Everyone is asked the household's size.
             shown = {name.removesuffix("_applies") for name in shown}
@@ -149,51 +89,10 @@ def test_stop_rules_skip_the_remaining_questions(sample, fieldwork):
             assert {name for name in paid if form_name(name) in shown} == expected, row
 
 
-def _downloaded(form, interviews, language=None, separator=None):
-    """Rows as a server exports them: with labels in a language, or else with names and codes."""
-    label = next(c for c in _sheet(form, "survey")[0] if c.startswith(f"label{language or ''}"))
-    choices = {(row["list_name"], row["name"]): row[label] for row in _sheet(form, "choices")}
-    path, columns = (), []
-    for row in _sheet(form, "survey"):
-        if row["type"] in ("begin_group", "end_group"):
-            path = (row["name"],) if row["name"] else ()
-            continue
-        here, listed = (*path, row["name"]), row["type"].removeprefix("select_one ")
-        values = [each.values.get(here) for each in interviews]
-        if language is None:
-            columns.append([separator.join(here) if separator else row["name"], *values])
-        else:
-            columns.append(
-                [row[label] or row["name"], *(choices.get((listed, v), v) for v in values)]
-            )
-    return list(zip(*columns, ["_index", *range(1, len(interviews) + 1)], strict=True))
-
-
-SERVERS = ["central", "kobo_values", "kobo_labels", "kobo_xlsx", "kobo_fr"]
-
-
-def _exported(form, interviews, server, folder, in_french=False):
-    other = "::Français" if in_french else ""
-    language = {"kobo_labels": "", "kobo_xlsx": "", "kobo_fr": other}.get(server)
-    table = _downloaded(form, interviews, language, "-" if server == "central" else "/")
-    path = folder / ("data.xlsx" if server == "kobo_xlsx" else "data.csv")
-    if server == "kobo_xlsx":
-        # With XlsxWriter's defaults, as Kobo does: text that starts with = becomes a formula.
-        with xlsxwriter.Workbook(path) as book:
-            sheet = book.add_worksheet()
-            for at, row in enumerate(table):
-                sheet.write_row(at, 0, row)
-    else:
-        style = {} if server == "central" else {"delimiter": ";", "quoting": csv.QUOTE_ALL}
-        with path.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file, **style).writerows(table)
-    return path
-
-
 @pytest.mark.parametrize("server", SERVERS)
 def test_what_a_server_exports_goes_straight_into_score(sample, fieldwork, server, tmp_path):
     card, form, (rows, interviews) = sample.card, fieldwork[0], zip(*_sent(fieldwork), strict=True)
-    path = _exported(form, interviews, server, tmp_path, "fr" in card.languages)
+    path = exported(form, interviews, server, tmp_path, "fr" in card.languages)
     scored = povcard.score(card, path, id=None if card.survey.id else "hhid").frame
     # By its label, "No answer (-99)" is still unscored, but as an answer that is not listed.
     expected = card.score(as_text(rows), id="hhid")
@@ -207,17 +106,15 @@ AWKWARD |= {"bill": "1500000", "land_applies": "number"}
 
 
 def test_labels_are_text_in_a_form(awkward, fill):
-    form = povcard.export(awkward, "xlsform").content
+    form = povcard.export(awkward, "xlsform", derive=False).content
     assert convert(BytesIO(form), file_type=".xlsx", validate=True).xform
-    cells = [
-        cell for sheet in openpyxl.load_workbook(BytesIO(form)) for row in sheet for cell in row
-    ]
+    cells = [cell for page in openpyxl.load_workbook(BytesIO(form)) for row in page for cell in row]
     assert "f" not in {cell.data_type for cell in cells}
     (interview,) = fill(form, [AWKWARD])
     assert interview["score"] == str(0 + 6 + 0 + 2 + 3 + 5 + 1)
     # An invisible joiner keeps the form from reading a tag or a reference.
     labels = [label.replace("\u2060", "") for label in interview.shown.values()]
-    choices = [row["label::English (en)"].replace("\u2060", "") for row in _sheet(form, "choices")]
+    choices = [row["label::English (en)"].replace("\u2060", "") for row in sheet(form, "choices")]
     for text in CASE_31:
         assert any(label.startswith(text) for label in labels) and choices.count(text) == 2
     assert not any("<script" in label for label in interview.shown.values())
@@ -225,10 +122,11 @@ def test_labels_are_text_in_a_form(awkward, fill):
 
 def test_points_are_hidden_unless_asked_for(awkward, fill):
     hidden, shown = (
-        povcard.export(awkward, "xlsform", show_points=s).content for s in (False, True)
+        povcard.export(awkward, "xlsform", show_points=s, derive=False).content
+        for s in (False, True)
     )
     hints = [
-        " ".join(str(r["hint::English (en)"]) for r in _sheet(f, "survey")) for f in (hidden, shown)
+        " ".join(str(r["hint::English (en)"]) for r in sheet(f, "survey")) for f in (hidden, shown)
     ]
     assert "Car = 5" not in hints[0] and "Car = 5" in hints[1]
     assert not [name for name in fill(hidden, [AWKWARD])[0].shown if name.startswith("note")]
@@ -242,13 +140,15 @@ def test_points_are_hidden_unless_asked_for(awkward, fill):
     "slip", [{"household_id": ""}, {"household_size": "0"}, {"bill": "-5"}, {"bill": "2.5"}]
 )
 def test_a_slip_is_refused(awkward, fill, slip):
-    good, bad = fill(povcard.export(awkward, "xlsform").content, [AWKWARD, AWKWARD | slip])
+    good, bad = fill(
+        povcard.export(awkward, "xlsform", derive=False).content, [AWKWARD, AWKWARD | slip]
+    )
     assert good.accepted and not bad.accepted
 
 
 def test_the_form_has_every_language_and_starts_in_the_chosen_one(awkward, fill):
     form = povcard.export(awkward, "xlsform", language="fr").content
-    labels = [name for name in _sheet(form, "survey")[0] if name.startswith("label")]
+    labels = [name for name in sheet(form, "survey")[0] if name.startswith("label")]
     assert labels == ["label::Français (fr)", "label::English (en)", "label::sw (sw)"]
     shown = fill(form, [AWKWARD])[0].shown
     assert shown["household_size"].startswith("Combien de personnes")
@@ -258,7 +158,7 @@ def test_the_form_has_every_language_and_starts_in_the_chosen_one(awkward, fill)
 def test_a_card_without_an_id_keeps_the_forms(fill, tmp_path):
     card = typed_card("table_8")
     form = povcard.export(card, "xlsform").content
-    header, row = _downloaded(form, fill(form, [{"household_id": "007", "hhsize": "2"}]), "")
+    [(header, row)] = downloaded(form, fill(form, [{"household_id": "007", "hhsize": "2"}]), "")
     scored = card.score(pl.DataFrame([row], list(header), orient="row"))
     assert scored["household_id"].to_list() == ["007"]
 
@@ -286,7 +186,7 @@ def test_the_form_has_the_cards_limits(fill):
     form = _form(BULBS)[1]
     accepted = [each.accepted for each in fill(form, [STRAW | slip for slip in slips])]
     assert accepted == [True, False, True, True, False]
-    messages = {row["name"]: row["constraint_message"] for row in _sheet(form, "survey")}
+    messages = {row["name"]: row["constraint_message"] for row in sheet(form, "survey")}
     assert messages["bulbs"] == "Enter a whole number. Allowed: 0 to 40; No answer (99)."
 
 
@@ -307,7 +207,7 @@ def test_an_answer_corrected_on_the_server_is_the_one_scored(fill, server, tmp_p
     for interview, (changes, _) in zip(interviews, corrections, strict=False):
         interview.values |= {("group_2", name): value for name, value in changes.items()}
     interviews[-1].values[("area",)] = "village"  # whose questions were not asked
-    scores = povcard.score(card, _exported(form, interviews, server, tmp_path)).frame["score"]
+    scores = povcard.score(card, exported(form, interviews, server, tmp_path)).frame["score"]
     assert scores.to_list() == [*(score for _, score in corrections), None]
 
 
@@ -317,7 +217,7 @@ def test_a_label_does_not_become_a_formula_in_kobos_workbook(fill, label, tmp_pa
     answers = [{"values": [each], "points": 9 * at} for at, each in enumerate(values)]
     card, form = _form({"questions": [{"column": "x", "label": label + "?", "answers": answers}]})
     interviews = fill(form, [{"household_id": "a", "household_size": "2", "x": "1"}])
-    path = _exported(form, interviews, "kobo_xlsx", tmp_path)
+    path = exported(form, interviews, "kobo_xlsx", tmp_path)
     assert povcard.score(card, path).frame["score"].to_list() == [9]
 
 
@@ -329,13 +229,13 @@ COUNTS = [{"values": [each], "points": 5 - at} for at, each in enumerate(["One",
 def test_a_question_may_have_a_name_that_forms_reserve(fill, name, server, tmp_path):
     card, form = _form({"questions": [{"column": name, "label": "Rooms", "answers": COUNTS}]})
     interviews = fill(form, [{"household_id": "a", "household_size": "2", form_name(name): "two"}])
-    path = _exported(form, interviews, server, tmp_path)
+    path = exported(form, interviews, server, tmp_path)
     assert povcard.score(card, path).frame["score"].to_list() == [4]
 
 
 def test_typed_choices_keep_the_cards_order():
     form = _form({"questions": [{"column": "rooms", "answers": COUNTS}]})[1]
-    assert [row["label"] for row in _sheet(form, "choices")] == ["One", "Two", "Three"]
+    assert [row["label"] for row in sheet(form, "choices")] == ["One", "Two", "Three"]
 
 
 @pytest.mark.parametrize(
@@ -351,5 +251,5 @@ def test_typed_choices_keep_the_cards_order():
 )
 def test_the_size_is_asked_once(question, size, asked):
     form = _form({"questions": [question | {"answers": COUNTS}]}, size=size)[1]
-    kinds = [row["type"].split()[0] for row in _sheet(form, "survey")]
+    kinds = [row["type"].split()[0] for row in sheet(form, "survey")]
     assert kinds.count("integer") + kinds.count("select_one") == asked
