@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     from povcard.evaluation.evaluate import evaluate as evaluate
     from povcard.evaluation.result import Evaluation as Evaluation
     from povcard.exports.card_table.template import template as template
-    from povcard.exports.export import Export as Export
     from povcard.exports.export import export as export
+    from povcard.exports.result import Export as Export
     from povcard.imports.import_card import import_card as import_card
     from povcard.imports.result import ImportedCard as ImportedCard
     from povcard.indicators.indicators import indicators as indicators
@@ -80,7 +80,7 @@ _MODULES = {
     "Estimate": "stats.design",
     "Evaluation": "evaluation.result",
     "Explanation": "registry.explanation",
-    "Export": "exports.export",
+    "Export": "exports.result",
     "ImportedCard": "imports.result",
     "Indicators": "indicators.result",
     "InputError": "core.errors",

@@ -1,55 +1,24 @@
 """`povcard.export`: a card as a form, a page, a workbook, a query or a do-file."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from povcard.card.card import Card, as_card
 from povcard.core.errors import InputError, examples
-from povcard.core.messages import Note, tr
+from povcard.core.messages import Note
 from povcard.core.names import Names, as_names
 from povcard.exports.card_table.translations import translation_notes
 from povcard.exports.form_options import Fields, FormOptions, consent_texts, team_field, team_fields
 from povcard.exports.options import ExportOptions
 from povcard.exports.phrases import languages_for
+from povcard.exports.result import Export
 from povcard.exports.table import ExportFormat, find_format
 from povcard.io.writers.checksums import with_checksum
 from povcard.io.writers.overwriting import check_output, write_outputs
-from povcard.rendering.results import Result, files_block
-from povcard.rendering.terminal import Block
 from povcard.scoring.rules import check_id_names
 
 _ROWS, _DIALECT, _TABLE = 500, "postgres", "households"
-
-
-@dataclass(frozen=True, repr=False)
-class Export(Result):
-    """A card in another format, as `povcard.export` returns it.
-
-    Attributes:
-        format: The format that was asked for, such as "xlsform".
-        fingerprint: The fingerprint of the card, which the file also holds.
-        output: The file that was written, or None.
-        description: What the file is, in words.
-        messages: What a user should know about the file.
-        content: The file's text, or the bytes of a workbook.
-    """
-
-    format: str
-    fingerprint: str
-    output: Path | None
-    description: Note
-    messages: tuple[Note, ...]
-    content: str | bytes
-
-    def blocks(self) -> list[Block]:
-        opening = tr("Card {card} as {file}.", card=self.fingerprint, file=self.description)
-        return [opening, *self.messages, files_block([self.output] if self.output else [])]
-
-    def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in super().to_dict().items() if name != "content"}
 
 
 def export(

@@ -10,7 +10,7 @@ from povcard.card.table_rows import Row, TableRows
 from povcard.core.messages import Note, tr
 from povcard.exports.card_table.sheets import SheetWriter
 from povcard.exports.card_table.writer import USUAL_SHEETS, new_table
-from povcard.exports.export import Export
+from povcard.exports.result import Export
 from povcard.exports.xlsx_files import write_text
 from povcard.io.writers.overwriting import write_outputs
 from povcard.rendering.results import files_block

@@ -114,7 +114,9 @@ class FieldWriter:
         unanswered = tree.Const(str(MISSING)) if asked.field.takes_blank else tree.NULL
         marked = [(tree.OneOf(text, (BLANK_NAME,)), tree.NULL)] * asked.field.takes_blank
         if asked.field.is_number:
-            return number, tree.Cases((*marked, (empty, unanswered)), tree.Const("0"))
+            # A web form keeps a number that was typed before "Does not apply" was chosen.
+            given = tree.Cases((*marked, (empty, unanswered)), tree.Const("0"))
+            return tree.cases([*marked], number), given
         codes = {
             each.name: key(each.code) for each in asked.listed.choices(self.words.languages[0])
         }
