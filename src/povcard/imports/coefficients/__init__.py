@@ -1,0 +1,1 @@
+"""Import a table of a regression's coefficients."""
