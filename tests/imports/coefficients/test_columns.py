@@ -18,6 +18,7 @@ HEAD = "term,coefficient,values\n_cons,100\n"
         "tv = 'Oui',10",
         "tvTRUE,10",
         "tv,10,yes/no",
+        "tv,10,Yes; No",
         "tv <> 'no',10",
         "(tv = 'yes') * size,5",
         "CASE tv WHEN 'Y' THEN 10 ELSE 0 END,1",
@@ -72,6 +73,16 @@ def test_a_dropped_dummy_is_not_the_base(cell, predict):
     assert predict(f"{HEAD}roof = 'Tile',{cell}\nroof = 'Metal',10\n", ROOFS)[0] == 100
 
 
+def test_a_zero_in_one_formula_alone_is_not_the_base(predict):
+    text = "term,size = 2,size = 3\n_cons,100,1\nroof = 'Metal',10,1\nroof = 'Tile',5,0\n"
+    assert predict(text, ROOFS) == [100, 110, 105, 100]
+
+
+def test_a_yes_may_have_another_code(predict):
+    text = f"{HEAD}tv = 'yes',10,1 = Yes; 2 = No\n"
+    assert predict(text, {"tv": [1, 2, 9]}) == [110, 100, None]
+
+
 def test_codes_may_have_labels(predict):
     text = f"{HEAD}2.region,10,1 = North; 2 = South\n2.region#c.size,1\n"
     households = {"region": ["1", "2", "south", "3"], "size": [2, 2, 2, 2]}
@@ -89,6 +100,7 @@ def test_a_range_holds_for_every_term(predict):
     [
         ("roof = 'Metl',1,Thatch; Metal", "unlisted_value"),
         ("roof,1,Thatch; Metal", "words_as_number"),
+        ("tv,1,1 = Yes; 2 = No", "words_as_number"),
         ("size,1,a lot", "unknown_values"),
         ("size,1,9 to 1", "unknown_values"),
         ("size,1,0 to 1.000", "unknown_values"),

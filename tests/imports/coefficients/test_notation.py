@@ -11,6 +11,7 @@ from povcard.imports.coefficients.notation import to_sql
 
 HOUSEHOLD = {"age": 40, "size": 5, "region": 2, "tv": 1, "roof": "Metal", "hh.size": 3}
 HOUSEHOLD |= {"land area": 1.5, "wall": "Mud: (a, b) & 'c' #2", "group": 7, "âge": 9, "x": 2}
+HOUSEHOLD |= {"note": "a[b]  c"}
 VALUES = {
     "age^2": 1600,
     "age²": 1600,
@@ -37,6 +38,8 @@ VALUES = {
     "roof[T.Metal]": 1,
     "C(wall)[T.Mud: (a, b) & 'c' #2]": 1,
     "wall = 'Mud: (a, b) & ''c'' #2'": 1,
+    "factor(roof)Metal * size": 5,
+    'note == "a[b]  c"': 1,
     "[region=2] * age": 40,
     "[roof=Metal]": 1,
     "roof: Metal": 1,

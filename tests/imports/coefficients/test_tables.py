@@ -40,6 +40,9 @@ TABLES = {
     "_cons,,7.25\n",
     "headings": "Variable,Weight\nDemographics,\nsize,-0.412 (0.01)\nPlace of residence,\n"
     "region = 2,0.18\nConstant,7.25\nN = 5999,\n",
+    "calculator": "Variable,Value,Coefficient\nConstant,1,7.25\nsize,4,-0.412\n2.region,0,0.18\n"
+    "Total,,5.602\n",
+    "unnamed levels": "Variable,,B\nConstant,,7.25\nsize,,-0.412\nregion,2,0.18\n",
     "two pages": "y,Coef.\nsize,-0.412\ny,Coef.\n2.region,0.18\n_cons,7.25\n",
     "unquoted commas": "term,coefficient\n_cons,7.25\nPOWER(size, 1),-0.412\nregion IN (2, 3),0.18",
 }
@@ -68,6 +71,8 @@ def test_what_is_left_out_is_named(imported):
         ("r2,0.5\nsize,1", {"r2": [1], "size": [2]}, 102.5),
         ("`N`,500", {"N": [2]}, 1100),
         ("households,20\nthreshold,1", {"households": [2], "threshold": [1]}, 141),
+        ("n1,2\nN,5999", {"n1": [3]}, 106),
+        ("r > 2,0.5", {"r": [3]}, 100.5),
         ("cons,2", {"cons": [3]}, 106),
         ("Age,1\nage^2,1", {"age": [3]}, 112),
     ],
@@ -114,6 +119,7 @@ def test_a_mistake_is_reported_with_its_row(row, code, refusal):
         ("term,se\n_cons,1\nsize,2\n", "imports.unknown_format"),
         ("term,coefficient\n", "no_terms"),
         ("term,coefficient\n_cons,1\n", "no_terms"),
+        ("term,coefficient,value\nsize,1,4\n", "unclear_column"),
         ("term,coef,coef\nsize,1,2\n", "several_columns"),
         ("term,Urban,Rural\n_cons,1,2\nsize,1,2\n", "several_columns"),
         ("term,coefficient\n" + "".join(f"d = {at},1\n" for at in range(201)), "too_many_terms"),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from povcard.card.formula import is_word, parse
+from povcard.card.formula import parse
 from povcard.card.model import wordings
 from povcard.card.question import Option
 from povcard.core.errors import InputError, did_you_mean, examples
@@ -89,7 +89,7 @@ def _infer(column: Column, terms: list[Term]) -> None:
     has_words = any(not isinstance(key(value), float) for value in named)
     if has_words and all(truth_of(value) is not None for value in named):
         column.is_yes_no = True
-    elif not is_amount and any(term.is_base and matched_values(term.tree) for term in terms):
+    elif not is_amount and _has_base(terms):
         simple = (term for term in terms if matched_values(term.tree))
         labels = {
             key(values[0]): term.label
@@ -100,6 +100,12 @@ def _infer(column: Column, terms: list[Term]) -> None:
         if len(codes) > 1:
             ordered = (codes[each] for each in dict.fromkeys(map(key, named)))
             column.options = [Option(code=e, printed=labels.get(key(e))) for e in ordered]
+
+
+def _has_base(terms: list[Term]) -> bool:
+    """Return whether a value is the base. A 0 in one group's formula alone does not make it so."""
+    counted = {term.sql for term in terms if term.coefficient}
+    return any(e.is_base and matched_values(e.tree) and e.sql not in counted for e in terms)
 
 
 def _values_named(term: Term, name: str) -> list[Scalar]:
@@ -126,9 +132,15 @@ def _check_tests(grid: Grid, column: Column, terms: list[Term]) -> None:
             values = {"column": column.name, "value": examples(unknown[:1]), "hint": hint}
             raise grid.error(term.row, InputError("imports.formula_unlisted_value", **values))
         is_amount = term.coefficient and parse(term.sql).is_amount(column.name)
-        if is_amount and any(is_word(str(each.code)) for each in column.options):
+        if is_amount and not all(map(_is_amount, column.options)):
             error = InputError("imports.formula_words_as_number", column=column.name)
             raise grid.error(term.row, error)
+
+
+def _is_amount(option: Option) -> bool:
+    """Return whether a value can be multiplied, as a word or "2 = No" cannot."""
+    truths = {truth_of(text) for text in wordings(option.label)} - {None}
+    return isinstance(key(option.code), float) and truths <= {option.code}
 
 
 def _with_plain_tests(term: Term, columns: dict[str, Column]) -> Term:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -107,4 +108,5 @@ def _rejoined(cells: list[str], separator: str) -> list[str]:
 
 def _cleaned(cell: str | None) -> str:
     # Stata's esttab writes ="text", so that Excel leaves it as it is.
-    return clean_name(re.sub(r'^="(.*)"$', r"\1", clean_name(cell)))
+    text = clean_name(re.sub(r'^="(.*)"$', r"\1", clean_name(cell)))
+    return unicodedata.normalize("NFC", text)

@@ -38,9 +38,11 @@ OPTIONAL_HEADERS = {
     "values": re.compile(r"(allowed )?values|allowed|valeurs|valores"),
     "type": re.compile(r"type|kind|tipo"),
 }
+# In a sheet that works out one household's score, these head that household's answers.
+EXAMPLE_HEADER = re.compile(r"answer|response|reponse|respuesta|resposta|value|valeur|valor")
 LABEL_HEADER = re.compile(
     r"(?:label|question|wording|description|libelle|etiqueta|pregunta|descripcion|rotulo|pergunta"
-    r"|descricao)(?:(?: \w+)*? (?P<language>[a-z]{2,3}))?"
+    r"|descricao)(?:(?: \w+)*? (?!no$|id$|nr$)(?P<language>[a-z]{2}))?"
 )
 OTHER_FIGURE_HEADER = re.compile(
     r"(robust |linearized )?(s ?e|std.*|standard.*|err.*|ecart.*|desv.*|[tzp]( .*)?|[tp]val.*"
@@ -70,7 +72,7 @@ R_SQUARED = re.compile(
 OTHER_STATISTIC = re.compile(
     r"(prob )?f( ?(stat|statistics?|test|value))?( \d+ \d+)?"
     r"|(statistique|estadistico|estatistica) f"
-    r"|aic|bic|ll|rmse|root mse|sigma|log ?lik(elihood)?|(lr |wald |prob )?chi2( \d+)?"
+    r"|totale?s?|aic|bic|ll|rmse|root mse|sigma|log ?lik(elihood)?|(lr |wald |prob )?chi2( \d+)?"
     r"|residual (std|standard) error|std errors|durbin watson( stat)?|(prob )?omnibus|skew|kurtosis"
     r"|mean (of )?(the )?dep(endent)? var(iable)?|dep(endent)? var(iable)?|variable depend\w+"
 )

@@ -120,6 +120,8 @@ def _layout(
     # A category that stands before the term is the heading of a section, such as "Housing".
     if optional.get("level", term) < term:
         del optional["level"]
+    if others.get(term + 1) == "" and term + 1 < min(coefficients):
+        optional.setdefault("level", term + 1)
     labels = {
         found["language"] or "": at
         for at, text in reversed(others.items())

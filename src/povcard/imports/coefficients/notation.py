@@ -5,7 +5,6 @@ Quoted text and brackets are masked from the inside out, so that each rule sees 
 
 import math
 import re
-import unicodedata
 from functools import lru_cache
 
 from sqlglot import Tokenizer, exp
@@ -40,12 +39,11 @@ _QUOTED = re.compile(r"'(?:[^']|'')*'|\"[^\"]*\"|`[^`]*`")
 _FACTOR = rf"(?:C|factor|as\.factor)\((?P<name>{_NAME}|`[^`]+`)(?:,(?:[^()]|\([^()]*\))*)?\)"
 _LEVELS = [
     re.compile(rf"{_FACTOR}\[(?:T\.)?(?P<value>[^\]]+)\]"),
-    re.compile(rf"{_FACTOR}(?P<value>[^:\[]+)"),
+    re.compile(rf"{_FACTOR}(?P<value>[^:\[*]+)"),
     re.compile(rf"(?P<name>{_NAME})\[(?:T\.)?(?P<value>[^\]]+)\]"),
     re.compile(rf"\[(?P<name>{_NAME})\s*=\s*(?P<value>[^\]]+)\]"),
-    re.compile(
-        rf"^(?P<name>{_NAME})(?:: |::(?!(?i:int|float|double|numeric|real)))(?P<value>[^:]+)$"
-    ),
+    re.compile(rf"^(?P<name>{_NAME}): (?!.* or )(?P<value>[\w /'-]+)$"),
+    re.compile(rf"^(?P<name>{_NAME})::(?!(?i:int|float|double|numeric|real))(?P<value>[^:*]+)$"),
 ]
 _STATA_LEVEL = re.compile(rf"(?<![\w.])([0-9]+)(?:bn|b|o|bo)?\.(?![eE][+-]?[0-9]+\b)({_NAME})")
 STATA_BASE = re.compile(rf"[0-9]+b\.{_NAME}")
@@ -120,8 +118,7 @@ class _Translator:
     def translate(self, term: str) -> str:
         if len(term) > MAX_FORMULA_CHARACTERS or re.search("[\ue000\ue001]", term):
             return term
-        text = unicodedata.normalize("NFC", " ".join(term.split()))
-        text = self._mask_levels_and_quotes(text).translate(_SIGNS)
+        text = " ".join(self._mask_levels_and_quotes(term).translate(_SIGNS).split())
         for pattern, operator in _OPERATORS.items():
             text = re.sub(pattern, operator, text)
         text = _RAW_POLYNOMIAL.sub(r"(\1^\2)", text)
@@ -146,7 +143,7 @@ class _Translator:
 
     def _mask_levels_and_quotes(self, text: str) -> str:
         def level(found: re.Match[str]) -> str:
-            if "'" in text[: found.start()] and "[T." not in found[0]:
+            if any(text.count(e, 0, found.start()) % 2 for e in "'\"") and "[T." not in found[0]:
                 return found[0]  # It is part of a quoted text.
             return self._mask(f"({level_test(_column(found['name'].strip('`')), found['value'])})")
 
@@ -154,7 +151,7 @@ class _Translator:
             text = pattern.sub(level, text)
         if "'" not in text:  # Otherwise a curly quote is an apostrophe within a text.
             text = text.translate(_QUOTES)
-        return _QUOTED.sub(self._quoted, text)
+        return _QUOTED.sub(self._quoted, text.replace("\u00a0", " "))
 
     def _quoted(self, found: re.Match[str]) -> str:
         """Mask a text or a name. Double quotes hold text only where a value is expected."""

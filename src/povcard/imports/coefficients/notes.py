@@ -33,7 +33,8 @@ def layout_notes(grid: Grid, layout: Layout, rows: RowSorter) -> Iterator[Note]:
         yield Note("imports.formula_rows_left_out", count=len(rows.left_out), rows=named)
     if rows.errors:
         yield Note("imports.formula_standard_errors", count=len(rows.errors))
-    used = {layout.term, *layout.coefficients, *layout.optional.values(), *layout.labels.values()}
+    optional = layout.optional | {"level": rows.level_column}
+    used = {layout.term, *layout.coefficients, *optional.values(), *layout.labels.values()}
     header = grid.rows[layout.header] if layout.header >= 0 else []
     if unread := [cell for at, cell in enumerate(header) if cell and at not in used]:
         yield Note(

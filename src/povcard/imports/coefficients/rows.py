@@ -17,7 +17,7 @@ _FOOTNOTE = re.compile(r"(?i)(not[ea]s?|sources?|fuente|fonte) ?:|p ?<")
 _PROSE = re.compile(r"[^\W\d]{2}[.:,]? +[\w(]|^[\W_]|:$")
 _MIN_OBSERVATIONS = 10
 # A column may well be called N, r2 or households.
-_MAY_BE_COLUMN = re.compile(r"[A-Za-z0-9_]{1,3}|r\^2|(?!.*(obs|r2|squared|rmse))[a-z0-9_]+")
+_MAY_BE_COLUMN = re.compile(r"(?a)\w{1,3}|r\^2|(?i:(?!.*(obs|r2|squared|rmse))\w+)")
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,7 @@ class RowSorter:
         filled = [at for at, cells in enumerate(grid.rows) if any(cells)]
         self.left_out = [at for at in filled if at < layout.header]
         self._body = [at for at in filled if at > layout.header]
+        self.level_column = self._find_level_column()
         self._category = ""  # the column whose values the next rows may give
         for at in self._body:
             try:
@@ -55,7 +56,7 @@ class RowSorter:
 
     def _sort(self, at: int) -> None:
         term, cell = self._term(at), self._cell(at)
-        level = self._grid.cell(at, self._level_column)
+        level = self._grid.cell(at, self.level_column)
         if self._category and cell and ((level and not term) or term.isdigit()):
             self.terms.append(Row(at, self._category, level or term))
         elif not term:
@@ -88,23 +89,30 @@ class RowSorter:
         unnamed = {at for at in self._body if self._cell(at) and not self._term(at)}
         return len(terms) > 1 and all(at + 1 in unnamed for at in terms)
 
-    @cached_property
-    def _level_column(self) -> int | None:
-        """Return the column of categories' values, unless it names sections such as "Housing"."""
-        column = self._layout.optional.get("level")
-        pairs = [(self._term(at), self._grid.cell(at, column)) for at in self._body]
+    def _find_level_column(self) -> int | None:
+        """Return the column of categories' values, unless it holds sections or an example."""
+        grid, layout = self._grid, self._layout
+        column = layout.optional.get("level")
+        pairs = [(self._term(at), grid.cell(at, column)) for at in self._body]
         terms = [term for term, level in pairs if level]
         words = [level for _, level in pairs if is_word(level)]
-        is_repeated = "" in terms or len(set(terms)) < len(terms)
-        is_sections = len(set(words)) < len(words) or any(map(is_constant, terms))
-        return None if is_sections and not is_repeated else column
+        if column is None or not terms or "" in terms or len(set(terms)) < len(terms):
+            return column
+        is_after = column > min(layout.coefficients)
+        has_others = any(is_constant(term) or _columns_of(term) != [term] for term in terms)
+        if has_others or len(set(words)) < len(words) or (is_after and len(words) == len(terms)):
+            return None
+        header = grid.cell(layout.header, column)
+        if is_after or says(keywords.EXAMPLE_HEADER, header):
+            raise InputError("imports.formula_unclear_column", name=grid.name, header=header)
+        return column
 
     def _heads_levels(self, at: int) -> bool:
         """Return whether a row names a category whose values follow, as Stata prints it."""
         below = at + 1
         if below == len(self._grid.rows):
             return False
-        has_level = not self._term(below) and self._grid.cell(below, self._level_column)
+        has_level = not self._term(below) and self._grid.cell(below, self.level_column)
         return bool(has_level) or self._term(below).isdigit()
 
     def _is_remark(self, at: int) -> bool:
@@ -150,7 +158,7 @@ class RowSorter:
         term, cell = self._term(at), self._cell(at)
         if not cell:  # The value may share the name's cell, as in "N = 5,999".
             term, _, cell = (each.strip() for each in term.replace(":", "=").partition("="))
-        if re.search('[`"<*]|=.', term):
+        if re.search(r'[`"<*]|=.|[>/+-] ?[0-9]', term):
             return False
         numbers = readings(cell).values()
         if says(keywords.COUNT, term):
@@ -167,8 +175,7 @@ class RowSorter:
             return False
         if not _MAY_BE_COLUMN.fullmatch(term):
             return True
-        stem = term.lower().rstrip("0123456789")
-        if any(name.lower().rstrip("0123456789") == stem for name in self._columns):
+        if any(re.fullmatch(re.sub("[0-9]+$", "[0-9]+", term), name) for name in self._columns):
             return False  # It is one of r1, r2 and r3, or another term reads it.
         is_last = at > self._last_figure
         others = any(self._looks_like_statistic(each) for each in self._body if each != at)
