@@ -65,6 +65,7 @@ SHARED_FACTS = Card(
                 },
                 term("COALESCE(land, 0)", -0.75),
                 term("radio", -0.5, allowed={"least": 0, "most": 1, "whole": True}),
+                term("goats = 'Yes' AND NOT loan", -0.5),
                 choice("band", {"A": 0, "B": 1}),
             ],
             "cutoff": 2.5,
@@ -88,6 +89,8 @@ _VALUES = {
         "assets": ["tv", "fan mobile phone", "phone tv", "fan"],
         "land": [None, 0, 1.5],
         "radio": [0, 1],
+        "goats": ["Yes", "No"],
+        "loan": [0, 1],
         "band": ["A", "B"],
     },
 }
@@ -112,7 +115,7 @@ def households(name):
         base | {column: value}
         for base in (usual[0], usual[-1])
         for column in list(base)[1:]
-        for value in (None, 0, -1, -99, 2.5, "?", "yes", -999_999_999)
+        for value in (None, 0, -1, -99, 2.5, "?", "yes", "none_of_these", -999_999_999)
     ]
     rows = [*usual, *odd, dict.fromkeys(usual[0])]
     return [row | {"hhid": f"{at:04}"} for at, row in enumerate(rows)]

@@ -25,8 +25,8 @@ CHOSEN = ["log_formula", "shared_facts"]
 def _chosen(name):
     """The usual households, with a French drop-down's choice wherever there is one."""
     lists = drop_downs(filled(CARDS[name], [], language="fr"))
-    words = {"Thatch": "Autre", "Yes": "Oui", "No": "Non"}
-    rows = [{k: words.get(v, v) for k, v in row.items()} for row in usual_households(name)]
+    words = {("roof", "Thatch"): "Autre", ("tv", "Yes"): "Oui", ("tv", "No"): "Non"}
+    rows = [{k: words.get((k, v), v) for k, v in e.items()} for e in usual_households(name)]
     assert all(str(row[k]) in map(str, each) for row in rows for k, each in lists.items())
     return rows
 

@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 from povcard.card.card import Card
 from povcard.card.model import in_language, wordings
 from povcard.card.question import Question
-from povcard.exports.facts import OTHER
 from povcard.exports.phrases import Phrases
 from povcard.expressions.merging import without_repeats
 from povcard.expressions.plan import Cell
 from povcard.expressions.tree import NamedNode
 from povcard.io.cells import Scalar, key
+from povcard.scoring.facts import OTHER
 from povcard.scoring.formula_compiler import derivation_steps
+
+NO_CHOICE = ","  # a cell of several choices with none in it, which is not a blank
 
 
 def derived_terms(card: Card) -> list[Question]:

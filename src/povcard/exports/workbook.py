@@ -6,10 +6,8 @@ from io import BytesIO
 from typing import Any
 
 from povcard.card.card import Card
-from povcard.card.formula import parse
 from povcard.core.errors import InputError
 from povcard.core.limits import MAX_WORKBOOK_FORMULAS
-from povcard.exports.facts import OTHER
 from povcard.exports.interview import FormField
 from povcard.exports.live_rules import reads_as
 from povcard.exports.options import ExportOptions
@@ -18,6 +16,7 @@ from povcard.exports.workbook_columns import FIRST_ROW, SheetLayout, cell_in_row
 from povcard.exports.xlsx_files import new_workbook, write_text
 from povcard.expressions import to_excel as excel
 from povcard.expressions.to_excel import ROW
+from povcard.scoring.facts import OTHER
 from povcard.scoring.rules import likelihood_columns
 
 _WORDING_ROW, _NAME_ROW = FIRST_ROW - 2, FIRST_ROW - 1
@@ -147,15 +146,16 @@ def _choice_validation(field: FormField, layout: SheetLayout) -> dict[str, str]:
     """Offer a list of choices. Where a term can read only a code, a prompt gives its wording."""
     say, column = layout.say, field.column
     readers = [each for each in layout.terms if column in each.source_columns]
-    is_multiple = any(column in parse(e.expression or "").multiple_columns for e in readers)
+    is_multiple = column in layout.multiple
     entries, keys = [], []
     for choice in field.choices(say):
-        label = say("other") if choice.code == OTHER else choice.label
+        label = choice.label
         is_read = not is_multiple and all(reads_as(e, column, label, choice.code) for e in readers)
         entries.append(label if is_read else str(choice.code))
         keys += [] if entries[-1] == label else [f"{choice.code} = {label}"]
     if is_multiple:
-        prompt = f"{say('type_several')} {'; '.join(keys or entries)}"
+        listed = [f"{OTHER} = {say('none_of_these')}", *(keys or entries)]
+        prompt = f"{say('type_several')} {'; '.join(listed)}"
         return {"validate": "any", "input_message": prompt[:255]}
     prompts = {"input_message": "; ".join(keys)[:255]} if keys else {}
     return prompts | {"validate": "list", "source": f"={layout.excel.listed(entries)}"}

@@ -8,7 +8,13 @@ from xlsxwriter.utility import xl_col_to_name
 from povcard.card.card import Card
 from povcard.card.form_names import FORM_ID
 from povcard.exports.interview import FormField, form_fields, in_group, interview_steps
-from povcard.exports.live_rules import cell_steps, derived_terms, term_steps, with_band_names
+from povcard.exports.live_rules import (
+    NO_CHOICE,
+    cell_steps,
+    derived_terms,
+    term_steps,
+    with_band_names,
+)
 from povcard.exports.options import ExportOptions
 from povcard.exports.size import size_on_card, size_question
 from povcard.expressions import to_excel as excel
@@ -17,6 +23,7 @@ from povcard.expressions.merging import inlined
 from povcard.expressions.plan import spelling_variants
 from povcard.expressions.splitting import split_step
 from povcard.expressions.tree import NamedNode
+from povcard.scoring.facts import OTHER, source_fact
 from povcard.scoring.formula_compiler import interview_columns, sources_of
 from povcard.scoring.plan import build_plan
 
@@ -38,6 +45,7 @@ class SheetLayout:
         self.entries = list(dict.fromkeys([*unasked, *self.fields]))
         self.terms = terms = derived_terms(card)
         plan = build_plan(with_band_names(card, self.say), sources_of(terms))
+        self.multiple = {e for e in sources_of(terms) if source_fact(card, e).is_multiple}
         self.outputs = plan.outputs
         self.read = {name: cell for name, cell in plan.cells.items() if name in self.fields}
         if self.size and self.size not in self.fields:
@@ -62,7 +70,10 @@ class SheetLayout:
         formulas = {step.name: self.excel.formula(step.node) for step in self.steps}
         for column, cell in self.read.items():
             entry = cell_in_row(self.entries.index(column))
-            formulas[cell.text.name] = excel.text_of(entry)
+            text = excel.text_of(entry)
+            if column in self.multiple:
+                text = f'IF({text}="{OTHER}","{NO_CHOICE}",{text})'
+            formulas[cell.text.name] = text
             formulas[cell.number.name] = excel.number_of(entry, places[cell.text.name])
         used = f'IF(COUNTA({cell_in_row(0)}:{cell_in_row(len(self.entries) - 1)})>0,1,"")'
         gated = {name: f'IF({places[_USED]}="","",{each})' for name, each in formulas.items()}

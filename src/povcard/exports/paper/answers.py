@@ -6,16 +6,14 @@ from typing import Any
 
 from povcard.card.labels import BLANK_NAME, option_labels
 from povcard.card.question import Answer, Option, Question
-from povcard.exports.facts import OTHER
 from povcard.exports.interview import FormField, offered_answers
+from povcard.exports.live_rules import NO_CHOICE
 from povcard.exports.paper.items import PageItem
 from povcard.exports.paper.numbers import PrintedScale
 from povcard.exports.paper.points import points_for
 from povcard.exports.phrases import Phrases
 from povcard.io.cells import key
-
-# A cell of several choices with none in it. An empty cell would be a blank.
-_NO_CHOICE = Option(code=",")
+from povcard.scoring.facts import OTHER
 
 
 @dataclass(frozen=True)
@@ -34,7 +32,7 @@ class AnswerRow:
     @property
     def stands_alone(self) -> bool:
         """Whether it rules out every other answer, where several may be marked."""
-        return self.cell in (_NO_CHOICE.code, BLANK_NAME)
+        return self.cell in (NO_CHOICE, BLANK_NAME)
 
 
 def group_rows(groups: Question, say: Phrases, each_value: bool) -> list[AnswerRow]:
@@ -74,13 +72,13 @@ def _offered(item: PageItem, say: Phrases) -> list[tuple[str, Answer]]:
     elif item.readers and question.options:
         listed = _each_value(question, say)
     if item.is_multiple:
-        listed.append((say("none_of_these"), _answer(_NO_CHOICE)))
+        listed.append((say("none_of_these"), _answer(Option(code=NO_CHOICE))))
     blank = blank or [(say.blank(question), Answer(blank=True, points=0))]
     return listed + blank * item.takes_blank
 
 
 def _each_value(question: Question, say: Phrases) -> list[tuple[str, Answer]]:
-    labels = option_labels(question, say.tag) | {key(OTHER): say("other")}
+    labels = option_labels(question, say.tag)
     return [
         (say.yes_or_no(labels[key(each.code)]), _answer(each, answer.points))
         for answer in question.answers
@@ -97,7 +95,7 @@ def _code_for_formulas(item: PageItem, label: str, answer: Answer) -> str:
     if all(each in item.steps for each in item.readers) or not answer.values:
         return ""
     code = answer.values[0].code
-    return "" if key(code) == key(label) or code in (OTHER, _NO_CHOICE.code) else f" ({code})"
+    return "" if key(code) == key(label) or code in (OTHER, NO_CHOICE) else f" ({code})"
 
 
 def _cell(question: Question, answer: Answer) -> str:

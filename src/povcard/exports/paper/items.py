@@ -2,13 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from sqlglot import exp
-
 from povcard.card.card import Card
-from povcard.card.formula import parse
 from povcard.card.question import Answer, Question
-from povcard.exports.facts import source_question
 from povcard.exports.interview import InterviewStep, interview_steps
+from povcard.scoring.facts import Fact, is_dummy, source_fact, source_question
 
 
 @dataclass(frozen=True)
@@ -19,11 +16,13 @@ class PageItem:
         question: The card's own question or term, or the question for a fact that terms read.
         steps: The card's questions and terms whose points add up to this item's.
         readers: The derived terms that read this item's answer.
+        fact: How expressions use the answer, if terms read it.
     """
 
     question: Question
     steps: tuple[InterviewStep, ...] = ()
     readers: tuple[InterviewStep, ...] = ()
+    fact: Fact | None = None
 
     @property
     def is_computed(self) -> bool:
@@ -33,14 +32,12 @@ class PageItem:
     @property
     def is_multiple(self) -> bool:
         """Whether several of its answers may be marked."""
-        formulas = (parse(each.question.expression or "") for each in self.readers)
-        return any(self.question.column in each.multiple_columns for each in formulas)
+        return bool(self.fact and self.fact.is_multiple)
 
     @property
     def is_yes_no(self) -> bool:
         """Whether it is a number that can only be 1 or 0, which is asked as yes or no."""
-        question, allowed = self.question, self.question.allowed
-        return question.is_term and bool(allowed and allowed.whole and allowed.bounds == (0, 1))
+        return is_dummy(self.question) and not self.is_computed
 
     @property
     def is_typed(self) -> bool:
@@ -54,11 +51,10 @@ class PageItem:
 
     @property
     def takes_blank(self) -> bool:
-        """Whether it offers "Does not apply", which all that reads it must then accept."""
-        readers = [each.question for each in self.readers]
+        """Whether it offers "Does not apply". A question of the card's own decides that."""
         if self.steps and self.steps[0].question is self.question:
             return self.question.blank_answer is not None
-        return bool(readers) and all(_takes_blank(each, self.question.column) for each in readers)
+        return bool(self.fact and self.fact.takes_blank)
 
 
 def page_items(card: Card, index: int) -> list[PageItem]:
@@ -77,7 +73,10 @@ def page_items(card: Card, index: int) -> list[PageItem]:
                 asked[column] = PageItem(_fact_question(card, index, column))
         if not question.is_derived_term:
             continue
-        asked |= {e: replace(asked[e], readers=(*asked[e].readers, step)) for e in columns}
+        for column in columns:
+            item = asked[column]
+            fact = item.fact or source_fact(card, column)
+            asked[column] = replace(item, readers=(*item.readers, step), fact=fact)
         if len(columns) == 1 and _can_hold_terms(item := asked[columns[0]]):
             asked[columns[0]] = replace(item, steps=(*item.steps, step))
         else:
@@ -103,9 +102,3 @@ def _fact_question(card: Card, index: int, column: str) -> Question:
 def _can_hold_terms(item: PageItem) -> bool:
     """Return whether a term's points can share the item's box. Beside ranges, they cannot."""
     return not item.is_multiple and (item.question.kind != "number" or item.question.is_term)
-
-
-def _takes_blank(term: Question, column: str) -> bool:
-    handlers = parse(term.expression or "").tree.find_all(exp.Coalesce, exp.Is)
-    handled = {each.name for handler in handlers for each in handler.find_all(exp.Column)}
-    return term.blank_answer is not None or column in handled
