@@ -147,6 +147,7 @@ def test_paper_gives_a_formula_its_tables_constant_cutoff_and_bands(page):
         "Answer [2] Points = 0.0123 \u00d7 [2] - 0.00011 \u00d7 [2]² Allowed: 12 to 110.",
         "Metal 0.18 Other 0",
         "Points = -0.27 \u00d7 ([3] ÷ [1])",
+        "yes is 1 and no is 0",
         "Add up the points and the constant",
         "Constant, for every household 7.31",
         "Eligible at a score of 7.31322 or less (a predicted welfare of 1,500 or less)",

@@ -32,6 +32,7 @@ def write(card: Card, options: ExportOptions) -> str:
         groups=groups,
         group_rows=groups and group_rows(groups, say, each_value=groups.column in scored),
         papers=papers,
+        may_be_yes_no=any(each.item.may_be_yes_no for paper in papers for each in paper.items),
         program=script_data(card, [[e.item for e in paper.items] for paper in papers], printed),
     )
 
@@ -63,6 +64,7 @@ def _instructions(
     if terms:
         formula = say("how_formula", decimals=printed.decimals)
         texts.append(f"{formula} {say('how_test')}" if any(map(has_test, terms)) else formula)
+    texts += [say("how_yes")] * any(each.item.may_be_yes_no for each in items)
     texts += [say("how_stop")] * group_card.has_stops
     texts.append(say("how_add_constant" if group_card.constant else "how_add"))
     if printed.is_rounded and (group_card.cutoff is not None or group_card.bands):

@@ -16,7 +16,7 @@ from povcard.exports.workbook_columns import FIRST_ROW, SheetLayout, cell_in_row
 from povcard.exports.xlsx_files import new_workbook, write_text
 from povcard.expressions import to_excel as excel
 from povcard.expressions.to_excel import ROW
-from povcard.scoring.facts import OTHER
+from povcard.scoring.facts import OTHER, is_dummy
 from povcard.scoring.rules import likelihood_columns
 
 _WORDING_ROW, _NAME_ROW = FIRST_ROW - 2, FIRST_ROW - 1
@@ -125,8 +125,8 @@ def _validation(field: FormField, cell: str, layout: SheetLayout) -> dict[str, s
     if not field.is_number:
         return _choice_validation(field, layout)
     message = field.number_help(layout.say)
-    if field.whole and field.limits[::2] == (0, 1):
-        message += f" 1 = {layout.say('yes')}; 0 = {layout.say('no')}."
+    if any(e.is_term and (e.allowed is None or is_dummy(e)) for e in field.questions):
+        message += f" {layout.say('how_yes')}"
     blank = layout.say.blank(field.questions[0]) if field.takes_blank else None
     message += f" {layout.say('or_type', answer=blank)}" if blank else ""
     messages = {"input_message": message[:255], "error_message": message[:255]}

@@ -45,6 +45,11 @@ class PageItem:
         return self.question.kind == "number" and not (self.is_computed or self.is_yes_no)
 
     @property
+    def may_be_yes_no(self) -> bool:
+        """Whether it is a term's number of which the card says nothing, not even its limits."""
+        return self.is_typed and self.question.is_term and self.question.allowed is None
+
+    @property
     def terms(self) -> list[Question]:
         """The terms among its steps."""
         return [each.question for each in self.steps if each.question.is_term]
