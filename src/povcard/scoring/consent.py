@@ -15,9 +15,8 @@ NO_TAG = "[no]"  # It ends the label of a refusal, in a language whose word for 
 
 def consent_column(headers: Sequence[str]) -> str | None:
     """Return the header under which a form records consent, if the file has one."""
-    header = find_column(CONSENT, headers)
-    is_tagged = header is not None and header.endswith(f"[{CONSENT}]")
-    return header if header and (is_tagged or find_column(FINGERPRINT, headers)) else None
+    is_tagged = any(header.endswith(f"[{CONSENT}]") for header in headers)
+    return find_column(CONSENT, headers) if is_tagged or FINGERPRINT in headers else None
 
 
 def refused(consent: pl.Series) -> pl.Series:

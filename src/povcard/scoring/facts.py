@@ -57,6 +57,15 @@ class Fact:
         return any(use.takes_blank or self._is_tested_for_blank(use) for use in self.uses)
 
     @property
+    def has_bare_codes(self) -> bool:
+        """Whether its values are numbers that stand for answers, with no wording to say which."""
+        if options := self._options():
+            return any(
+                isinstance(key(e.code), float) and not (e.label or e.printed) for e in options
+            )
+        return not (self._range() or any(use.formula.is_amount(self.column) for use in self.uses))
+
+    @property
     def question(self) -> Question:
         """The question, worth no points, that asks for it with its list or its limits."""
         own = (use.known.source_missing_codes.get(self.column, ()) for use in self.uses)

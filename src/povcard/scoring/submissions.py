@@ -151,7 +151,11 @@ class FormFields:
             return False
         if question.is_term or self.is_computed(question):
             return True
-        return not find_column(question.column, self._headers, wordings(question.label), False)
+        if find_column(question.column, self._headers, wordings(question.label), False):
+            return False
+        labels = self._card.source_labels
+        sources = ((name, wordings(labels.get(name))) for name in question.source_columns)
+        return any(find_column(name, self._headers, texts) for name, texts in sources)
 
     def _asked_by_column(self) -> dict[str, dict[int, Question]]:
         """Return each column's question in each of the groups that ask it."""

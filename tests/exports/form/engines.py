@@ -37,7 +37,7 @@ def sheet(form, name):
 
 def asked(form):
     """The names of the fields that an enumerator fills in."""
-    others = ("calculate", "note", "begin_", "end", "start")
+    others = ("calculate", "note", "acknowledge", "begin_", "end", "start")
     return [row["name"] for row in sheet(form, "survey") if not row["type"].startswith(others)]
 
 

@@ -136,6 +136,16 @@ def test_a_bad_option_is_refused(options, message):
         povcard.export(CARD, **{"to": "xlsform"} | options)
 
 
+def test_the_summary_names_what_an_enumerator_could_not_ask():
+    water = choice("piped", {0: 0, 1: 4}, expression="water IN (1, 2)")
+    girls = {"column": "girls", "members": "sex = 2 AND attends", "coefficient": 1}
+    card = Card(questions=[water, girls])
+    summary = " ".join(povcard.export(card, "xlsform", roster=True).summary().split())
+    assert "asks for 'attends' by name alone" in summary
+    assert "'water', 'sex' are bare codes" in summary and "computes 'piped'" in summary
+    assert "asks for 'girls' as totals" in povcard.export(card, "xlsform").summary()
+
+
 def test_an_option_of_another_format_is_noted():
     summary = povcard.export(CARD, "stata", show_points=True, rows=3, dialect="duckdb").summary()
     assert summary.count("not used") == 3

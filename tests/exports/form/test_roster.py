@@ -81,9 +81,11 @@ def test_each_aggregate_and_a_member_corrected_on_the_server(fill, server, tmp_p
     assert found.select("score", "size").rows() == [(45_740, 4), (40 + 3000 + 45_000, 3)]
 
 
-def test_a_roster_without_members_or_without_a_head_cannot_be_sent(fill):
+def test_a_roster_without_members_or_without_a_head_is_caught(fill):
     form = povcard.export(MEMBERS, "xlsform", roster=True).content
-    nobody, headless = fill(form, [HOME, HOME | listed([WIFE])])
+    lone = HOME | listed([WIFE])
+    nobody, headless, confirmed = fill(form, [HOME, lone, lone | {"check_points_3": "OK"}])
+    assert confirmed.accepted and confirmed["score"] is None
     assert not nobody.accepted
     assert not headless.accepted and "head" in headless.shown["check_points_3"]
 

@@ -27,6 +27,8 @@ class Questionnaire:
     Attributes:
         computed: The columns of the derived questions that the form computes.
         counted: The columns that it works out from its roster, with the summary of each.
+        facts: The columns that are asked only because expressions read them.
+        fields: Each column that is asked, with its question in each group that asks it.
         ids: The id columns that are no question of the card.
         size: The column of the household's size.
         opening: The fields that everyone is asked first, by column.
@@ -40,6 +42,10 @@ class Questionnaire:
         by_group = asked_questions(card, self.computed)
         self.counted = self._counted_columns(by_group)
         self._by_group = [{c: q for c, q in e.items() if c not in self.counted} for e in by_group]
+        own = {each.column for each in card.inputs}
+        facts = (name for each in self._by_group for name in each if name not in own)
+        self.facts = {name: source_fact(card, name) for name in facts}
+        self._multiple = {name for name, fact in self.facts.items() if fact.is_multiple}
         self.fields = self._shared_fields()
         self.ids = [name for name in options.ids or [FORM_ID] if name not in self.fields]
         columns = {column: form_name(column) for column in (*self.ids, *self.fields)}
@@ -89,9 +95,8 @@ class Questionnaire:
         if self.size not in self.counted:
             versions.setdefault(self.size, [size_question(self.card, self.size, self.options)])
         fields = {column: as_field(self.card, each) for column, each in versions.items()}
-        own = {each.column for each in self.card.inputs}
         # A fact has no points, so the order of its choices gives nothing away.
-        return {c: e if c in own else replace(e, by_code=False) for c, e in fields.items()}
+        return {c: replace(e, by_code=False) if c in self.facts else e for c, e in fields.items()}
 
     def _reserve_team_names(self) -> None:
         results = {*output_columns(self.card), FINGERPRINT, CONSENT}
@@ -104,13 +109,8 @@ class Questionnaire:
     def _other_headers(self) -> Iterator[str]:
         yield from self.names.taken
         yield from self.options.form.own_names
-        for field in filter(self._is_multiple, self.fields.values()):
-            yield from choice_headers(field)
-
-    def _is_multiple(self, field: FormField) -> bool:
-        is_fact = any(field.column in each.source_columns for each in self.card.inputs)
-        is_own = any(field.column == each.column for each in self.card.inputs)
-        return is_fact and not is_own and source_fact(self.card, field.column).is_multiple
+        for column in self._multiple:
+            yield from choice_headers(self.fields[column])
 
     def _opening_columns(self) -> list[str]:
         """Return what is asked of everyone, whatever the group and wherever the interview stops."""
@@ -171,5 +171,5 @@ class Questionnaire:
         is_tagged = name != own_name or column in self._tagged
         field = replace(shared, questions=questions)
         return Asked(
-            name, field, shared, own_name, is_tagged, self._is_multiple(shared), is_never_zero
+            name, field, shared, own_name, is_tagged, column in self._multiple, is_never_zero
         )

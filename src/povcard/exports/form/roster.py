@@ -79,7 +79,8 @@ class Roster:
         if plan.counted:
             yield from self._totals
             is_empty = xpath.all_of([relevant, xpath.negated(self.has_members)])
-            yield words.barrier(plan.names.unique("check_members"), phrase("no_members"), is_empty)
+            note = words.note(plan.names.unique("check_members"), phrase("no_members"), is_empty)
+            yield note | {"required": "yes"}  # The interview cannot go on while it is shown.
 
     def _member_fields(self) -> Iterator[Asked]:
         plan = self._plan

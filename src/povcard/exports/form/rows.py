@@ -55,10 +55,6 @@ class Translator:
     def note(self, name: str, label: Text, relevant: str, end: str = "") -> Row:
         return shown_if({"type": "note", "name": name, **self.cells("label", label, end)}, relevant)
 
-    def barrier(self, name: str, label: Text, relevant: str) -> Row:
-        """Return a note that keeps the interview from going on for as long as it is shown."""
-        return self.note(name, label, relevant) | {"required": "yes"}
-
 
 def phrase(name: str) -> Text:
     """Return one of the fixed phrases."""

@@ -134,11 +134,13 @@ class Form:
         is_answered = xpath.negated(self._steps.test(tree.AnyOf(tuple(gaps))))
         tests = [self._steps.test(tree.IsNull(step.points)), is_answered]
         tests += [self._roster.has_members] if self._roster and len(asked) < len(columns) else []
-        yield self._words.barrier(
+        # A rare household really has such answers, and must not be forced into false ones.
+        row = self._words.question(
+            "acknowledge",
             self._plan.names.unique(f"check_{step.points.name}"),
             lambda say: say("check_answers", question=say.question(question)),
-            xpath.all_of(tests),
         )
+        yield shown_if(row, xpath.all_of(tests))
 
     def _points_hint(self, asked: Asked, index: int) -> Text:
         """Give the points in the hint, since Kobo exports the choices' labels as the answers."""

@@ -1,6 +1,6 @@
 """Write a form's workbook, and say what its user should know."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from io import BytesIO
 from typing import Any
 
@@ -13,9 +13,9 @@ from povcard.exports.form.rows import Row
 from povcard.exports.form.sheets import Form
 from povcard.exports.options import ExportOptions
 from povcard.exports.xlsx_files import new_workbook, write_text
-from povcard.io.cells import key
-from povcard.survey.summaries import member_facts
+from povcard.survey.summaries import card_summaries, member_facts
 
+_MAX_NAMED = 12
 _COLUMNS = ("type", "list_name", "name", "label", "hint", "required", "relevant", "constraint")
 
 
@@ -46,32 +46,40 @@ def _place(column: str) -> int:
     return (*_COLUMNS, stem := column.partition("::")[0]).index(stem)
 
 
-def notes(card: Card, options: ExportOptions) -> Iterator[Note]:
+def notes(card: Card, options: ExportOptions) -> list[Note]:
     """Say what the form computes, and what it asks in words that an enumerator cannot use."""
     plan = Questionnaire(card, options)
-    derived = [e.column for e in card.inputs if e.column in plan.computed and not e.is_term]
-    if derived:
-        yield Note("exports.form_computes", columns=examples(dict.fromkeys(derived), 12))
+    return [*_computing_notes(plan), *_wording_notes(plan), *_consent_notes(options)]
+
+
+def _computing_notes(plan: Questionnaire) -> Iterator[Note]:
+    questions = plan.card.inputs
+    if derived := [e.column for e in questions if e.column in plan.computed and not e.is_term]:
+        yield Note("exports.form_computes", columns=_listed(derived))
     if plan.counted:
-        yield Note("exports.form_counts", columns=examples(plan.counted, 12))
-    elif of_members := [each.column for each in card.questions if each.members]:
-        yield Note("exports.form_asks_totals", columns=examples(dict.fromkeys(of_members), 12))
-    members = member_facts(card, plan.counted.values())
-    if bare := [n for n, e in members.items() if not e.label and n.lower() not in USUAL_COLUMNS]:
-        yield Note("exports.form_unworded_members", columns=examples(bare, 12))
-    own = {each.column for each in card.inputs}
-    facts = [each.questions[0] for column, each in plan.fields.items() if column not in own]
-    coded = [
-        question.column
-        for question in (*facts, *(each.question for each in members.values()))
-        if any(
-            isinstance(key(e.code), float) and not (e.label or e.printed) for e in question.options
-        )
-    ]
-    if coded:
-        yield Note("exports.form_bare_codes", columns=examples(coded, 12))
+        yield Note("exports.form_counts", columns=_listed(plan.counted))
+    elif of_members := [name for name in card_summaries(plan.card) if name in plan.fields]:
+        yield Note("exports.form_asks_totals", columns=_listed(of_members))
+
+
+def _wording_notes(plan: Questionnaire) -> Iterator[Note]:
+    card = plan.card
+    members = member_facts(card, plan.counted.values()).values()
+    if bare := [e.column for e in members if not e.label and e.column.lower() not in USUAL_COLUMNS]:
+        yield Note("exports.form_unworded_members", columns=_listed(bare))
+    facts = [*plan.facts.values(), *members]
+    if coded := [each.column for each in facts if each.has_bare_codes]:
+        yield Note("exports.form_bare_codes", columns=_listed(coded))
+
+
+def _consent_notes(options: ExportOptions) -> Iterator[Note]:
     texts = options.form.consent_texts
-    if texts and (others := [e.tag for e in options.languages[1:] if e.tag not in texts]):
-        yield Note("exports.form_consent_languages", languages=examples(others))
-    elif options.form.consent and not texts:
+    served = {*texts, *[options.phrases.tag] * ("" in texts)}
+    if options.form.consent and not texts:
         yield Note("exports.form_general_consent")
+    elif texts and (others := [say.tag for say in options.languages if say.tag not in served]):
+        yield Note("exports.form_consent_languages", languages=examples(others))
+
+
+def _listed(columns: Iterable[str]) -> str:
+    return examples(dict.fromkeys(columns), _MAX_NAMED)
