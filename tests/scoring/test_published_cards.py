@@ -3,6 +3,7 @@
 import math
 import random
 from decimal import Decimal
+from string import ascii_uppercase
 
 import pandas as pd
 import polars as pl
@@ -82,6 +83,24 @@ def test_decimal_points_add_and_compare_as_on_paper(seed):
     assert scores["score"].to_list() == list(map(float, totals))
     assert scores["eligible"].to_list() == [direction * (e - totals[0]) <= 0 for e in totals]
     assert scores["band"].to_list() == ["high" if e >= totals[1] else "low" for e in totals]
+
+
+def test_the_letters_n_and_y_of_a_long_list_are_not_no_and_yes():
+    card = Card(questions=[choice("county", dict(zip(ascii_uppercase, range(26), strict=True)))])
+    scores = card.score(pl.DataFrame({"county": ["Y", "n", "yes", "1", "0"]}))
+    assert scores["score"].to_list() == [24, 13, None, None, None]
+
+
+def test_a_log_formula_predicts_large_amounts_to_a_millionth():
+    card = Card(questions=[term("LN(size)", -0.4123456789)], constant=16.2, predicts="log_welfare")
+    found = card.score(pl.DataFrame({"size": range(1, 9)}))["predicted"]
+    expected = [math.exp(16.2) * size**-0.4123456789 for size in range(1, 9)]
+    assert found.to_list() == pytest.approx(expected, abs=1e-6, rel=0)
+
+
+def test_a_table_given_as_a_card_is_to_be_imported_first():
+    with pytest.raises(InputError, match="import_card"):
+        Card.load("card.xlsx")
 
 
 def test_division_by_a_constant_is_exact():

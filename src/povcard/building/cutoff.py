@@ -20,12 +20,13 @@ from povcard.methods.interview.shorten import with_exact_stops
 from povcard.methods.interview.stops import unreached_question_notes
 from povcard.methods.steps.calibration import calibrate, set_cutoffs, with_cutoff
 from povcard.methods.steps.correlations import fit_correlations
-from povcard.methods.steps.cutoffs import CutoffChoice, has_one_ranking
+from povcard.methods.steps.cutoffs import CutoffChoice
 from povcard.methods.steps.questions import with_known_values
 from povcard.methods.steps.totals import Totals, full_totals
 from povcard.methods.table import method_named
 from povcard.rendering.results import Result
 from povcard.rendering.terminal import Block
+from povcard.scoring.ranking import has_one_ranking
 from povcard.survey.card_settings import CardSettings, CutoffRule
 from povcard.survey.study import Study, as_study
 from povcard.survey.survey import Survey
@@ -157,7 +158,7 @@ def _needs_lookups(card: Card) -> bool:
 def _recalibrate(old: Card, survey: Survey) -> tuple[Card, Totals, list[Note]]:
     """Remove a card's stop rules, and fit any look-ups or correlations that are absent or stale."""
     card, notes = old.without_stops().model_copy(update={"unit": survey.study.unit}), []
-    card = with_known_values(card, survey) if old.method and old.checksum else card
+    card = with_known_values(card, survey) if old.is_built and old.checksum else card
     totals = full_totals(card, survey)
     if not totals.scored.any():
         raise InputError("building.nobody_scored", n=len(survey)).within(survey.table.name)

@@ -38,6 +38,8 @@ _SCORE_FRAME = "povcard.registry.frames:score_frame"
 _CARD_TEXT = "povcard.rendering.card_text:card_text"
 _CARD_HTML = "povcard.rendering.notebook:card_html"
 
+REFIT = "refit"  # the method of a card whose points povcard fitted, but not its questions
+
 
 class Card(Document):
     """A poverty scorecard, or a formula that predicts welfare.
@@ -135,6 +137,11 @@ class Card(Document):
         """The languages of the card's wording. It is empty if no wording names a language."""
         tags = [tag for each in self.inputs for tag in languages_of(each)]
         return tuple(dict.fromkeys([*tags, *languages_in(self.source_labels.values())]))
+
+    @property
+    def is_built(self) -> bool:
+        """Whether povcard chose its questions. A published card is not built, even if refitted."""
+        return self.method not in (None, REFIT)
 
     @property
     def scale(self) -> Scale:

@@ -12,11 +12,14 @@ from povcard.core.limits import MAX_CARD_BYTES
 FORMAT: Final = 2
 # The fingerprint is always worked out anew, so that an edited card cannot keep the old one.
 IGNORED_KEYS = ("fingerprint", "$schema")
+_TABLES = (".xlsx", ".xlsm", ".xls", ".ods", ".csv")
 _WIDTH = 100
 
 
 def read_keys(path: Path) -> tuple[dict[str, Any], object]:
     """Return a card's keys, and the fingerprint that it had when it was saved."""
+    if path.suffix.lower() in _TABLES:
+        raise InputError("card.not_imported").within(path)
     text = read_text(path, MAX_CARD_BYTES)
     try:
         data = _parse(text)

@@ -10,9 +10,10 @@ from povcard.core.messages import Note
 from povcard.core.progress import track
 from povcard.evaluation.accuracy import share_among
 from povcard.evaluation.validation import Validation
-from povcard.methods.steps.cutoffs import Cutoffs, all_cutoffs, has_one_ranking
+from povcard.methods.steps.cutoffs import Cutoffs, all_cutoffs
 from povcard.methods.steps.step_scale import StepScale
 from povcard.methods.steps.totals import Totals, full_totals
+from povcard.scoring.ranking import has_one_ranking
 from povcard.stats.arrays import Floats, Ints
 from povcard.stats.design import Estimate
 from povcard.stats.disclosure import is_too_small

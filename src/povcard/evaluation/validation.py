@@ -13,10 +13,11 @@ from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.core.parallel import parallel_map
 from povcard.methods.build import BuiltCard, GroupSample, build_card, prepare_samples
-from povcard.methods.steps.cutoffs import has_one_ranking, standing
+from povcard.methods.steps.cutoffs import standings
 from povcard.methods.steps.totals import Totals, full_totals
 from povcard.methods.table import Fit
 from povcard.scoring.binding import expected_headers
+from povcard.scoring.ranking import has_one_ranking
 from povcard.scoring.rules import likelihood_columns
 from povcard.scoring.scorer import answers_given
 from povcard.stats.arrays import Bools, Floats, Ints
@@ -136,7 +137,7 @@ def predict(card: Card, survey: Survey, by_score: bool = False) -> Predictions:
     risk = scores["likelihood"].to_numpy()
     if by_score or not card.lines:
         index = np.zeros(len(risk), int) if groups is None else groups.fill_null(0).to_numpy()
-        risk = -standing(card, index, scores["score"].cast(float).to_numpy())
+        risk = -standings(card, index, scores["score"].cast(float).to_numpy())
     return Predictions(
         scores["eligible"].fill_null(False).to_numpy(),
         scores["asked"].cast(float).to_numpy(),

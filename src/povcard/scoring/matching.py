@@ -68,6 +68,8 @@ def _label_spellings(question: Question) -> Iterable[tuple[Scalar, int]]:
 
 def _yes_no_spellings(found: dict[Key, set[int]], declared: bool) -> list[tuple[Scalar, int]]:
     """Return more words for yes and no if the card has both, as "SI" alone may be a province."""
+    if {"m", "x"} <= found.keys():  # In a lettered list, N and Y are only two more letters.
+        return []
     yes, no = (
         {index for word in words for index in found.get(word, ())}
         for words in (YES_WORDS, NO_WORDS)

@@ -189,7 +189,8 @@ def _group_outputs(
     counts: Branches = [(met, Const(count)) for met, _, _, count in stops]
     extras = []
     if scale.predicts:
-        extras.append(NamedNode("predicted", "fraction", predicted_rule(total, scale)))
+        unrounded = total if scale.whole else Ref(f"{prefix}unrounded")
+        extras.append(NamedNode("predicted", "fraction", predicted_rule(total, unrounded, scale)))
     if group_card.bands:
         extras.append(NamedNode("band", "text", band_rule(total, group_card.bands, scale)))
     return [

@@ -52,12 +52,12 @@ def likelihood_rule(score: Node, lookup: Lookup, scale: Scale) -> Node:
     return Ladder(score, starts, lookup.likelihoods)
 
 
-def predicted_rule(score: Node, scale: Scale) -> Node:
-    """Return the rule for predicted welfare, in money."""
+def predicted_rule(score: Node, unrounded: Node, scale: Scale) -> Node:
+    """Return the rule for predicted welfare, in money. Rounding a log would cost it digits."""
     if scale.predicts != "log_welfare":
         return score
     in_range = Compare(Call("abs", (score,)), "<=", Const(_MAX_EXPONENT))
-    return Cases(((in_range, Call("exp", (score,))),), NULL)
+    return Cases(((in_range, Call("exp", (unrounded,))),), NULL)
 
 
 def band_rule(score: Node, bands: Sequence[Band], scale: Scale) -> Node:

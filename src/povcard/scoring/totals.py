@@ -45,7 +45,7 @@ class TabulatedTotals:
         self._tables: dict[str, tuple[pl.DataFrame, Floats]] = {}
 
     def steps(self, cells: pl.DataFrame) -> pl.DataFrame:
-        """Return each group's last total, and the step `group` if the card has groups."""
+        """Return each group's sum, rounded and not, and the step `group` if the card has groups."""
         encodings = {column.name: dictionary_encode(column) for column in cells}
         together: dict[tuple[str, ...], tuple[pl.DataFrame, np.ndarray] | None] = {}
 
@@ -66,6 +66,7 @@ class TabulatedTotals:
             addends = [addend(f"{prefix}points_{number}", each) for number, each in numbered]
             total = _add(group_card.constant, addends, cells.height).alias(step_column("sum"))
             name = step_column(f"{prefix}total_{len(addends)}")
+            steps[step_column(f"{prefix}unrounded")] = total
             steps[name] = total.to_frame().select(self._rounded).to_series()
         return pl.DataFrame(steps)
 

@@ -12,9 +12,9 @@ from povcard.core.errors import InputError
 from povcard.evaluation.validation import predict, validate, was_built_on
 from povcard.methods.build import apply_cutoff, build_card
 from povcard.methods.steps.calibration import calibrate
-from povcard.methods.steps.cutoffs import has_one_ranking
 from povcard.methods.steps.totals import full_totals
 from povcard.methods.table import METHODS
+from povcard.scoring.ranking import has_one_ranking
 from povcard.stats.arrays import Bools
 from povcard.stats.resampling import cluster_folds
 from povcard.survey.card_settings import CardSettings, CutoffRule

@@ -17,8 +17,8 @@ from povcard.evaluation.validation import (
     ranks_by_score,
 )
 from povcard.methods.steps.calibration import calibrate
-from povcard.methods.steps.cutoffs import has_one_ranking
 from povcard.methods.steps.totals import full_totals
+from povcard.scoring.ranking import has_one_ranking
 from povcard.stats.design import Estimate
 from povcard.survey.survey import Survey
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from povcard.building.refit.edits import unfitted, with_group_keys
-from povcard.card.card import Card
+from povcard.card.card import REFIT, Card
 from povcard.card.monitoring import ErrorComponents
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
@@ -14,7 +14,6 @@ from povcard.evaluation.validation import was_built_on
 from povcard.methods.table import METHODS
 from povcard.survey.survey import Survey
 
-REFIT = "refit"  # The `method` of a refitted card whose questions povcard did not choose.
 Source = Literal["card", "previous", "edited card", "remaining questions"]
 
 

@@ -12,10 +12,10 @@ from povcard.building.refit.checks import points_notes
 from povcard.building.refit.comparison import compare_coverage
 from povcard.building.refit.fitting import Plan, fit_card, validate_plan
 from povcard.building.refit.merging import merge_answers
-from povcard.building.refit.old_card import REFIT, OldCard, find_old_card
+from povcard.building.refit.old_card import OldCard, find_old_card
 from povcard.building.refit.result import Refit
 from povcard.building.refit.text import HeldOut
-from povcard.card.card import Card, as_card
+from povcard.card.card import REFIT, Card, as_card
 from povcard.card.model import validate_model
 from povcard.core.messages import Note
 from povcard.core.names import Names, as_names

@@ -6,11 +6,12 @@ from povcard.card.card import Card
 from povcard.card.groups import GroupCard
 from povcard.card.question import Question
 from povcard.core.errors import InputError
-from povcard.methods.steps.cutoffs import CutoffChoice, all_cutoffs, choose_cutoff, has_one_ranking
+from povcard.methods.steps.cutoffs import CutoffChoice, all_cutoffs, choose_cutoff
 from povcard.methods.steps.lookup import fit_lookup, order_by_line
 from povcard.methods.steps.step_scale import StepScale
 from povcard.methods.steps.totals import Totals, full_totals
 from povcard.scoring.question_sets import points_columns
+from povcard.scoring.ranking import has_one_ranking
 from povcard.scoring.scorer import answers_given
 from povcard.stats.arrays import Bools, Floats, Ints
 from povcard.survey.card_settings import CutoffRule

@@ -3,12 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import polars as pl
 
 from povcard.card.card import Card
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.methods.steps.step_scale import OPEN_END, StepScale
 from povcard.methods.steps.totals import Totals
+from povcard.scoring.ranking import has_one_ranking, has_own_thresholds, standing
 from povcard.stats.arrays import Bools, Floats, Ints, sums_by
 from povcard.survey.card_settings import CutoffRule
 
@@ -87,25 +89,10 @@ class CutoffChoice:
     neighbours: tuple[Neighbour, ...] = ()  # the cut-offs on either side of the target
 
 
-def has_one_ranking(card: Card) -> bool:
-    """Tell whether scores rank all households, with no need of likelihoods to compare groups."""
-    return not card.by or bool(card.predicts and not card.lines)
-
-
-def standing(card: Card, group_index: Ints, scores: Floats) -> Floats:
-    """Return the card's own scores in a form on which lower is poorer, as a quota ranks them.
-
-    Predicted welfare is measured against its group's own cut-off, which may allow for prices.
-    """
-    if not _has_own_thresholds(card):
-        return -scores if card.higher_is_poorer else scores
-    limits = np.array([card.scale.score_at(each.cutoff or 0) for each in card.group_cards])
-    own: Floats = limits[group_index]
-    return scores / own if card.predicts == "welfare" and limits.min() > 0 else scores - own
-
-
-def _has_own_thresholds(card: Card) -> bool:
-    return bool(card.predicts) and len({each.cutoff for each in card.group_cards}) > 1
+def standings(card: Card, group_index: Ints, scores: Floats) -> Floats:
+    """Return the card's own scores in a form on which lower is poorer, as a quota ranks them."""
+    households = pl.DataFrame({"group": group_index, "score": scores})
+    return households.select(standing(card)).to_series().to_numpy()
 
 
 def all_cutoffs(card: Card, totals: Totals, poor: Bools, weight: Floats) -> Cutoffs:
@@ -115,7 +102,7 @@ def all_cutoffs(card: Card, totals: Totals, poor: Bools, weight: Floats) -> Cuto
     margin = (highest - lowest) // _MARGIN + 1
     poorest = [scale.span(each)[0] for each in card.group_cards]
     nobody = [lowest - margin if each == -OPEN_END else each - 1 for each in poorest]
-    if has_one_ranking(card) and not _has_own_thresholds(card):
+    if has_one_ranking(card) and not has_own_thresholds(card):
         scores = np.tile(np.append(min(nobody), seen)[:, None], len(nobody))
     else:
         scores = _groups_in_turn(card, totals, nobody, scale)
@@ -140,7 +127,7 @@ def _groups_in_turn(card: Card, totals: Totals, nobody: list[int], scale: StepSc
         if card.lines:
             risks.append(np.minimum.accumulate(scale.likelihoods(each.lookup[0], seen)))
         else:
-            risks.append(-standing(card, groups[-1], np.array(list(map(scale.score_of, seen)))))
+            risks.append(-standings(card, groups[-1], np.array(list(map(scale.score_of, seen)))))
     group, score = np.concatenate(groups), np.concatenate(scores)
     order = np.lexsort((group, score, -np.concatenate(risks)))
     rows = np.tile(nobody, (len(score) + 1, 1))

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from povcard.card.card import Card
 from povcard.io.dictionary import encode_by_hash
-from povcard.registry.selection.ranks import standing
+from povcard.scoring.ranking import standing
 from povcard.stats.arrays import distinct_of
 
 _BIN_MASK = -(2**42)  # This keeps 10 bits of a float's 52, or about three digits.

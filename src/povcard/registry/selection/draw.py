@@ -15,10 +15,10 @@ from povcard.registry.selection.quota import QuotaRule
 from povcard.registry.selection.ranks import (
     RANKED_BY,
     find_boundaries,
-    groups_take_turns,
     rank_classes,
 )
 from povcard.registry.selection.record import AreaRecord
+from povcard.scoring.ranking import has_one_ranking
 
 
 def lottery_tickets(ids: pl.Series, seed: int) -> pl.Series:
@@ -71,7 +71,7 @@ class Draw:
         classes = self._classes.with_columns(margin=margin)
         last_in = rank.filter(rank < pl.col("margin")).max().over("area")
         near = classes.filter((rank == pl.col("margin")) | (rank == last_in))
-        level = "likelihood" if groups_take_turns(self.pool.registry.card) else "rank"
+        level = "rank" if has_one_ranking(self.pool.registry.card) else "likelihood"
         return classes.join(near, ["area", level], "semi", nulls_equal=True).select("area", "class")
 
     def selected(self) -> Iterator[pl.DataFrame]:

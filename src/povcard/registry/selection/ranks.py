@@ -5,27 +5,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from povcard.card.card import Card
+from povcard.scoring.ranking import has_one_ranking
 
 RANKED_BY = ("group", "score", "standing", "likelihood", "eligible")
 _STOPPED = pl.col("score").is_null()
-
-
-def standing(card: Card) -> pl.Expr:
-    """Return a household's score in a form in which lower is always poorer.
-
-    Predicted welfare is measured against its group's own cut-off, which may allow for prices.
-    """
-    score, cutoffs = pl.col("score"), [each.cutoff or 0 for each in card.group_cards]
-    if not card.predicts or len(set(cutoffs)) == 1:
-        return 0 - score if card.higher_is_poorer else score
-    limits = pl.Series(map(card.scale.score_at, cutoffs), dtype=pl.Float64)
-    own = pl.lit(limits).gather(pl.col("group"))
-    return score / own if card.predicts == "welfare" and min(cutoffs) > 0 else score - own
-
-
-def groups_take_turns(card: Card) -> bool:
-    """Return whether the card has groups whose standings are not compared with each other."""
-    return bool(card.by) and (bool(card.lines) or not card.predicts)
 
 
 def rank_classes(classes: pl.DataFrame, card: Card) -> pl.DataFrame:
@@ -48,7 +31,7 @@ def rank_classes(classes: pl.DataFrame, card: Card) -> pl.DataFrame:
         .agg(count.sum())
         .with_columns(**keys)
         .sort("standing")
-        .with_columns(turn=percentile if groups_take_turns(card) else "standing")
+        .with_columns(turn="standing" if has_one_ranking(card) else percentile)
         .sort(order)
         .select(*RANKED_BY, rank=pl.struct(order).rle_id() + 1)
     )
