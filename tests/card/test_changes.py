@@ -57,7 +57,7 @@ def test_a_changed_card_is_refused_until_it_is_refitted(tmp_path, change, keys):
         lambda: povcard.export(path, "sql"),
     ]
     for use in uses:
-        with pytest.raises(InputError, match=r"refit them: povcard\.cutoff\(\)"):
+        with pytest.raises(InputError, match=r"povcard\.refit\(\).*povcard\.cutoff\(\)"):
             use()
     povcard.cutoff(path, study, tmp_path / "new.json")
     scored = Card.load(tmp_path / "new.json").score(FRAME)["likelihood"]

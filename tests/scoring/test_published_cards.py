@@ -103,6 +103,25 @@ def test_a_table_given_as_a_card_is_to_be_imported_first():
         Card.load("card.xlsx")
 
 
+def test_groups_may_not_calculate_one_column_in_two_ways():
+    def card(**keys):
+        groups = [
+            {"values": [n], "questions": [{"column": "t", "expression": f"x * {n}", **keys}]}
+            for n in (2, 3)
+        ]
+        return Card(by={"column": "g"}, groups=groups)
+
+    with pytest.raises(InputError, match="two groups calculate 't'"):
+        card(coefficient=1)
+    with_answers = card(answers=[{"from": 0, "points": 1}])
+    assert with_answers.score(pl.DataFrame({"g": [2], "t": [5]}))["score"].item() == 1
+    with pytest.raises(InputError, match="two groups calculate 't'"):
+        with_answers.score(pl.DataFrame({"g": [2], "x": [1]}))
+    for format in ("sql", "stata"):
+        with pytest.raises(InputError, match="two groups calculate 't'"):
+            povcard.export(with_answers, format)
+
+
 def test_division_by_a_constant_is_exact():
     card = Card(questions=[term("FLOOR(a / 49)", 1), term("a % 49", 1)])
     assert card.score(pl.DataFrame({"a": [49, 98, 147]}))["score"].to_list() == [1, 2, 3]

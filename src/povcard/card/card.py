@@ -12,7 +12,7 @@ from povcard.card import storage
 from povcard.card.bands import Band
 from povcard.card.checksum import checksum_of
 from povcard.card.correlations import Correlations
-from povcard.card.groups import GroupCard, Grouping
+from povcard.card.groups import GroupCard, Grouping, check_derivations
 from povcard.card.model import Document, Wording, languages_in, validate_model
 from povcard.card.monitoring import Monitoring, Origin, Unit
 from povcard.card.question import (
@@ -327,6 +327,8 @@ class Card(Document):
         else:
             _ = self.group_question  # Building it refuses a value that two groups list.
         self._check_scale()
+        if terms := {each.column for each in self.questions if each.is_derived_term}:
+            check_derivations(each for each in self.inputs if each.column in terms)
         return self
 
     def _check_scale(self) -> None:

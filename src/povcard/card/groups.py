@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -106,3 +107,13 @@ class Grouping(Sources, LabelledColumn):
     """The column that says which group's questions a household is asked."""
 
     expression: Sql | None = None
+
+
+def check_derivations(questions: Iterable[Question]) -> None:
+    """Refuse groups that derive one column in different ways, since it is computed only once."""
+    first: dict[str, Question] = {}
+    for question in questions:
+        other = first.setdefault(question.column, question)
+        checks_differ = question.is_term and question.source_keys != other.source_keys
+        if question.expression != other.expression or checks_differ:
+            raise InputError("card.derived_differently", column=question.column)

@@ -43,7 +43,7 @@ PHRASES = {
 
 def number_label(number: float) -> str:
     """Write a number with commas between the thousands, and with no needless decimals."""
-    return f"{number:,.0f}" if float(number).is_integer() else f"{number:,.12g}"
+    return f"{number:,.0f}" if float(number).is_integer() else f"{Decimal(f'{number:.12g}'):,f}"
 
 
 def score_label(number: float) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 
 from povcard.card.card import Card
+from povcard.card.groups import check_derivations
 from povcard.card.question import Question
 from povcard.core.errors import InputError, did_you_mean, examples
 from povcard.core.messages import Note
@@ -23,6 +24,7 @@ def write(card: Card, options: ExportOptions) -> str:
     dialect = _dialect(options.dialect)
     derived = [e for e in card.inputs if e.expression and (options.derive or e.is_term)]
     _check_sources(derived)
+    check_derivations(derived)
     query = build_query(card, dialect, derived)
     ids = {f"id_{at}": name for at, name in enumerate(options.ids, 1)}
     read = ids | {name: column for column, name in query.stored.items()}

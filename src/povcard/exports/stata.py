@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from povcard.card.card import Card
 from povcard.card.form_names import form_name
+from povcard.card.groups import check_derivations
 from povcard.card.question import Question
 from povcard.core.errors import InputError
 from povcard.exports.options import ExportOptions
@@ -34,6 +35,7 @@ local accept_labels 0
 
 def write(card: Card, options: ExportOptions) -> str:
     """Return the do-file's text."""
+    check_derivations(each for each in card.inputs if each.expression)
     plan = build_plan(card, sources_of(card.inputs))
     results = [variable_name(output.name) for output in plan.outputs]
     steps = [line for step in plan.steps for line in ("", *generate_step(step))]

@@ -8,6 +8,7 @@ import polars as pl
 
 from povcard.card.card import Card
 from povcard.card.form_names import FORM_ID
+from povcard.card.groups import check_derivations
 from povcard.card.model import wordings
 from povcard.card.question import Answer, Option, Question, Range, Sources
 from povcard.core.errors import InputError
@@ -56,6 +57,7 @@ class Binding:
         for question in card.inputs:
             self._bind(question, reading)
         self._check_columns()
+        check_derivations(e for e in card.inputs if e.expression and e.column in self.derived)
         self._take_blanks = {each.column for each in card.inputs if each.blank_answer}
         self._form = fingerprint_column(headers) if self._take_blanks else None
         self._fingerprint = self._form and card.fingerprint
