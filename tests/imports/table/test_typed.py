@@ -77,6 +77,18 @@ def test_an_untidy_table_gives_the_same_scores(table):
     assert table.notes() == ["column_not_read", "row_not_read"]
 
 
+@pytest.mark.parametrize("header", ["column", "question", "answer"])
+def test_a_row_of_totals_is_no_answer(table, header):
+    table.put(9, **{header: "Total", "points": 60.5})
+    assert [len(each.answers) for each in table.imported().card.questions] == [3, 2, 2]
+    assert table.notes() == ["row_not_read"]
+
+
+def test_total_may_be_a_real_answer(table):
+    table.add(answer="Total", points=20)
+    assert table.imported().card.questions[-1].possible_points == {0, 5, 20}
+
+
 def test_questions_need_no_short_names_and_groups_no_sheet(table):
     rows = [["Urban", "Rent?", "Yes", 4], [None, None, "No", 0], ["Rural", "Land?", "Yes", 0]]
     table.fill("card", [["group", "question", "answer", "points"], *rows, [None, None, "No", 20]])
@@ -119,6 +131,8 @@ def test_several_mistakes_are_reported_at_once_by_sheet_and_cell(table):
         (2, {"values": "1, 2"}, {"card!E2": "commas"}),
         (3, {"question": "Another?"}, {"card!A3": "no_name"}),
         (3, {"column": "meals", "question": "Another?"}, {"card!B3": "rows_disagree"}),
+        (4, {"column": "Meals"}, {"card!A4": "stray_answer"}),
+        (6, {"points": "x", "from": 2}, {"card!D6": "not_a_number", "card!F6": "ranges_overlap"}),
         (3, {"answer": None}, {"card!C3": "no_answer"}),
         (5, {"below": 1}, {"card!G5": "empty_range"}),
         (6, {"from": None, "answer": "Many"}, {"card!C6": "number_with_values"}),

@@ -73,7 +73,7 @@ class Row:
     position: int
     cells: dict[Header, Cell]
     siblings: Sequence["Row"] = ()
-    has_fault: bool = False
+    faulty: set[str] = field(default_factory=set)  # the columns in which it has a mistake
 
     def text(self, name: str | Header) -> str:
         """Return a cell's text, which is empty if the sheet has no such column."""
@@ -91,7 +91,7 @@ class Row:
     def fault(self, name: str | Header, cause: Note) -> None:
         """Record a mistake in a cell, unless it has one already."""
         cell = self._cell(name)
-        self.has_fault = True
+        self.faulty.add(_header(name)[0])
         key = (self.sheet, self.position, cell.address if cell else cause.code)
         self.context.faults.setdefault(
             key, Note("core.within", place=self.place(name), cause=cause)

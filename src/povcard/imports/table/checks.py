@@ -76,7 +76,7 @@ def _first_row(group: Keys) -> object:
 def _band_refusals(
     keys: list[Keys], scale: Scale, score_range: tuple[float, float]
 ) -> Iterator[tuple[Keys, object, Note]]:
-    if any(each.row.has_fault for each in keys):
+    if any(each.row.faulty for each in keys):
         return
     bands = [Band.model_validate(dict(each)) for each in keys]
     if (refusal := _refusal(lambda: check_bands(bands, scale, score_range))) is None:
@@ -109,7 +109,7 @@ def question_notes(question: Keys) -> Iterator[Note]:
         if lower["below"] < upper["from"]:
             limits = {"start": lower["below"], "below": upper["from"]}
             yield Note("imports.table_range_gap", place=lower.row.place("below"), **limits)
-    if len(answers) == 1 and not ranges and not question.keys() & {"per_unit", "coefficient"}:
+    if len(answers) == 1 and not question.keys() & {"per_unit", "coefficient"}:
         yield Note("imports.table_one_answer", place=place, column=question["column"])
     codes = [str(each["code"]) for answer in answers for each in answer.get("values", ())]
     if spans := [code for code in codes if any(each.fullmatch(code) for each in SPANS)]:

@@ -9,7 +9,7 @@ from povcard.card.table_layout import EXAMPLE_PREFIX, read_code
 from povcard.core.limits import MAX_GROUPS, MAX_QUESTIONS
 from povcard.core.messages import Note
 from povcard.imports.table.answers import described_values, identity, read_choice
-from povcard.imports.table.cells import Keys, Row, in_order
+from povcard.imports.table.cells import Keys, Row, in_order, simplified
 from povcard.imports.table.facts import Facts, member_columns
 from povcard.imports.table.lookups import read_bands, read_lookups
 from povcard.imports.table.questions import (
@@ -145,9 +145,11 @@ class Contents:
             group.row.fault("group", Note("imports.table_empty_group"))
         if len(questions) > MAX_QUESTIONS:
             questions[-1].row.fault("column", Note("imports.table_too_many", limit=MAX_QUESTIONS))
-        for each in questions:
-            if each["column"].startswith(EXAMPLE_PREFIX) and each["column"] not in exported:
+        for each in (each for each in questions[:MAX_QUESTIONS] if each["column"] not in exported):
+            if each["column"].startswith(EXAMPLE_PREFIX):
                 each.row.fault("column", Note("imports.table_example", column=each["column"]))
+            for other in (other for other in questions if _is_stray_answer(each, other)):
+                each.row.fault("column", Note("imports.table_stray_answer", other=other["column"]))
 
     def _add_stop(self, name: str, group: Keys, question: Keys, exported: dict[str, Any]) -> None:
         rows, lookup_rows = (
@@ -206,6 +208,14 @@ class Contents:
         new = {_outline(e): e["column"] for e in self.questions if e["column"] not in gone}
         dropped = (each for each in self.exported.questions if each["column"] not in kept)
         return gone | {each["column"]: new.get(_outline(each)) for each in dropped}
+
+
+def _is_stray_answer(question: Keys, other: Keys) -> bool:
+    """Return whether a question is only one answer of another, whose name it misspells."""
+    if len(question.get("answers", ())) != 1 or question is other or "answers" not in other:
+        return False
+    is_worded_alike = "label" in question and question["label"] == other.get("label")
+    return is_worded_alike or simplified(question["column"]) == simplified(other["column"])
 
 
 def _outline(question: Keys) -> object:

@@ -1,6 +1,7 @@
 """Read a question from its rows on the first sheet, and from those on the further sheets."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from povcard.imports.table.refusals import check, checked_sql, refuse, validated
 from povcard.imports.table.scopes import ScopedRows
 from povcard.io.cells import NO_WORDS, YES_WORDS, key, stored_value
 
+_TOTAL = re.compile(r"(totals?|sum|max(imum)?)( score| points)?:?", re.I)
 _ANSWER_COLUMNS = ("points", "values", "from", "below", "up to", "blank", "type")
 
 
@@ -24,6 +26,9 @@ def rows_by_question(rows: Sequence[Row]) -> dict[str, list[Row]]:
 
     If the sheet gives no short names at all, a question's wording is its name.
     """
+    if len(rows) > 1 and _is_total(rows[-1], rows[:-1]):
+        _pass_over(rows[-1])
+        rows = rows[:-1]
     has_names = any(row.text("column") for row in rows)
     columns, column, wording = {}, "", ""
     for row in rows:
@@ -42,10 +47,25 @@ def rows_by_question(rows: Sequence[Row]) -> dict[str, list[Row]]:
         questions[columns[row]].append(row)
     for column, each in list(questions.items()):
         if len(each) == each[0].filled == 1:
-            _pass_over(questions.pop(column)[0])
+            row = questions.pop(column)[0]
+            if _gives_answer(row):
+                row.fault("column", Note("imports.table_no_name"))
+            _pass_over(row)
     if rows and list(questions) != [e for e in dict.fromkeys(columns.values()) if e in questions]:
         rows[0].context.note(Note("imports.table_order_kept", sheet=rows[0].sheet))
     return questions
+
+
+def _is_total(row: Row, above: Sequence[Row]) -> bool:
+    """Return whether the last row sums up the others. Total may also be a real answer."""
+    words = [row.text("column"), *row.texts("question").values(), *row.texts("answer").values()]
+    words = list(filter(None, words))
+    if len(words) != 1 or not _TOTAL.fullmatch(words[0]) or row.text("type") or row.text("values"):
+        return False
+    if row.texts("answer"):
+        points = [each.number("points") or 0 for each in above]
+        return max(points) != row.number("points") == sum(points)
+    return words[0] != above[-1].text("column")
 
 
 def _gives_answer(row: Row) -> bool:
@@ -53,9 +73,7 @@ def _gives_answer(row: Row) -> bool:
 
 
 def _pass_over(row: Row) -> None:
-    """Leave out a heading or a footnote."""
-    if _gives_answer(row):
-        row.fault("column", Note("imports.table_no_name"))
+    """Leave out a heading, a footnote or a total."""
     row.context.note(Note("imports.table_row_not_read", sheet=row.sheet, row=row.position))
 
 
@@ -92,7 +110,7 @@ class QuestionReader:
         self._check_points(question, list(types), earlier)
         if not types:
             rows[0].fault("answer", Note("imports.table_no_answer"))
-        if not any(row.has_fault for row in all_rows):
+        if all(row.faulty <= {"points"} for row in all_rows):
             _check_question(question, all_rows, [*rules, *types][0])
         return question
 

@@ -56,8 +56,8 @@ def refuse(row: Row, refusal: Note, column: Any = None) -> None:
 
 
 def check(model: type[AnyModel], keys: Mapping[str, Any], row: Row) -> None:
-    """Record a model's refusal of keys that one row gave, unless the row has a mistake already."""
-    if not row.has_fault and isinstance(refusal := validated(model, keys), Note):
+    """Record a model's refusal of keys that one row gave, unless a mistake may be its cause."""
+    if row.faulty <= {"points"} and isinstance(refusal := validated(model, keys), Note):
         refuse(row, refusal)
 
 

@@ -20,7 +20,7 @@ def settings_row(table: Table) -> Row:
         header = table.header(text, layout.SETTINGS, row, ("setting", None))
         if header and settings.text(header) and cell.text:
             row.fault("setting", Note("imports.table_setting_twice", other=settings.place(header)))
-        elif header and not settings.text(header) and not row.has_fault:
+        elif header and not settings.text(header) and not row.faulty:
             settings.cells[header] = cell
         elif not header and cell.text and not is_for_notes(text):
             hint = did_you_mean(text, layout.SETTINGS)
