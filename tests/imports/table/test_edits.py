@@ -170,6 +170,14 @@ def test_wording_is_not_taken_for_a_range_and_a_needed_sheet_is_missed(table):
     assert table.mistakes() == {"questions": "sheet_gone"}
 
 
+def test_answers_are_not_merged_by_their_wording_alone(table):
+    table.put(2, answer="Thatch; Iron")
+    table.delete(answer="Iron")
+    assert table.mistakes() == {"card!C2": "wording_moved"}
+    table.put(2, values="1; 2")
+    assert [each.code for each in table.imported().card.questions[0].answers[0].values] == [1, 2]
+
+
 def test_stop_rules_hold_for_one_cutoff_and_may_be_deleted(tmp_path):
     table = Workbook.exported(tmp_path, SHORT)
     table.set("cut-off", 8)
@@ -198,6 +206,15 @@ def test_a_typed_card_says_that_its_lookup_may_be_stale(tmp_path):
     table = Workbook.exported(tmp_path, VULNERABILITY)
     table.put(2, points=31)
     assert table.notes() == ["lookup_kept"]
+
+
+def test_one_likelihood_changes_where_lines_have_their_own_steps(tmp_path):
+    food = {"line": "food", "scores": [0, 3, 9], "likelihoods": [0.5, 0.5, 0.1]}
+    table = Workbook.exported(tmp_path, Card(questions=BUILT.questions, lookup=[*LOOKUP, food]))
+    for row in table.rows("look-up", **{"likelihood (food)": 0.1}):
+        table.put(row, "look-up", **{"likelihood (food)": 0.2})
+    national, food = table.imported().card.lookup
+    assert (national, food.scores, food.likelihoods) == (BUILT.lookup[0], (0, 9), (0.5, 0.2))
 
 
 def test_a_term_and_its_plain_fact_are_added(tmp_path):

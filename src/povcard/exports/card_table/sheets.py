@@ -1,6 +1,5 @@
 """Write rows as the sheets of a card table, with their widths, drop-downs and help."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from textwrap import wrap
 from typing import Any
@@ -40,6 +39,7 @@ _TEXT_WIDTHS = {
 }
 _REPEATED = ("group", "column", "question")
 _MAX_GROWTH = 1.5  # of a column's width, for long text
+_MIN_WRAPPED_WIDTH = 32
 _LINE_HEIGHT, _MAX_HEIGHT = 15, 409
 _LAST_ROW = 1_048_575
 _GREY = {"font_color": "#767676"}
@@ -171,9 +171,11 @@ def _properties(name: str) -> dict[str, Any]:
 
 def _width(header: Header, rows: Sequence[Row]) -> float:
     cells = (row.get(header, "") for row in rows)
-    longest = max((len(e if isinstance(e, str) else f"{e:.10g}") for e in cells), default=0) + 2
+    longest: float = (
+        max((len(e if isinstance(e, str) else f"{e:.10g}") for e in cells), default=0) + 2
+    )
     if usual := _TEXT_WIDTHS.get(header[0]):
-        longest = min(max(longest, usual), math.ceil(usual * _MAX_GROWTH))
+        longest = min(max(longest, usual), max(usual * _MAX_GROWTH, _MIN_WRAPPED_WIDTH))
     return max(longest, min(len(header_text(header)) + 4, 28), 9)
 
 

@@ -11,18 +11,19 @@ from povcard.card.model import in_language
 from povcard.card.table_rows import TableRows
 from povcard.core.messages import Note, tr
 from povcard.exports.card_table.sheets import SheetWriter
+from povcard.exports.card_table.translations import translation_notes
 from povcard.exports.options import ExportOptions
 from povcard.exports.xlsx_files import new_workbook, write_text
 from povcard.io.writers.recognition import CARD_TABLE_CATEGORY
 
 # These are there to be filled in, even if the card has nothing for them.
 USUAL_SHEETS = ("card", "settings", "look-up", "bands", "questions")
+_TO_DO = {"exports.table_column_names": "exports.table_to_word"}
 
 
 def write(card: Card, options: ExportOptions) -> bytes:
     """Return the workbook. It has empty columns for the chosen language, if the card lacks that."""
-    tag, file = options.phrases.tag, BytesIO()
-    rows = TableRows(card, tag if card.languages or tag != "en" else None)
+    rows, file = TableRows(card, _language(card, options)), BytesIO()
     with new_table(file, card) as book:
         writer = SheetWriter(book, rows.languages)
         for name, each in rows.sheets.items():
@@ -36,8 +37,15 @@ def write(card: Card, options: ExportOptions) -> bytes:
 
 
 def notes(card: Card, options: ExportOptions) -> list[Note]:
-    """Say how the table becomes a card again."""
-    return [Note("exports.table_read_back")]
+    """Say what there is to word or translate, and how the table becomes a card again."""
+    lacking = translation_notes(card, [*filter(None, [_language(card, options)])])
+    to_do = [Note(_TO_DO.get(e.code, "exports.table_to_translate"), **e.values) for e in lacking]
+    return [*to_do, Note("exports.table_read_back")]
+
+
+def _language(card: Card, options: ExportOptions) -> str | None:
+    """Return the chosen language. Wording that names none stands for English, the default."""
+    return options.phrases.tag if card.languages or options.phrases.tag != "en" else None
 
 
 @contextmanager

@@ -27,6 +27,12 @@ def identity(answer: Mapping[str, Any]) -> object:
     return codes, answer.get("from"), answer.get("below")
 
 
+def range_start(answer: Mapping[str, Any]) -> float | None:
+    """Return where an answer's range starts, or None if it is not a range."""
+    start: float | None = answer.get("from", -math.inf if "below" in answer else None)
+    return start
+
+
 def read_answer(row: Row, described: Described, exported: Sequence[Keys]) -> Keys:
     """Read an answer. `exported` are the answers that its question had in the export."""
     limits = {"from": row.number("from"), "below": _below(row)}
@@ -36,6 +42,7 @@ def read_answer(row: Row, described: Described, exported: Sequence[Keys]) -> Key
     )
     if row.text("values") or not (is_range or answer.get("blank")):
         answer |= read_choice(row, described, exported)
+        _check_listed_wording(answer, exported)
     else:
         answer |= Keys(row, {"label": row.wording("answer", _own_texts(answer, exported))})
     for name in ("step", "base"):
@@ -66,15 +73,30 @@ def _own_texts(answer: Keys, exported: Sequence[Keys]) -> Texts:
     return texts
 
 
+def _check_listed_wording(answer: Keys, exported: Sequence[Keys]) -> None:
+    """Refuse wording that takes in another answer's, while the values stay as they were."""
+    same = [each.row.texts("answer") for each in exported if identity(each) == identity(answer)]
+    for tag, text in answer.row.texts("answer").items():
+        if not same or same[0].get(tag, text) == text:
+            continue
+        parts = set(split_list(text))
+        others = {part for each in exported for part in split_list(each.row.text(("answer", tag)))}
+        if len(parts) > 1 and (
+            moved := (parts & others) - {*split_list(same[0][tag]), ("", False)}
+        ):
+            answer.row.fault(
+                ("answer", tag), Note("imports.table_wording_moved", text=min(moved)[0])
+            )
+
+
 def _digits(text: str) -> str:
     return "".join(filter(str.isdigit, text))
 
 
 def _notations(answer: Keys) -> list[str]:
-    start, below = answer.get("from", -math.inf), answer.get("below", math.inf)
-    if "from" not in answer and "below" not in answer:
+    if (start := range_start(answer)) is None:
         return [BLANK_ANSWER]
-    return [range_notation(start, below, whole) for whole in (True, False)]
+    return [range_notation(start, answer.get("below", math.inf), whole) for whole in (True, False)]
 
 
 def read_choice(row: Row, described: Described, exported: Sequence[Keys] = ()) -> Keys:

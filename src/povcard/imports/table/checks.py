@@ -2,25 +2,30 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 
 from povcard.card.bands import Band, check_bands
 from povcard.card.groups import GroupCard
 from povcard.card.question import Lookup
 from povcard.card.scale import Scale, scale_of
+from povcard.card.table_layout import Header
 from povcard.core.errors import InputError, examples
 from povcard.core.messages import Note
+from povcard.imports.table.answers import range_start
 from povcard.imports.table.cells import Keys
 from povcard.imports.table.contents import Contents, unchecked_group
 from povcard.imports.table.lookups import SPANS
 from povcard.imports.table.refusals import refuse, validated
+
+Refusal = tuple[Keys, str | Header | None, Note]  # a part of the card, its column and the cause
 
 # These depend on every question's points, so they wait until those are all known and final.
 _OF_ALL_POINTS = (
     "card.lookup_starts_late",
     "card.bands_start_late",
     "card.bands_end_early",
-    "card.stop_after_last",
+    "imports.table_stop_after_last",
 )
 
 
@@ -53,29 +58,23 @@ def check_fit(contents: Contents, is_final: bool) -> None:
                 refuse(part.row, refusal, column)
 
 
-def _refusals(group: Keys, model: GroupCard, scale: Scale) -> Iterator[tuple[Keys, object, Note]]:
-    """Yield each refusal with the part of the card that it concerns, and perhaps its column."""
+def _refusals(group: Keys, model: GroupCard, scale: Scale) -> Iterator[Refusal]:
+    """Yield each refusal of a group, whose valid questions are those of `model`."""
     last = group.get("questions", [{}])[-1]
-    if "stop" in last and (refusal := _refusal(lambda: model.check_fit(scale))):
-        yield last["stop"], None, refusal
+    if "stop" in last:
+        yield last["stop"], None, Note("imports.table_stop_after_last")
     for each in group.get("lookup", ()):
         if isinstance(lookup := validated(Lookup, each), Lookup):
             own = model.without_stops().model_copy(update={"lookup": (lookup,)})
-            if refusal := _refusal(lambda own=own: own.check_fit(scale)):  # type: ignore[misc]
-                is_late = refusal.code == "card.lookup_starts_late" and each.row is _first_row(
-                    group
-                )
-                yield each, None if is_late else ("likelihood", lookup.line), refusal
+            if refusal := _refusal(partial(own.check_fit, scale)):
+                is_late = refusal.code == "card.lookup_starts_late"
+                yield each, "score" if is_late else ("likelihood", lookup.line), refusal
     yield from _band_refusals(group.get("bands", []), scale, model.score_range)
-
-
-def _first_row(group: Keys) -> object:
-    return min(group["lookup"], key=lambda each: each.get("scores", [math.inf])[0]).row
 
 
 def _band_refusals(
     keys: list[Keys], scale: Scale, score_range: tuple[float, float]
-) -> Iterator[tuple[Keys, object, Note]]:
+) -> Iterator[Refusal]:
     if any(each.row.faulty for each in keys):
         return
     bands = [Band.model_validate(dict(each)) for each in keys]
@@ -104,7 +103,7 @@ def _refusal(check: Callable[[], None]) -> Note | None:
 def question_notes(question: Keys) -> Iterator[Note]:
     """Say where a question that was typed or edited would leave ordinary households unscored."""
     answers, place = question.get("answers", ()), question.row.place("column")
-    ranges = [each for each in answers if "from" in each or "below" in each]
+    ranges = [each for each in answers if range_start(each) is not None]
     for lower, upper in pairwise(sorted(ranges, key=lambda each: each.get("from", -math.inf))):
         if lower["below"] < upper["from"]:
             limits = {"start": lower["below"], "below": upper["from"]}

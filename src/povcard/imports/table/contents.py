@@ -1,29 +1,27 @@
 """Read all of a table's sheets as the keys of a card."""
 
-import math
 from typing import Any
 
 from povcard.card.groups import GroupCard
-from povcard.card.question import Question, Stop
+from povcard.card.question import Question
 from povcard.card.table_layout import EXAMPLE_PREFIX, read_code
 from povcard.core.limits import MAX_GROUPS, MAX_QUESTIONS
 from povcard.core.messages import Note
 from povcard.imports.table.answers import described_values, identity, read_choice
 from povcard.imports.table.cells import Keys, Row, in_order, simplified
 from povcard.imports.table.facts import Facts, member_columns
-from povcard.imports.table.lookups import read_bands, read_lookups
+from povcard.imports.table.lookups import UNKNOWN_RANGE, read_bands, read_lookups
 from povcard.imports.table.questions import (
     QuestionReader,
     refuse_repeated_value,
     rows_by_question,
 )
-from povcard.imports.table.refusals import check, checked_sql, validated
+from povcard.imports.table.refusals import checked_sql, validated
 from povcard.imports.table.scopes import ScopedRows, check_left_over, refuse_group, rows_by_group
 from povcard.imports.table.settings import card_settings, settings_row
 from povcard.imports.table.sheets import Table
+from povcard.imports.table.stops import check_cutoff, read_stop
 from povcard.io.cells import key
-
-_UNKNOWN_RANGE = (-math.inf, math.inf)
 
 
 class Contents:
@@ -48,14 +46,12 @@ class Contents:
         self._facts = Facts(table.rows("facts"), by)
         details, values = self._scoped["questions"], self._scoped["values"]
         self.reader = QuestionReader(details, values, self._facts, "checksum" in self.card)
-        self.groups = self._read_groups() if by else {"": Keys(settings, {})}
+        self.groups = self._read_groups(by) if by else {"": Keys(settings, {})}
         for name, group in self.groups.items():
             group |= self._read_group(name, group)
         self.card |= self._grouping(by) if by else self.groups[""]
-        members = member_columns(table.rows("member facts"))
-        self.card |= Keys(
-            settings, {"source_labels": self._facts.labels(), "member_columns": members}
-        )
+        self.card |= Keys(settings, {"source_labels": self._facts.labels()})
+        self.card |= Keys(settings, {"member_columns": member_columns(table.rows("member facts"))})
         self._check_left_over(bool(by))
 
     @property
@@ -69,11 +65,9 @@ class Contents:
         same = (each for each in earlier.values() if identity(each) == identity(self.groups[name]))
         return earlier.get(name) or next(same, {})
 
-    def _read_groups(self) -> dict[str, Keys]:
+    def _read_groups(self, column: str) -> dict[str, Keys]:
         """Read the sheet of groups. Without it, a group's name on the first sheet is its value."""
-        options = described_values(
-            self._scoped["values"].take("", self.settings.text("group column"))
-        )
+        options = described_values(self._scoped["values"].take("", column))
         described = {key(each["code"]): each for each in options}
         named = [rows[0] for name, rows in self._by_group["card"].items() if name]
         groups: dict[str, Keys] = {}
@@ -88,9 +82,8 @@ class Contents:
         if not 0 < len(groups) <= MAX_GROUPS:
             self.settings.fault("group column", Note("imports.table_groups", limit=MAX_GROUPS))
         answers = [{"values": each["values"], "points": 0} for each in groups.values()]
-        if groups and isinstance(
-            refusal := validated(Question, {"column": "group", "answers": answers}), Note
-        ):
+        refusal = validated(Question, {"column": column, "answers": answers})
+        if groups and isinstance(refusal, Note):
             refuse_repeated_value(refusal, list(groups.values()), self.settings)
         return groups
 
@@ -111,10 +104,8 @@ class Contents:
         constant = self.setting_row(group, "constant").points("constant")
         cutoff = self.setting_row(group, "cut-off").number("cut-off")
         keys = Keys(group.row, {"questions": questions, "constant": constant, "cutoff": cutoff})
-        scores = self._score_range(keys)
-        lookups = read_lookups(
-            self.table, self._rows("look-up", name), exported.get("lookup", ()), scores
-        )
+        rows, scores = self._rows("look-up", name), self._score_range(keys)
+        lookups = read_lookups(self.table, rows, exported.get("lookup", ()), scores)
         keys |= Keys(group.row, {"lookup": lookups, "bands": read_bands(self._rows("bands", name))})
         # Stop rules go with the look-up that they were fitted with.
         for question in questions if lookups or "lookup" not in exported else ():
@@ -135,8 +126,8 @@ class Contents:
     def _score_range(self, group: Keys) -> tuple[float, float]:
         """Return the range of a typed card's scores. That of a fitted card may be out of date."""
         if self.reader.is_fitted or self.reader.without_points or not self.table.rows("look-up"):
-            return _UNKNOWN_RANGE
-        return _UNKNOWN_RANGE if self.table.context.faults else unchecked_group(group).score_range
+            return UNKNOWN_RANGE
+        return UNKNOWN_RANGE if self.table.context.faults else unchecked_group(group).score_range
 
     def _check_questions(
         self, group: Keys, questions: list[Keys], exported: dict[str, Keys]
@@ -152,31 +143,13 @@ class Contents:
                 each.row.fault("column", Note("imports.table_stray_answer", other=other["column"]))
 
     def _add_stop(self, name: str, group: Keys, question: Keys, exported: dict[str, Any]) -> None:
-        rows, lookup_rows = (
-            self._scoped[e].take(name, question["column"]) for e in ("stops", "stop look-up")
-        )
-        if not rows:
-            return
-        row, lines = rows[0], [each["line"] for each in group.get("lookup", ())]
-        for repeat in rows[1:]:
-            repeat.fault("column", Note("imports.table_stop_twice"))
-        limits = {
-            e.replace(" ", "_"): row.whole_number(e)
-            for e in ("eligible up to", "not eligible from")
-        }
-        check(Stop, limits, row)
-        earlier = exported.get("stop", {}).get("lookup", ())
-        found = {
-            e["line"]: e for e in read_lookups(self.table, lookup_rows, earlier, _UNKNOWN_RANGE)
-        }
-        if lacking := [line for line in lines if line not in found]:
-            row.fault("column", Note("imports.table_stop_lacks_lookup", line=lacking[0]))
-        question["stop"] = Keys(row, limits | {"lookup": [found[e] for e in lines if e in found]})
-        cutoff, made_for = group.get("cutoff"), row.whole_number("cut-off")
-        if cutoff is None or cutoff % 1 or made_for not in (None, cutoff):
-            cell = self.setting_row(self.groups[name], "cut-off")
-            cell.fault("cut-off", Note("imports.table_stops_cutoff", other=row.place("cut-off")))
-        group["stops_made_for"] = cutoff
+        rows = self._scoped["stops"].take(name, question["column"])
+        lookup_rows = self._scoped["stop look-up"].take(name, question["column"])
+        if rows:
+            lines = [each["line"] for each in group.get("lookup", ())]
+            question["stop"] = read_stop(self.table, rows, lookup_rows, lines, exported)
+            group["stops_made_for"] = cutoff = group.get("cutoff")
+            check_cutoff(rows[0], cutoff, self.setting_row(group, "cut-off"))
 
     def _check_left_over(self, has_groups: bool) -> None:
         """Refuse the rows that no group, question or expression took."""
@@ -193,11 +166,8 @@ class Contents:
         columns, gone = {each["column"] for each in self.questions}, self._gone()
         for sheet in (*self._scoped.values(), *self._facts.sheets.values()):
             check_left_over(sheet, self.groups, columns, gone)
-        self._facts.check_unread(
-            {e.text("column") for e in self.exported.table.rows("facts")}
-            if self.exported
-            else set()
-        )
+        exported_facts = self.exported.table.rows("facts") if self.exported else []
+        self._facts.check_unread({row.text("column") for row in exported_facts})
 
     def _gone(self) -> dict[str, str | None]:
         """Return the export's columns, each with its new name if its question seems renamed."""

@@ -14,6 +14,7 @@ from povcard.imports.table.cells import Keys, Row, in_order
 from povcard.imports.table.likelihoods import read_likelihoods
 from povcard.imports.table.sheets import Table
 
+UNKNOWN_RANGE = (-math.inf, math.inf)
 _NUMBER = "[-\u2212]?[0-9]+(?:[.,][0-9]+)?"
 SPANS = [
     re.compile(each.format(low=f"(?P<low>{_NUMBER})", high=f"(?P<high>{_NUMBER})"), re.I)

@@ -31,6 +31,9 @@ def merge(edited: Any, exported: Any, original: Any, name: str = "") -> Any:
     if all(isinstance(each, dict) for each in (edited, exported, original)):
         if name in ("answers", "groups") and _wording(edited) != _wording(exported):
             exported, original = _without_wording(exported), _without_wording(original)
+        # Scores and likelihoods go in pairs, and a table may show fewer pairs than the card has.
+        if name == "lookup" and _without(edited, "line") != _without(exported, "line"):
+            return edited
         merged = dict(_merged_keys(edited, exported, original))
         return _without_stale_shares(merged, edited, exported) if name == "questions" else merged
     if all(isinstance(each, list) for each in (edited, exported, original)):

@@ -1,16 +1,15 @@
 """Read a question from its rows on the first sheet, and from those on the further sheets."""
 
-import math
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from povcard.card import table_layout as layout
 from povcard.card.question import PerUnit, Question
 from povcard.core.messages import Note
-from povcard.imports.table.answers import described_values, identity, read_answer
+from povcard.imports.table.answers import described_values, identity, range_start, read_answer
 from povcard.imports.table.cells import Keys, Row, holder, in_order, shared_wording
 from povcard.imports.table.facts import Facts, limits_of
 from povcard.imports.table.refusals import check, checked_sql, refuse, validated
@@ -135,7 +134,7 @@ class QuestionReader:
 def _details(rows: list[Row], answers: list[Keys]) -> dict[str, Any]:
     """Read what a question's rows share."""
     cell = {name: holder(rows, name) for name in layout.QUESTION_COLUMNS}
-    whole = cell["whole"].flag("whole")
+    kind, whole = cell["kind"].choice("kind", layout.KINDS), cell["whole"].flag("whole")
     whole = any(each.row.text("up to") for each in answers) if whole is None else whole
     limits, refuses = limits_of(rows), cell["fractions"].choice("fractions", layout.FRACTIONS)
     allowed = limits | {"whole": whole if refuses is None else refuses}
@@ -143,8 +142,7 @@ def _details(rows: list[Row], answers: list[Keys]) -> dict[str, Any]:
         cell["cost"].fault("cost", Note("imports.table_negative"))
     return {
         "label": shared_wording(rows, "question"),
-        "kind": cell["kind"].choice("kind", layout.KINDS)
-        or ("yes_no" if _is_yes_or_no(answers) else None),
+        "kind": kind or ("yes_no" if _is_yes_or_no(answers) else None),
         "whole": whole,
         "allowed": allowed if limits or refuses is not None else None,
         "missing_codes": cell["missing codes"].codes("missing codes"),
@@ -162,12 +160,8 @@ def _is_yes_or_no(answers: list[Keys]) -> bool:
 
 def _rule(row: Row, kind: str | None) -> dict[str, Any]:
     """Read a row whose points are for each unit of a number."""
-    unused = (
-        "values",
-        "below",
-        "blank",
-        *(("from", "up to", "step", "base") * (kind != "per step")),
-    )
+    unused = ["values", "below", "blank"]
+    unused += ["from", "up to", "step", "base"] if kind == "coefficient" else []
     for name in filter(row.text, unused):
         row.fault(name, Note("imports.table_not_for_type", name=name, type=kind))
     points = row.points("points") or 0
@@ -187,23 +181,14 @@ def _check_question(question: Keys, rows: list[Row], rule_row: Row) -> None:
     """Record the model's refusal of a question in the row that causes it."""
     if not isinstance(refusal := validated(Question, question), Note):
         return
-    answers, values = question.get("answers", ()), refusal.values
+    answers = question.get("answers", ())
 
-    def last(test: Any) -> Row:
+    def last(test: Callable[[Keys], bool]) -> Row:
         return next((each.row for each in reversed(answers) if test(each)), rule_row)
 
     match refusal.code:
         case "card.ranges_overlap":
-            refuse(
-                last(
-                    lambda e: (
-                        "values" not in e
-                        and e.get("from", -math.inf) == values["start"]
-                        and ("from" in e or "below" in e)
-                    )
-                ),
-                refusal,
-            )
+            refuse(last(lambda each: range_start(each) == refusal.values["start"]), refusal)
         case "card.repeated_value":
             refuse_repeated_value(refusal, answers, holder(rows, "missing codes"))
         case "card.several_blank_answers":

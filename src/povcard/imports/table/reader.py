@@ -16,7 +16,7 @@ from povcard.imports.table.merging import merge
 from povcard.imports.table.refitting import with_fit_state
 from povcard.imports.table.refusals import refuse, validated
 from povcard.imports.table.sheets import exported_table, lists_answers, workbook_table
-from povcard.io.readers.worksheets import Worksheet, read_sheets
+from povcard.io.readers.worksheets import Worksheet
 
 _MAX_FAULTS = 20
 _MAX_CELLS = 2_000_000
@@ -32,7 +32,6 @@ def read(path: Path, sheets: list[Worksheet], options: ImportOptions) -> tuple[C
     """Return the card in a table, and what its user should know."""
     if sum(sheet.cells.height * sheet.cells.width for sheet in sheets) > _MAX_CELLS:
         raise InputError("imports.table_too_large", path=path, limit=_MAX_CELLS)
-    sheets = read_sheets(path, exact=True)
     original = _original(path, sheets)
     exported = Contents(exported_table(original)) if original else None
     table = workbook_table(sheets, exported.table if exported else None)
@@ -80,13 +79,11 @@ def _edited_card(contents: Contents, original: Card | None) -> tuple[Card | None
         stops = contents.table.rows("stops")
         refuse(stops[0] if stops and "stop" in card.code else contents.settings, card)
         return None, []
-    card, notes = with_fit_state(
-        card, keys.get("checksum"), original, contents.reader.without_points
-    )
+    checksum, without_points = keys.get("checksum"), contents.reader.without_points
+    card, notes = with_fit_state(card, checksum, original, without_points)
     check_fit(contents, is_final=not card.needs_refit)
-    if not contents.table.context.faults and isinstance(
-        refusal := validated(Card, dict(card)), Note
-    ):
+    refusal = validated(Card, dict(card))
+    if isinstance(refusal, Note) and not contents.table.context.faults:
         refuse(contents.settings, refusal)
     return card, notes
 

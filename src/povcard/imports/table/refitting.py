@@ -17,41 +17,36 @@ def with_fit_state(
 ) -> tuple[Card, list[Note]]:
     """Give a card the checksum that it should have. `checksum` is the one in its table."""
     if without_points:
-        cells = [row.cells["points", None].address for row in without_points]
-        listed = cells[:_MAX_CELLS_NAMED] + ["..."] * (len(cells) > _MAX_CELLS_NAMED)
-        note = Note("imports.table_points_left", sheet=without_points[0].sheet, cells=listed)
-        return card.model_copy(update={"checksum": UNFITTED}), [note]
-    fitted = card.with_checksum()
-    if not card.has_stops and original and original.has_stops:
-        card, fitted = (
-            each.model_copy(update={"average_questions": None}) for each in (card, fitted)
-        )
+        return card.model_copy(update={"checksum": UNFITTED}), [_points_left(without_points)]
+    if original and original.has_stops and not card.has_stops:
         # A full interview has the same points and look-up as a short one.
-        if checksum == original.checksum and not original.needs_refit:
-            original = original.without_stops()
-            checksum = original.checksum
-    is_changed = original is not None and original.with_checksum().checksum != fitted.checksum
-    if checksum == fitted.checksum:
-        return fitted, []
+        card, full = card.without_stops(), original.without_stops()
+        checksum, original = full.checksum if checksum == original.checksum else checksum, full
+    if checksum == card.with_checksum().checksum:
+        return card.with_checksum(), []
     if checksum and card.lines:
-        stale = card.model_copy(
-            update={"checksum": "changed" if checksum == UNFITTED else checksum}
-        )
-        return stale, [Note("imports.table_needs_refit", changes=_changes(card, original))]
+        card = card.model_copy(update={"checksum": "changed" if checksum == UNFITTED else checksum})
+        return card, [Note("imports.table_needs_refit", changes=_changes(card, original))]
+    card = card.model_copy(update={"checksum": None})
     if checksum or (original and original.checksum):
-        return _as_typed(card, is_changed)
+        is_same = original is not None and original.checksum == card.with_checksum().checksum
+        return _as_typed(card, is_same)
     is_stale = original and card.lines and _changed_columns(card, original)
-    return card.model_copy(update={"checksum": None}), [
-        Note("imports.table_lookup_kept")
-    ] if is_stale else []
+    return card, [Note("imports.table_lookup_kept")] if is_stale else []
 
 
-def _as_typed(card: Card, is_changed: bool) -> tuple[Card, list[Note]]:
+def _points_left(rows: Sequence[Row]) -> Note:
+    cells = [row.cells["points", None].address for row in rows]
+    listed = cells[:_MAX_CELLS_NAMED] + ["..."] * (len(cells) > _MAX_CELLS_NAMED)
+    return Note("imports.table_points_left", sheet=rows[0].sheet, cells=listed)
+
+
+def _as_typed(card: Card, is_same: bool) -> tuple[Card, list[Note]]:
     """Remove what was measured on the survey, which no longer describes the card."""
-    records = {"checksum": None, "monitoring": None, "correlations": ()}
+    records = {"monitoring": None, "correlations": ()}
     notes = [Note("imports.table_own_lookup" if card.lines else "imports.table_now_typed")]
     card = card.model_copy(update=records)
-    if card.has_stops and is_changed:
+    if card.has_stops and not is_same:
         return card.without_stops(), [*notes, Note("imports.table_stops_removed")]
     return card, notes
 

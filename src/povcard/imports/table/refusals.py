@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from povcard.card.model import AnyModel
+from povcard.card.table_layout import Header
 from povcard.card.validation import as_input_error
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
@@ -26,7 +27,6 @@ _REFUSALS = {
     "card.reversed_limits": ("least", "imports.table_reversed_limits"),
     "card.empty_stop": ("eligible up to", "imports.table_empty_stop"),
     "card.stop_limits_overlap": ("not eligible from", "imports.table_stop_limits"),
-    "card.stop_after_last": ("column", None),
     "card.cannot_stop": ("column", "imports.table_cannot_stop"),
     "card.lookup_reversed": ("likelihood", "imports.table_lookup_rises"),
     "card.lookup_falls": ("likelihood", None),
@@ -49,7 +49,7 @@ def validated(model: type[AnyModel], keys: Mapping[str, Any]) -> AnyModel | Note
         return (cause if isinstance(cause, InputError) else as_input_error(error, keys)).message
 
 
-def refuse(row: Row, refusal: Note, column: Any = None) -> None:
+def refuse(row: Row, refusal: Note, column: str | Header | None = None) -> None:
     """Record a model's refusal in the cell of this row that it concerns."""
     usual, code = _REFUSALS.get(refusal.code, ("column", None))
     row.fault(column or usual, Note(code, **refusal.values) if code else refusal)
