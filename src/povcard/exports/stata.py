@@ -15,6 +15,7 @@ from povcard.expressions.to_stata import block, generate_step, literal, local, s
 from povcard.io.cells import MISSING
 from povcard.io.servers import FINGERPRINT
 from povcard.rendering.card_text import scale_text
+from povcard.scoring.consent import CONSENT
 from povcard.scoring.formula_compiler import derivation_steps, interview_columns, sources_of
 from povcard.scoring.plan import build_plan
 from povcard.survey.review import REJECTIONS
@@ -74,9 +75,12 @@ def _server_checks(card: Card) -> Iterator[str]:
         )
         for name, statuses in ({"ReviewState": REJECTIONS["reviewstate"]} | REJECTIONS).items()
     }
+    checks[CONSENT] = (f'ustrlower({CONSENT}, "en") == "no"', "Households refused consent")
     other = f'{FINGERPRINT} != "" & {FINGERPRINT} != "{card.fingerprint}"'
     if len({each.column for each in card.questions}) < len(card.questions):
         checks[FINGERPRINT] = (f'{FINGERPRINT} != ""', "Hidden copies of answers may be stale")
+    elif any(each.expression for each in card.inputs):
+        checks[FINGERPRINT] = (f'{FINGERPRINT} != ""', "A form spells its choices in its own way")
     elif any(each.blank_answer for each in card.questions):
         checks[FINGERPRINT] = (other, "Blanks of a form of another card would earn points")
     for name, (test, fault) in checks.items():

@@ -136,7 +136,7 @@ class Explanation(Result):
 
     def _decision_text(self) -> str:
         if cause := self.cause:
-            if cause.reason is ProblemReason.REJECTED:
+            if cause.reason in (ProblemReason.REJECTED, ProblemReason.REFUSED):
                 return tr("Unscored ({why}).", why=cause.note)
             return tr("Unscored ({why}). Correct that answer and score again.", why=cause.note)
         if self.stop and self.eligible:

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import reduce
 from itertools import islice
 from math import ceil
+from operator import or_
 
 import numpy as np
 import polars as pl
@@ -23,6 +25,7 @@ from povcard.io.readers.base import batch_rows
 from povcard.io.sources import Source
 from povcard.scoring.binding import Binding, labels_of
 from povcard.scoring.code_check import CodeCheck
+from povcard.scoring.consent import REFUSAL, refused
 from povcard.scoring.headers import require_column
 from povcard.scoring.problems import Problem, ProblemReason, problems_by_text
 from povcard.scoring.scorer import Scorer, scorer_for
@@ -40,7 +43,7 @@ class Chunk:
     cells: pl.DataFrame  # what was read, under the file's headers
     scored: pl.DataFrame  # the ids, the results, and the columns to keep
     groups: pl.Series | None  # each household's group index, on a card with groups
-    rejected: pl.Series | None  # marks the submissions rejected on the server, if there are any
+    rejected: pl.Series | None  # marks rejected submissions and refusals, if there are any
 
 
 class Registry:
@@ -76,7 +79,7 @@ class Registry:
 
     def problems(self, *also: str | None) -> dict[str, Problem]:
         """Return what each text of the `problem` column means, also for these further columns."""
-        columns = [*(each.column for each in self.card.inputs), self._review, *also]
+        columns = [*(each.column for each in self.card.inputs), self._review, REFUSAL.column, *also]
         return problems_by_text(each for each in columns if each is not None)
 
     def batches(
@@ -105,9 +108,17 @@ class Registry:
         return list(dict.fromkeys(filter(None, named))), numeric
 
     def rejected(self, cells: pl.DataFrame) -> pl.Series | None:
-        """Return which rows were rejected on the server, or None if none was."""
-        found = rejected(cells[self._review]) if self._review else None
-        return found if found is not None and found.any() else None
+        """Return which rows were rejected on the server or refused consent, or None if none."""
+        return reduce(or_, marks) if (marks := list(self._set_aside(cells).values())) else None
+
+    def _set_aside(self, cells: pl.DataFrame) -> dict[Problem, pl.Series]:
+        """Return the rows that are unscored whatever their answers, under each reason."""
+        found = {}
+        if self.binding.consent:
+            found[REFUSAL] = refused(cells[self.binding.consent])
+        if self._review:
+            found[Problem(self._review, ProblemReason.REJECTED)] = rejected(cells[self._review])
+        return {problem: rows for problem, rows in found.items() if rows.any()}
 
     def chunks(
         self, also: Sequence[str] = (), numbers: Sequence[str] = (), batches: int = 1
@@ -141,12 +152,13 @@ class Registry:
                 yield pending.popleft().result()
 
     def score_chunk(self, start: int, cells: pl.DataFrame) -> Chunk:
-        """Score the rows that begin at `start`. A rejected submission is left unscored."""
+        """Score the rows that begin at `start`. A rejection or a refusal is left unscored."""
         with self._naming_the_file():
             results, groups = self.scorer.results(cells)
         if (is_rejected := self.rejected(cells)) is not None:
-            text = Problem(self._review or "", ProblemReason.REJECTED).text
-            problem = results["problem"].set(is_rejected, text)
+            problem = results["problem"]
+            for cause, rows in self._set_aside(cells).items():
+                problem = problem.set(rows, cause.text)
             results = results.with_columns(pl.when(~pl.lit(is_rejected)).then(pl.all()))
             results = results.with_columns(problem)
         kept = (_without_missing_codes(cells[header]) for header in self.kept)

@@ -9,6 +9,7 @@ import polars as pl
 from povcard.card.card import Card
 from povcard.card.form_names import FORM_ID
 from povcard.card.groups import check_derivations
+from povcard.card.labels import BLANK_NAME
 from povcard.card.model import wordings
 from povcard.card.question import Answer, Option, Question, Range, Sources
 from povcard.core.errors import InputError
@@ -51,6 +52,7 @@ class Binding:
         self._by_label: dict[str, dict[int | float | str, str]] = {}
         self._missing_codes: dict[str, list[float]] = {}
         self._fields = FormFields(card, headers)
+        self.consent = self._fields.consent
         self._numeric: set[str] = set()
         self._absent: list[str] = []
         self._of_members = {question.column for question in card.inputs if question.members}
@@ -136,7 +138,7 @@ class Binding:
     def _bind(self, question: Question, reading: ReadingOptions) -> None:
         name = question.column
         # A ready column is not looked for: the size, under the term's label, is not ln(size).
-        if question.is_derived_term:
+        if question.is_derived_term or self._fields.is_computed(question):
             self._bind_sources(question, reading)
             return
         copies = self._fields.copies(name)
@@ -187,7 +189,11 @@ class Binding:
                 _check_yes_is_one(header, labels)
 
     def _derive(self, question: Question, found: pl.DataFrame) -> pl.Series:
-        return self._derivations[question.column].compute(found).alias(question.column)
+        values = self._derivations[question.column].compute(found).alias(question.column)
+        if question.blank_answer and self._fields.is_form:
+            # A form's facts are never left empty, so this blank is a "Does not apply".
+            return values.cast(pl.String).fill_null(BLANK_NAME)
+        return values
 
     @cached_property
     def _derivations(self) -> dict[str, "Derivation"]:

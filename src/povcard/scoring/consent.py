@@ -7,9 +7,10 @@ import polars as pl
 from povcard.io.cells import NO_WORDS, as_text
 from povcard.io.servers import FINGERPRINT
 from povcard.scoring.headers import find_column
+from povcard.scoring.problems import Problem, ProblemReason
 
 CONSENT = "consent_given"
-REFUSAL = "consent: refused"  # the `problem` of a household that refused
+REFUSAL = Problem("consent", ProblemReason.REFUSED)
 NO_TAG = "[no]"  # It ends the label of a refusal, in a language whose word for no is not known.
 
 

@@ -14,6 +14,7 @@ class ProblemReason(Enum):
     MISSING_CODE = "missing code", "scoring.problem_missing_code"
     UNKNOWN_ANSWER = "answer not on the card", "scoring.problem_unknown_answer"
     REJECTED = "rejected", "scoring.problem_rejected"
+    REFUSED = "refused", "scoring.problem_refused"
     INVALID_SIZE = "not a household size", "scoring.problem_invalid_size"
 
     def __init__(self, words: str, code: str) -> None:

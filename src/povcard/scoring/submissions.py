@@ -66,7 +66,7 @@ class FormFields:
 
     def __init__(self, card: Card, headers: Sequence[str]) -> None:
         self._card, self._headers = card, headers
-        self._is_form = bool(fingerprint_column(headers))
+        self.is_form = bool(fingerprint_column(headers))
         columns = (name for each in card.inputs for name in (each.column, *each.source_columns))
         self._own_names = {form_name(name).lower() for name in columns}
         self.consent = None if CONSENT in self._own_names else consent_column(headers)
@@ -92,7 +92,7 @@ class FormFields:
 
     def renamed(self, column: str) -> str | None:
         """Return the header of a question whose own name heads one of the server's columns."""
-        renamed = self._is_form and is_reserved(column)
+        renamed = self.is_form and is_reserved(column)
         return find_column(form_name(column), self._headers) if renamed else None
 
     def copies(self, column: str) -> list[str]:
@@ -177,7 +177,7 @@ class FormFields:
         if self._is_question(column):
             return FactSpellings(list(questions.values()), is_form_export(self._headers))
         fact = source_fact(self._card, column)
-        return FactSpellings.of(fact, is_form_export(self._headers), self._is_form)
+        return FactSpellings.of(fact, is_form_export(self._headers), self.is_form)
 
     def _is_question(self, column: str) -> bool:
         return any(each.column == column for each in self._card.inputs)
@@ -226,7 +226,7 @@ class FormFields:
         users = (each for each in self._derived if column in each.source_columns)
         blank_counts = question.blank_answer or any(each.blank_answer for each in users)
         is_own = any(each.column == column for each in self._card.group_cards[index].questions)
-        required = bool(self._is_form and blank_counts and not (is_own and question.blank_answer))
+        required = bool(self.is_form and blank_counts and not (is_own and question.blank_answer))
         if not question.blank_answer:
             return AnswerFields(copy, None, (), False, required)
         prefix, questions = group_prefix(self._card, index), self._card.group_cards[index].questions
@@ -241,10 +241,10 @@ class FormFields:
         named = {
             at: found for at, name in names.items() if (found := self._visible_field(name, column))
         }
-        if named and (self._is_form or len(named) == len(questions)):
+        if named and (self.is_form or len(named) == len(questions)):
             return named
         is_grouping = self._card.by and column == self._card.by.column
-        may_be_earlier = self._is_form and self._is_question(column) and not is_grouping
+        may_be_earlier = self.is_form and self._is_question(column) and not is_grouping
         return self._copies_by_label(column, questions) if may_be_earlier else {}
 
     def _copies_by_label(self, column: str, questions: dict[int, Question]) -> dict[int, str]:
@@ -272,7 +272,7 @@ class FormFields:
         return next(filter(None, (find_column(each, self._headers) for each in names)), None)
 
     def _hidden_field(self, name: str) -> str | None:
-        names = self._field_names(name, "") if self._is_form else ()
+        names = self._field_names(name, "") if self.is_form else ()
         return next((each for each in names if each in self._headers), None)
 
     def _field_names(self, name: str, column: str) -> Iterator[str]:

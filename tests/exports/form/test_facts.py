@@ -240,6 +240,17 @@ def test_cards_that_differ_in_points_share_their_questions_and_their_data(fill, 
     assert scored(second, forms[0], interviews, "kobo_xlsx", tmp_path)["score"].to_list() == [5]
 
 
+@pytest.mark.parametrize("server", ["central", "kobo_labels"])
+def test_a_fact_is_not_read_as_the_derived_question_that_has_its_wording(fill, server, tmp_path):
+    answers = [{"below": 2, "points": 0}, {"from": 2, "points": 5}, {"blank": True, "points": 1}]
+    question = {"column": "hectares", "label": "Land", "expression": "land / 2.5"}
+    card = Card(questions=[question | {"answers": answers}])
+    rows = [{"land_applies": "number", "land": 3}, {"land_applies": "blank"}]
+    interviews = fill(form := form_of(card), map(entries, rows))
+    for each in (card, card.model_copy(update={"name": "Another card"})):
+        assert scored(each, form, interviews, server, tmp_path)["score"].to_list() == [0, 1]
+
+
 def test_a_built_card_records_the_wording_of_its_facts():
     worded = {
         "hhsize": INDICATORS["hhsize"] | {"label": "How many live here?"},

@@ -64,6 +64,7 @@ def test_a_refusal_is_never_listed_and_nothing_personal_is_copied(fieldwork, ser
     path = exported(*fieldwork, server, tmp_path)
     scores = povcard.score(CARD, path).frame
     assert scores["eligible"].to_list() == [True, True, False, False, None, None]
+    assert scores["problem"].to_list() == [None] * 4 + ["consent: refused"] * 2
     assert scores.columns == ["household_id", "score", "likelihood", "eligible", "asked", "problem"]
     chosen = povcard.select(CARD, path, by="branch", share=1).frame
     assert (

@@ -50,7 +50,7 @@ def add_rules(plan: Questionnaire, steps: Steps, counted: Inputs, refused: Node 
         node = _reading_by_group(output.node, by_group, common) if groups else None
         node = node or _reading(output.node, by_group[0])
         if refused:
-            result = tree.Const(REFUSAL if output.name == "problem" else None)
+            result = tree.Const(REFUSAL.text if output.name == "problem" else None)
             node = tree.Cases(((refused, result),), node)
         steps.keep(NamedNode(form_name(output.name), output.type, node))
 
