@@ -157,7 +157,7 @@ def as_field(card: Card, questions: Sequence[Question]) -> FormField:
     """Return the field of one column, given its question in each group that asks it."""
     if len({question.kind == "number" for question in questions}) > 1:
         raise InputError("exports.mixed_kinds", column=questions[0].column)
-    return FormField(tuple(questions), bool(card.method and card.survey.fingerprint))
+    return FormField(tuple(questions), card.is_built and bool(card.survey.fingerprint))
 
 
 def interview_steps(card: Card, index: int) -> list[InterviewStep]:

@@ -14,21 +14,20 @@ from povcard.survey.survey import Survey
 
 def disagreements(card: Card, survey: Survey) -> Iterator[Note]:
     """Yield a note for each missing code that the card lacks, and refuse a swapped yes and no."""
+    for column, codes in survey.undeclared_codes(card).items():
+        yield from _undeclared_code_notes(column, codes, survey)
     for question in card.questions:
         indicator = survey.indicators.get(question.column)
         if indicator is None or indicator.spec.is_derived:
             continue
-        if question.kind == "number":
-            yield from _undeclared_code_notes(question, survey)
-        elif question.kind == indicator.spec.kind == "yes_no":
+        if question.kind == indicator.spec.kind == "yes_no":
             _refuse_swap(question, indicator, survey)
 
 
-def _undeclared_code_notes(question: Question, survey: Survey) -> Iterator[Note]:
-    for code in survey.undeclared_codes(question):
-        values = numbers_of(survey.table.column(question.column).gather(survey.rows))
+def _undeclared_code_notes(column: str, codes: list[float], survey: Survey) -> Iterator[Note]:
+    values = numbers_of(survey.table.column(column).gather(survey.rows))
+    for code in codes:
         if count := int((values == code).sum()):
-            column = question.column
             yield Note(
                 "survey.code_not_on_card", column=column, code=stored_value(code), count=count
             )

@@ -7,7 +7,6 @@ import polars as pl
 
 from povcard.card.card import Card
 from povcard.card.monitoring import Origin, Unit
-from povcard.card.question import Question
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.io.cells import as_missing, key
@@ -133,21 +132,21 @@ class Survey:
         except InputError as error:
             raise error.within(table.name) from None
         frame = table.read(binding.columns, binding.numbers)[self.rows]
-        for question in card.questions:
-            if codes := self.undeclared_codes(question):
-                header = binding.header_of[question.column]
-                frame = frame.with_columns(as_missing(frame[header], codes))
+        for column, codes in self.undeclared_codes(card).items():
+            frame = frame.with_columns(as_missing(frame[binding.header_of[column]], codes))
         return Scorer(card, binding), frame
 
-    def undeclared_codes(self, question: Question) -> list[float]:
-        """Return the study's missing codes for a number that a card's question does not list."""
-        indicator = self.indicators.get(question.column)
-        if indicator is None or indicator.spec.is_derived or question.kind != "number":
-            return []
-        codes = set(map(key, indicator.missing_codes)) - set(map(key, question.missing_codes))
-        return sorted(code for code in codes if isinstance(code, float))
-
-    def score(self, card: Card) -> pl.DataFrame:
-        """Score the households with the real scorer, on their answers as the file has them."""
-        scorer, frame = self.scorer(card)
-        return scorer.score(frame)
+    def undeclared_codes(self, card: Card) -> dict[str, list[float]]:
+        """Return the study's missing codes that a card does not list, for each of its numbers."""
+        found: dict[str, set[float]] = {}
+        for question in (each for each in card.questions if each.kind == "number"):
+            for column in (
+                question.source_columns if question.is_derived_term else [question.column]
+            ):
+                indicator = self.indicators.get(column)
+                if indicator is None or indicator.spec.is_derived:
+                    continue
+                listed = (*question.missing_codes, *question.source_missing_codes.get(column, ()))
+                codes = set(map(key, indicator.missing_codes)) - set(map(key, listed))
+                found.setdefault(column, set()).update(e for e in codes if isinstance(e, float))
+        return {column: sorted(codes) for column, codes in found.items() if codes}

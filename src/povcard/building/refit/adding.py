@@ -16,7 +16,7 @@ from povcard.io.cells import NO_WORDS, YES_WORDS, key, numbers_of
 from povcard.methods.steps.candidates import prepare_sample
 from povcard.methods.steps.coding import code_candidates
 from povcard.methods.steps.draft import Candidate, Sample, Term, UnitTerm
-from povcard.methods.steps.questions import make_question, member_columns
+from povcard.methods.steps.questions import make_question, member_columns, source_labels
 from povcard.methods.table import METHODS
 from povcard.survey.answers import read_indicator
 from povcard.survey.card_settings import CardSettings
@@ -91,7 +91,9 @@ def add_question(card: Card, survey: Survey, column: str, settings: CardSettings
     if members and card.member_columns:
         labels = card.member_columns.source_labels
         members = members.model_copy(update={"source_labels": members.source_labels | labels})
-    return with_group_keys(card, questions=questions).model_copy(update={"member_columns": members})
+    facts = source_labels(survey, [column]) | card.source_labels
+    changes = {"member_columns": members, "source_labels": facts}
+    return with_group_keys(card, questions=questions).model_copy(update=changes)
 
 
 def _new_question(card: Card, group: CodedGroup, column: str, settings: CardSettings) -> Question:
