@@ -11,7 +11,7 @@ import povcard
 @pytest.mark.parametrize("expression", ["age", "LN(age)"])
 def test_a_missing_code_is_not_taken_for_an_age(expression):
     ages = [*range(20, 80), 98, 98, 98]
-    frame = pl.DataFrame({"age": ages, "poor": [int(age < 40) for age in ages]})
+    frame = pl.DataFrame({"age": ages, "welfare": [3 * age for age in ages]})
     study = study_of(frame, {"age": {"kind": "number", "missing_codes": [98]}})
     result = povcard.evaluate(povcard.Card(questions=[term(expression, 1)], cutoff=3), study)
     assert sum(result.to_dict()["unscored"].values()) == 3
