@@ -32,7 +32,8 @@ def merge(edited: Any, exported: Any, original: Any, name: str = "") -> Any:
         if name in ("answers", "groups") and _wording(edited) != _wording(exported):
             exported, original = _without_wording(exported), _without_wording(original)
         # Scores and likelihoods go in pairs, and a table may show fewer pairs than the card has.
-        if name == "lookup" and _without(edited, "line") != _without(exported, "line"):
+        is_shortened = name == "lookup" and len(exported["scores"]) != len(original["scores"])
+        if is_shortened and _without(edited, "line") != _without(exported, "line"):
             return edited
         merged = dict(_merged_keys(edited, exported, original))
         return _without_stale_shares(merged, edited, exported) if name == "questions" else merged
