@@ -25,7 +25,7 @@ class CardMaker:
         self.tags = random.choice([[], [], ["en", "fr"], ["sw", "pt-BR", "en"]])
         self.is_whole = random.random() < 0.4
         self.lines = random.sample(LINES, random.randint(0, 3))
-        self.pools = dict(FACTS)
+        self.pools, self.derivations = dict(FACTS), {}
         self.keys = self.maybe(
             name=self.wording(), unit="people", survey={"size": "n", "year": 2020}
         )
@@ -86,7 +86,10 @@ class CardMaker:
             keys |= more | self.maybe(kind="ordered")
         elif kind == "derived":
             expression, fact = random.choice(list(EXPRESSIONS.items()))
-            keys |= {"expression": expression, "coefficient": self.points(), **self.sources(fact)}
+            keys |= {"column": f"{column} {fact}", "coefficient": self.points()}
+            # Groups that share a term must compute it alike.
+            derivation = {"expression": expression, **self.sources(fact)}
+            keys |= self.derivations.setdefault(keys["column"], derivation)
         else:
             self.pools[column] = [*self.pools.get(column, []), -9, 0, 0.75, 1, 2, 3, 7, 40, 99]
             keys |= self.maybe(whole=True, allowed=self.limits(), missing_codes=[99, "Refused"])

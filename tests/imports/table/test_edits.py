@@ -231,6 +231,15 @@ def test_a_term_and_its_plain_fact_are_added(tmp_path):
     )
 
 
+def test_refusals_of_the_whole_card_name_a_cell_too(tmp_path):
+    table = Workbook.exported(tmp_path, MONEY_FORMULA)
+    table.put(5, column="rooms / size")
+    assert table.mistakes() == {"card!B5": "derived_differently"}
+    table = Workbook.exported(tmp_path, SHORT)
+    table.set("constant", 2)
+    assert table.mistakes() == {"stops!A2": "cannot_stop"}
+
+
 def test_a_row_without_its_group_is_not_given_to_the_last_one(tmp_path):
     table = Workbook.exported(tmp_path, MONEY_FORMULA)
     table.add(column="land", points=5, type="coefficient")

@@ -9,7 +9,7 @@ from povcard.core.json_values import canonical_json
 from povcard.core.messages import Note
 from povcard.imports.options import ImportOptions
 from povcard.imports.table.answers import identity
-from povcard.imports.table.cells import Context, simplified
+from povcard.imports.table.cells import Context, Row, simplified
 from povcard.imports.table.checks import check_fit, check_groups, question_notes
 from povcard.imports.table.contents import Contents
 from povcard.imports.table.merging import merge
@@ -76,8 +76,7 @@ def _edited_card(contents: Contents, original: Card | None) -> tuple[Card | None
     # A card that needs a refit is spared some checks, which `check_fit` then makes cell by cell.
     card = validated(Card, keys | {"checksum": "changed"})
     if isinstance(card, Note):
-        stops = contents.table.rows("stops")
-        refuse(stops[0] if stops and "stop" in card.code else contents.settings, card)
+        refuse(_row_of(card, contents), card)
         return None, []
     checksum, without_points = keys.get("checksum"), contents.reader.without_points
     card, notes = with_fit_state(card, checksum, original, without_points)
@@ -86,6 +85,14 @@ def _edited_card(contents: Contents, original: Card | None) -> tuple[Card | None
     if isinstance(refusal, Note) and not contents.table.context.faults:
         refuse(contents.settings, refusal)
     return card, notes
+
+
+def _row_of(refusal: Note, contents: Contents) -> Row:
+    """Return the row that a refusal of the whole card is most likely about."""
+    if refusal.code == "card.cannot_stop":
+        return contents.table.rows("stops")[0]
+    named = (each for each in contents.questions if each["column"] == refusal.values.get("column"))
+    return [contents.settings, *(each.row for each in named)][-1]
 
 
 def _question_notes(contents: Contents) -> list[Note]:
