@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from povcard.card.card import Card, as_card
 from povcard.card.model import validate_model
+from povcard.card.table_layout import UNFITTED
 from povcard.core.errors import InputError
 from povcard.core.json_values import to_jsonable
 from povcard.core.messages import Note, tr
@@ -116,6 +117,8 @@ def cutoff(
         0.2
     """
     study, old = as_study(study), as_card(card, to_refit=True)
+    if old.checksum == UNFITTED:
+        raise InputError("building.points_left_empty")
     method_named(study.card.method)  # This refuses an unknown method.
     keys = {"target": share, "coverage": coverage, "exclusion": exclusion, "cost_ratio": cost_ratio}
     new_rule = validate_model(CutoffRule, keys | {"rule": rule}, Note("building.the_cutoff"))

@@ -1,6 +1,7 @@
 """Sizes well above real use. Input past one is refused at once."""
 
 MAX_COLUMNS = 32_767
+MAX_SHEET_CELLS = 200_000_000  # of a worksheet, up to its last row and its last column
 MAX_CARD_BYTES = 20_000_000
 MAX_STUDY_BYTES = 2_000_000
 MAX_INDICATORS = 5_000

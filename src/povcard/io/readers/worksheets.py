@@ -13,6 +13,8 @@ from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 
+from povcard.core.errors import InputError
+from povcard.core.limits import MAX_SHEET_CELLS
 from povcard.core.messages import Note
 from povcard.io.readers.base import damaged_file_error
 from povcard.io.readers.percentages import is_percent_format, percent_styles, percent_text
@@ -33,6 +35,8 @@ _NUMBER = re.compile(
     _CELL + rb"\s*(?:<(?P=ns)f\b[^<>]*(?:/>|>[^<]*</(?P=ns)f>)\s*)?"
     rb"<(?P=ns)v>(?P<value>-?[0-9]+(?:\.[0-9]*)?(?:[eE][+-]?[0-9]+)?)</(?P=ns)v>\s*</(?P=ns)c>"
 )
+_DIMENSION = re.compile(rb'dimension ref="[A-Z0-9]+:([A-Z]+)([0-9]+)"')
+_FILLED = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)([0-9]+)"[^<>]*(?<!/)>')
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+)([0-9]+):[A-Z]+([0-9]+)"')
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
@@ -87,6 +91,7 @@ def _xlsx_sheets(path: Path, exact: bool) -> Iterator[Worksheet]:
         for entry in archive.namelist():
             part = archive.read(entry)
             if name := names.get(entry.rpartition("/")[2]):
+                _check_extent(path, name, part)
                 merges[name] = _MERGED.findall(part)
                 part = _with_doubtful_cells_as_text(part, stale)
                 part = _with_exact_numbers(part, percent) if exact else part
@@ -102,6 +107,19 @@ def _xlsx_sheets(path: Path, exact: bool) -> Iterator[Worksheet]:
         ]
         numbers = partial(_stored_columns, book, name, cells.columns)
         yield Worksheet(name, cells, sheet.visible != "visible", merged, numbers, left)
+
+
+def _check_extent(path: Path, name: str, part: bytes) -> None:
+    """Refuse a sheet with a cell so far out that the empty ones before it would fill the memory."""
+    stated = _DIMENSION.search(part, endpos=4096)
+    if not stated or (_column_number(stated[1]) + 1) * int(stated[2]) <= MAX_SHEET_CELLS:
+        return
+    filled = _FILLED.findall(part)  # The stated size also counts cells that are only formatted.
+    column = max({letters for letters, _ in filled}, key=_column_number, default=b"A")
+    row = max((int(number) for _, number in filled), default=1)
+    if (_column_number(column) + 1) * row > MAX_SHEET_CELLS:
+        where = {"path": path, "sheet": name, "column": column.decode(), "row": row}
+        raise InputError("io.sheet_past_limit", limit=MAX_SHEET_CELLS, **where)
 
 
 def _sheet_names(archive: ZipFile) -> dict[str, str]:
