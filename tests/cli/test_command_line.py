@@ -18,7 +18,10 @@ CARD = {"questions": [{"column": "roof", "answers": [{"values": ["Mái tôn ở"
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_each_command_is_a_function_with_the_same_keywords_and_takes_json(name):
-    keywords = inspect.signature(getattr(povcard, name.replace("-", "_"))).parameters
+    keywords = inspect.signature(getattr(povcard, COMMANDS[name].callback.__name__)).parameters
+    assert COMMANDS[name].callback.__name__ == {"import": "import_card"}.get(
+        name, name.replace("-", "_")
+    )
     options = {option.name: option for option in COMMANDS[name].params}
     assert options.pop("as_json").opts == ["--json"]
     assert set(options) <= set(keywords)

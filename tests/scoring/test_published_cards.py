@@ -122,6 +122,18 @@ def test_groups_may_not_calculate_one_column_in_two_ways():
             povcard.export(with_answers, format)
 
 
+@pytest.mark.parametrize("expression", ["tv", "tv * rooms"])
+def test_a_dummy_that_holds_only_1_and_2_is_refused_until_it_is_described(expression):
+    frame = pl.DataFrame({"tv": [1, 2] * 30, "rooms": [1, 1, 3] * 20})
+    card = Card(questions=[term(expression, 0.5)])
+    with pytest.raises(InputError, match="every number under 'tv' is 1 or 2"):
+        card.score(frame)
+    assert card.score(frame, accept_codes=True)["score"][:2].to_list() == [0.5, 1]
+    assert card.score(frame.with_columns(pl.col("tv") - 1))["score"][:2].to_list() == [0, 0.5]
+    counted = Card(questions=[term("tv", 0.5, allowed={"least": 0, "most": 5})])
+    assert counted.score(frame)["score"][1] == 1
+
+
 def test_division_by_a_constant_is_exact():
     card = Card(questions=[term("FLOOR(a / 49)", 1), term("a % 49", 1)])
     assert card.score(pl.DataFrame({"a": [49, 98, 147]}))["score"].to_list() == [1, 2, 3]

@@ -7,8 +7,8 @@ from itertools import pairwise
 from pydantic import Field
 
 from povcard.card.model import Model, Wording, in_language
-from povcard.card.question import Number
 from povcard.card.scale import Scale
+from povcard.card.values import Number
 from povcard.core.errors import InputError
 
 

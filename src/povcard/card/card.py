@@ -15,16 +15,9 @@ from povcard.card.correlations import Correlations
 from povcard.card.groups import GroupCard, Grouping, check_derivations
 from povcard.card.model import Document, Wording, languages_in, validate_model
 from povcard.card.monitoring import Monitoring, Origin, Unit
-from povcard.card.question import (
-    Answer,
-    Lookup,
-    MemberColumns,
-    Points,
-    Question,
-    Score,
-    languages_of,
-)
+from povcard.card.question import Answer, Lookup, Points, Question, Score, languages_of
 from povcard.card.scale import Predicts, Scale, scale_of
+from povcard.card.values import MemberColumns
 from povcard.core.errors import InputError
 from povcard.core.files import write_texts
 from povcard.core.json_values import json_digest

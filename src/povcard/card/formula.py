@@ -56,6 +56,12 @@ class Formula:
         """Return the columns that hold several choices in a cell."""
         return {each.expressions[0].name for each in self.tree.walk() if is_selected(each)}
 
+    @property
+    def is_product(self) -> bool:
+        """Return whether it only multiplies columns together, as an interaction does."""
+        parts = (exp.Mul, exp.Paren, exp.Column, exp.Identifier)
+        return all(isinstance(each, parts) for each in self.tree.walk())
+
     def tested(self, name: str) -> list[str]:
         """Return the values against which a column is matched, as in `roof IN (1, 2)`."""
         return [value for column, values in self._matches() if column == name for value in values]

@@ -9,16 +9,9 @@ from pydantic import Field, model_validator
 
 from povcard.card.bands import Band, check_bands
 from povcard.card.model import Model, Sql, Wording
-from povcard.card.question import (
-    LabelledColumn,
-    Lookup,
-    Options,
-    Points,
-    Question,
-    Score,
-    Sources,
-)
+from povcard.card.question import LabelledColumn, Lookup, Points, Question, Score
 from povcard.card.scale import Scale
+from povcard.card.values import Options, Sources
 from povcard.core.errors import InputError
 from povcard.core.limits import MAX_BANDS, MAX_QUESTIONS
 

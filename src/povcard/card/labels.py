@@ -11,7 +11,8 @@ from hashlib import sha256
 from povcard.card.card import Card
 from povcard.card.form_names import BLANK_LABELS, EARLIER_BLANK_LABELS
 from povcard.card.model import Wording, in_language, wordings
-from povcard.card.question import Answer, Option, PerUnit, Question, Range
+from povcard.card.question import Answer, PerUnit, Question
+from povcard.card.values import Option, Range
 from povcard.io.cells import key
 
 Phraser = Callable[..., str]

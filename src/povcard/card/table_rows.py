@@ -11,8 +11,9 @@ from povcard.card import table_layout as layout
 from povcard.card.card import Card
 from povcard.card.groups import GroupCard
 from povcard.card.model import Wording, in_language, languages_in
-from povcard.card.question import Answer, Lookup, Option, Question, Range, Sources, languages_of
+from povcard.card.question import Answer, Lookup, Question, languages_of
 from povcard.card.table_layout import Header, code_text, join_codes, join_texts
+from povcard.card.values import Option, Range, Sources
 from povcard.io.cells import Scalar
 
 Cell = str | float

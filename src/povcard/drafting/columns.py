@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from povcard.drafting.keywords import Topics, answer_topics, normalise, strip_numbering
+from povcard.core.words import normalise
+from povcard.drafting.keywords import Topics, answer_topics, strip_numbering
 from povcard.drafting.sql import columns_in, sql_name, sql_value
 from povcard.io.cells import MISSING, Scalar, as_text, key, numbers_of, stored_value
 from povcard.scoring.matching import ValueLabels

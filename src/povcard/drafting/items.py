@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 
 from povcard.core.messages import Note
+from povcard.core.words import normalise
 from povcard.drafting.candidate_keys import Key
 from povcard.drafting.columns import ColumnProfile
-from povcard.drafting.keywords import answer_topics, column_topics, normalise, question_label
+from povcard.drafting.keywords import answer_topics, column_topics, question_label
 from povcard.drafting.proposals import IndicatorProposal
 from povcard.drafting.raw_files import RawFile
 from povcard.io.cells import Scalar

@@ -2,11 +2,12 @@
 
 import re
 import tomllib
-import unicodedata
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
+
+from povcard.core.words import normalise
 
 Topics = frozenset[str]
 LANGUAGES = ("en", "fr", "es", "pt")
@@ -23,12 +24,6 @@ class _TopicPatterns:
 
     def occurs_in(self, text: str) -> bool:
         return bool(self.words.search(text) and not self.unless.search(text))
-
-
-def normalise(text: str) -> str:
-    """Return the text in lower case, without accents, and with single spaces for punctuation."""
-    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    return " ".join(re.findall(r"[^\W_]+", letters.lower().replace("đ", "d")))
 
 
 def column_topics(name: str, label: str = "") -> Topics:

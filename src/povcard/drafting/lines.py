@@ -7,10 +7,10 @@ from collections.abc import Collection
 import numpy as np
 
 from povcard.core.messages import Note
+from povcard.core.words import normalise
 from povcard.drafting.amounts import Amount, median
 from povcard.drafting.columns import ColumnProfile
 from povcard.drafting.flags import PovertyFlag, reproduce_flag
-from povcard.drafting.keywords import normalise
 from povcard.drafting.proposals import Proposal, join_sentences
 from povcard.drafting.welfare import WelfareBasis
 from povcard.survey.study import UNFILLED

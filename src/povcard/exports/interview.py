@@ -8,7 +8,8 @@ from functools import cached_property
 from povcard.card.card import Card
 from povcard.card.labels import BLANK_NAME, option_labels, option_name, range_label, span_label
 from povcard.card.model import in_language
-from povcard.card.question import Answer, Option, Question, Range
+from povcard.card.question import Answer, Question
+from povcard.card.values import Option, Range
 from povcard.core.errors import InputError
 from povcard.exports.phrases import Phrases
 from povcard.expressions.tree import AnyOf, Compare, Const, Node, Ref

@@ -1,12 +1,13 @@
 """The household's size, which a form or workbook asks once, on the card or beside it."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
 from povcard.card.card import Card
 from povcard.card.model import wordings
-from povcard.card.question import Answer, Question, Range
+from povcard.card.question import Answer, Question
+from povcard.card.values import Range
+from povcard.core.words import normalise
 from povcard.exports.interview import form_fields
 from povcard.exports.options import ExportOptions
 
@@ -62,8 +63,5 @@ def _is_usual_name(column: str) -> bool:
 
 
 def _asks_size(text: str) -> bool:
-    letters = "".join(
-        c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c)
-    )
-    words = [w for w in re.findall(r"[^\W_]+", letters.lower()) if not _PLAIN_WORDS.fullmatch(w)]
+    words = [w for w in normalise(text).split() if not _PLAIN_WORDS.fullmatch(w)]
     return bool(words) and all(map(_SIZE.fullmatch, words))

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Sequence
 
 from povcard.card.formula import parse
-from povcard.card.question import Answer, Question, Range
+from povcard.card.question import Answer, Question
+from povcard.card.values import Range
 from povcard.expressions.plan import Cell
 from povcard.expressions.to_stata import generate_step, literal, local, stop_if
 from povcard.expressions.tree import Branches, Cases, Const, IsNull, NamedNode, Node, Ref

@@ -11,13 +11,15 @@ from povcard.card.form_names import FORM_ID
 from povcard.card.groups import check_derivations
 from povcard.card.labels import BLANK_NAME
 from povcard.card.model import wordings
-from povcard.card.question import Answer, Option, Question, Range, Sources
+from povcard.card.question import Answer, Question
+from povcard.card.values import Option, Range, Sources
 from povcard.core.errors import InputError
 from povcard.core.names import Names, as_names
 from povcard.expressions.to_polars import cell
 from povcard.io.cells import NO_WORDS, YES_WORDS, as_missing, as_text, is_blank, key
-from povcard.io.missing_codes import labelled_codes, split_numbering
+from povcard.io.missing_codes import labelled_codes
 from povcard.io.options import DEFAULT_READING, ReadingOptions
+from povcard.scoring.dummies import check_yes_is_one
 from povcard.scoring.headers import find_column, missing_column_error, require_column
 from povcard.scoring.matching import ValueLabels, codes_read_by_label
 from povcard.scoring.submissions import FormFields, fingerprint_column
@@ -162,7 +164,7 @@ class Binding:
             if question.kind == "number" and codes:
                 self._missing_codes[name] = codes
             if question.is_term:
-                _check_yes_is_one(header, labels)
+                check_yes_is_one(header, labels)
 
     def _needs_choices(self, question: Question) -> bool:
         """Return whether to read a whole select_multiple, since only it shows "don't know"."""
@@ -186,7 +188,7 @@ class Binding:
                 self._numeric.add(name)
             check_labels(name, question, labels, reading)
             if question.is_term and not known and formula.is_amount(name):
-                _check_yes_is_one(header, labels)
+                check_yes_is_one(header, labels)
 
     def _derive(self, question: Question, found: pl.DataFrame) -> pl.Series:
         values = self._derivations[question.column].compute(found).alias(question.column)
@@ -250,14 +252,6 @@ def check_labels(name: str, known: Sources, labels: ValueLabels, reading: Readin
     values = known.sources.get(name, ())
     answer = Answer(values=values, start=None if values else 0, points=0)
     codes_read_by_label(Question(column=name, answers=(answer,)), labels, reading)
-
-
-def _check_yes_is_one(header: str, labels: ValueLabels) -> None:
-    """Refuse to multiply a coefficient by a code such as 2 for No."""
-    for code, label in labels.items():
-        word = key(split_numbering(label)[1])
-        if (word in YES_WORDS and key(code) != 1) or (word in NO_WORDS and key(code) != 0):
-            raise InputError("scoring.term_of_codes", header=header, code=code, label=label)
 
 
 def _has_numeric_codes(options: Sequence[Option]) -> bool:

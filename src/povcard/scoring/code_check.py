@@ -12,6 +12,7 @@ from povcard.core.errors import InputError, examples
 from povcard.core.messages import Note
 from povcard.io.cells import numbers_of
 from povcard.scoring.binding import Binding
+from povcard.scoring.dummies import holds_only_one_and_two, possible_dummies
 from povcard.scoring.empty_columns import find_emptied_question
 from povcard.scoring.matching import ValueLabels
 from povcard.scoring.question_sets import question_sets
@@ -49,10 +50,11 @@ class CodeCheck:
         self._columns = [each for each in scorer.binding.columns if each not in ids]
         self._parts: list[pl.DataFrame] = []
         self._rows, self._spacing = 0, 1
+        self._dummies = possible_dummies(card)
 
     def add(self, cells: pl.DataFrame) -> None:
         """Sample the file's next rows, given under its own headers."""
-        if not self._card.correlations:
+        if not self._card.correlations and not self._dummies:
             return
         start, self._rows = self._rows, self._rows + cells.height
         while self._rows > MAX_SAMPLE * self._spacing:
@@ -68,6 +70,12 @@ class CodeCheck:
         if self._rows < MIN_ROWS:
             return
         binding = self._scorer.binding
+        cells = binding.cells(self.sample)
+        if coded := [e for e in self._dummies if e in cells and holds_only_one_and_two(cells[e])]:
+            headers = examples(binding.header_of[each] for each in coded)
+            raise InputError("scoring.dummy_of_one_and_two", headers=headers).within(name)
+        if not self._card.correlations:
+            return
         steps = self._scorer.steps(binding.answers(self.sample))
         if question := find_emptied_question(self._card, steps):
             header = binding.header_of.get(question.column, question.column)

@@ -9,7 +9,7 @@ import polars as pl
 from sqlglot import exp
 
 from povcard.card.formula import Formula
-from povcard.card.question import MissingCodes, Option, Range, Sources
+from povcard.card.values import MissingCodes, Option, Range, Sources
 from povcard.expressions.plan import Cell, cells_for
 from povcard.expressions.to_polars import DTYPES, cell, step_column, to_polars
 from povcard.expressions.tree import Ref

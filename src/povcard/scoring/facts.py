@@ -8,7 +8,8 @@ from sqlglot import exp
 from povcard.card.card import Card
 from povcard.card.formula import Formula, is_selected, is_word, parse
 from povcard.card.model import Wording
-from povcard.card.question import Answer, Option, Question, Range, Sources
+from povcard.card.question import Answer, Question
+from povcard.card.values import Option, Range, Sources
 from povcard.io.cells import NO_WORDS, YES_WORDS, Scalar, key
 
 OTHER = "none_of_these"  # the code of any value that a formula does not name

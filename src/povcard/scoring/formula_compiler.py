@@ -17,7 +17,8 @@ from povcard.card.formula import (
     natural_kind,
     outcomes_of,
 )
-from povcard.card.question import MissingCodes, Question, Sources
+from povcard.card.question import Question
+from povcard.card.values import MissingCodes, Sources
 from povcard.core.errors import InputError, examples
 from povcard.expressions.plan import Cell
 from povcard.expressions.tree import (

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 from povcard.card.form_names import BLANK_SPELLINGS, form_text
 from povcard.card.labels import BLANK_NAME, answer_label, option_labels, option_name
 from povcard.card.model import wordings
-from povcard.card.question import Option, Question, languages_of
+from povcard.card.question import Question, languages_of
+from povcard.card.values import Option
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.io.cells import NO_WORDS, YES_WORDS, Scalar, key

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterable
 
-from povcard.card.question import Question, Range
+from povcard.card.question import Question
+from povcard.card.values import Range
 from povcard.expressions.tree import (
     NULL,
     AnyOf,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from povcard.card.question import Range, Sources
+from povcard.card.values import Range, Sources
 from povcard.expressions.plan import Cell
 from povcard.expressions.tree import AnyOf, Cases, Compare, Const, IsNull, Node, Without
 from povcard.io.cells import NO_WORDS, YES_WORDS, key, stored_value

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from povcard.card import formula as sql
 from povcard.card.model import wordings
-from povcard.card.question import Option
+from povcard.card.values import Option
 from povcard.core.errors import InputError, examples
 from povcard.expressions.plan import Cell
 from povcard.expressions.tree import (

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from povcard.card.model import wordings
-from povcard.card.question import Option, Options, Range
+from povcard.card.values import Option, Options, Range
 from povcard.core.errors import InputError, did_you_mean, examples
 from povcard.core.limits import MAX_DISTINCT_ANSWERS
 from povcard.core.messages import Note

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from povcard.card.card import Card
 from povcard.card.formula import Formula, parse, read_sql
-from povcard.card.question import MemberColumns, MissingCodes, Sources
+from povcard.card.values import MemberColumns, MissingCodes, Sources
 from povcard.core.errors import InputError
 from povcard.core.limits import MAX_DISTINCT_ANSWERS
 from povcard.core.messages import Note

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from povcard.card.model import Wording
-from povcard.card.question import MemberColumns, Option, Options, Range, Sources
+from povcard.card.values import MemberColumns, Option, Options, Range, Sources
 from povcard.core.messages import Note
 from povcard.io.cells import Scalar, key, stored_value
 from povcard.scoring.matching import Key, ValueLabels

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from povcard.card.model import Model, Sql, Wording
-from povcard.card.question import Kind, Number
+from povcard.card.question import Kind
+from povcard.card.values import Number
 from povcard.core.errors import InputError
 from povcard.core.limits import MAX_DISTINCT_ANSWERS
 from povcard.io.cells import Scalar, key

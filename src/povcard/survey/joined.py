@@ -9,7 +9,7 @@ import polars as pl
 from povcard.card.card import Card
 from povcard.card.form_names import form_name
 from povcard.card.model import wordings
-from povcard.card.question import MemberColumns
+from povcard.card.values import MemberColumns
 from povcard.core.messages import Note
 from povcard.io.options import DEFAULT_READING, ReadingOptions
 from povcard.io.readers.base import Source, batch_rows

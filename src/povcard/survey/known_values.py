@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from povcard.card.model import wordings
-from povcard.card.question import MemberColumns, MissingCodes, Option, Options, Range, Sources
+from povcard.card.values import MemberColumns, MissingCodes, Option, Options, Range, Sources
 from povcard.core.limits import MAX_DISTINCT_ANSWERS
 from povcard.io.cells import MISSING, Scalar, key, numbers_of, stored_value
 from povcard.io.missing_codes import isolated_codes, labelled_codes

@@ -8,7 +8,7 @@ import polars as pl
 
 from povcard.card.form_names import form_name
 from povcard.card.model import Wording
-from povcard.card.question import Sources
+from povcard.card.values import Sources
 from povcard.core.messages import Note
 from povcard.io.cells import MISSING, Scalar, is_blank
 from povcard.io.servers import is_repeat

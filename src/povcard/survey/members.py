@@ -4,7 +4,7 @@ import polars as pl
 
 from povcard.card.card import Card
 from povcard.card.formula import Formula
-from povcard.card.question import MemberAggregate, MemberColumns, Sources
+from povcard.card.values import MemberAggregate, MemberColumns, Sources
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.io.cells import Scalar

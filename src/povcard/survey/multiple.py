@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from povcard.card.model import Wording, in_language
-from povcard.card.question import Option, Sources
+from povcard.card.values import Option, Sources
 from povcard.core.errors import InputError, examples
 from povcard.core.limits import MAX_CHOICES
 from povcard.io.cells import MISSING, key, stored_value

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Collection, Iterable, Sequence
 
-from povcard.card.question import MAX_COUNT, Range
+from povcard.card.question import MAX_COUNT
+from povcard.card.values import Range
 from povcard.core.errors import InputError, examples
 from povcard.io.cells import stored_forms, stored_value
 from povcard.io.missing_codes import isolated_codes, labelled_codes

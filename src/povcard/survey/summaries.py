@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from povcard.card.card import Card
 from povcard.card.formula import Formula, check_formula, formula_error, natural_kind, read_sql
-from povcard.card.question import MemberColumns
+from povcard.card.values import MemberColumns
 from povcard.core.messages import Note
 from povcard.io.cells import Scalar
 from povcard.scoring.facts import Fact, Use

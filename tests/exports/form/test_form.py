@@ -13,7 +13,7 @@ from pyxform.xls2xform import convert
 import povcard
 from povcard.card.form_names import form_name
 from povcard.card.labels import option_name
-from povcard.card.question import Option
+from povcard.card.values import Option
 from povcard.io.cells import key
 
 

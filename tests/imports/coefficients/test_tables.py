@@ -38,7 +38,7 @@ TABLES = {
     "region,1,(ref.)\n,2,0.18\n",
     "sections": "Variable,Category,Coefficient\nsize,Household,-0.412\nregion = 2,Household,0.18\n"
     "_cons,,7.25\n",
-    "headings": "Variable,Weight\nDemographics,\nsize,-0.412 (0.01)\nPlace of residence,\n"
+    "headings": "Variable,Model\nDemographics,\nsize,-0.412 (0.01)\nPlace of residence,\n"
     "region = 2,0.18\nConstant,7.25\nN = 5999,\n",
     "calculator": "Variable,Value,Coefficient\nConstant,1,7.25\nsize,4,-0.412\n2.region,0,0.18\n"
     "Total,,5.602\n",

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from povcard.card.card import Card
 from povcard.card.groups import GroupCard
 from povcard.card.model import wordings
-from povcard.card.question import MemberColumns, Question
+from povcard.card.question import Question
+from povcard.card.values import MemberColumns
 from povcard.core.errors import InputError, did_you_mean, examples
 from povcard.core.messages import Note
 from povcard.io.cells import key

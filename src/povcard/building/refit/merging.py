@@ -14,7 +14,8 @@ from povcard.building.refit.edits import (
 from povcard.card.card import Card
 from povcard.card.labels import answer_label, group_labels
 from povcard.card.model import Wording
-from povcard.card.question import Answer, Option, Question, languages_of
+from povcard.card.question import Answer, Question, languages_of
+from povcard.card.values import Option
 from povcard.core.errors import InputError, examples
 from povcard.io.cells import key, stored_value
 from povcard.scoring.matching import Key, spellings

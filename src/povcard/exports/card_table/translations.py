@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from povcard.card.card import Card
 from povcard.card.form_names import BLANK_SPELLINGS
 from povcard.card.model import Wording, in_language, wordings
-from povcard.card.question import Option, Question
+from povcard.card.question import Question
+from povcard.card.values import Option
 from povcard.core.errors import examples
 from povcard.core.messages import Note
 

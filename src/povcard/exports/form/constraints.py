@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from sqlglot import exp
 
 from povcard.card.formula import CHOICES, natural_kind, parse
-from povcard.card.question import Question, Range
+from povcard.card.question import Question
+from povcard.card.values import Range
 from povcard.exports.interview import FormField
 from povcard.expressions import to_xpath as xpath
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from povcard.card.form_names import form_tag, form_text
 from povcard.card.labels import BLANK_NAME, option_name
-from povcard.card.question import Option
+from povcard.card.values import Option
 from povcard.core.errors import InputError, examples
 from povcard.exports.form.constraints import number_row, other_numbers
 from povcard.exports.form.rows import Names, Row, Text, Translator, phrase, ref, shown_if
@@ -203,6 +203,7 @@ def _hints(asked: Asked, say: Phrases) -> Iterator[str]:
     yield from [say("known")] * (question.cost == 0)
     yield from [say("tick_all")] * asked.is_multiple
     if asked.field.is_number:
+        yield from [say("how_yes")] * (question.is_term and not question.allowed)
         answers = offered_answers(question, say)
         yield from (f"{text}." for text, e in answers if e.blank and text != say.blank(question))
         yield from (say("no_answer", code=code) + "." for code in asked.field.number_codes)

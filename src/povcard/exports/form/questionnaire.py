@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from povcard.card.card import Card
 from povcard.card.form_names import FORM_ID, FORM_SIZE, form_name, is_reserved
-from povcard.card.question import Question, Range
+from povcard.card.question import Question
+from povcard.card.values import Range
 from povcard.core.errors import InputError
 from povcard.exports.form.constraints import for_expressions, within_limits
 from povcard.exports.form.fields import Asked

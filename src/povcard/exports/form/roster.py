@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from povcard.card.form_names import form_name
 from povcard.card.model import Wording
-from povcard.card.question import Answer, MemberColumns, Option, Question, Range
+from povcard.card.question import Answer, Question
+from povcard.card.values import MemberColumns, Option, Range
 from povcard.core.errors import InputError
 from povcard.exports.form.fields import Asked, FieldWriter
 from povcard.exports.form.questionnaire import Questionnaire

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from povcard.card.formula import Formula, is_selected
 from povcard.card.labels import BLANK_NAME, option_name
-from povcard.card.question import Option, Sources
+from povcard.card.values import Option, Sources
 from povcard.exports.form.fields import Asked, FieldWriter
 from povcard.exports.form.rows import Row, calculate
 from povcard.expressions import to_xpath as xpath

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from povcard.card.labels import BLANK_NAME, option_labels
-from povcard.card.question import Answer, Option, Question
+from povcard.card.question import Answer, Question
+from povcard.card.values import Option
 from povcard.exports.interview import FormField, offered_answers
 from povcard.exports.live_rules import NO_CHOICE
 from povcard.exports.paper.items import PageItem

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from povcard.card.formula import parse
-from povcard.card.question import Question, Range
+from povcard.card.question import Question
+from povcard.card.values import Range
 from povcard.exports.paper.items import PageItem
 from povcard.expressions.to_polars import to_polars
 from povcard.io.cells import key

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from povcard.card.formula import parse
 from povcard.card.model import wordings
-from povcard.card.question import Option
+from povcard.card.values import Option
 from povcard.core.errors import InputError, did_you_mean, examples
 from povcard.imports.coefficients.grid import Grid
 from povcard.imports.coefficients.terms import Term

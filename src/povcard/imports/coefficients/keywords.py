@@ -4,7 +4,8 @@ Each pattern is matched against the whole of a text that `normalise` has rewritt
 """
 
 import re
-import unicodedata
+
+from povcard.core.words import normalise
 
 _COEFFICIENT = r"(coef+(icient(e|s|es)?|s)?)"
 # The header that is listed first is taken: SPSS prints B, and then the standardised Beta.
@@ -91,15 +92,9 @@ MONEY = re.compile(
 )
 
 
-def normalise(text: str) -> str:
-    """Return a text in lower case, without accents, and with single spaces for punctuation."""
-    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text[:200]))
-    return " ".join(re.findall(r"[^\W_]+", letters.lower()))
-
-
 def says(pattern: re.Pattern[str], text: str) -> bool:
     """Return whether the whole of a text is one of a pattern's phrases."""
-    return bool(pattern.fullmatch(normalise(text)))
+    return bool(pattern.fullmatch(normalise(text[:200])))  # No phrase is longer.
 
 
 def is_constant(text: str) -> bool:

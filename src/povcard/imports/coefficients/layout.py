@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from povcard.core.errors import InputError, examples
+from povcard.core.words import normalise
 from povcard.imports.coefficients import keywords
 from povcard.imports.coefficients.grid import Grid
-from povcard.imports.coefficients.keywords import is_constant, normalise, says
+from povcard.imports.coefficients.keywords import is_constant, says
 from povcard.imports.coefficients.numbers import readings
 from povcard.io.readers.layout import HEAD_ROWS
 

@@ -5,7 +5,8 @@ from decimal import Decimal
 from sqlglot import exp
 
 from povcard.card.model import wordings
-from povcard.card.question import Answer, Option, Question
+from povcard.card.question import Answer, Question
+from povcard.card.values import Option
 from povcard.imports.coefficients.columns import matched_values, truth_of
 from povcard.imports.coefficients.terms import Term
 from povcard.imports.coefficients.values import Column

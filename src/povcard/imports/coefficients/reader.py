@@ -8,11 +8,11 @@ from povcard.card.model import validate_model
 from povcard.core.errors import InputError, examples
 from povcard.core.limits import MAX_QUESTIONS, MAX_REGRESSORS
 from povcard.core.messages import Note
+from povcard.core.words import normalise
 from povcard.imports.coefficients import keywords
 from povcard.imports.coefficients.columns import describe_columns
 from povcard.imports.coefficients.formulas import Formula, split_formulas
 from povcard.imports.coefficients.grid import MAX_ROWS, Grid, read_grids
-from povcard.imports.coefficients.keywords import normalise
 from povcard.imports.coefficients.layout import Layout, find_layout
 from povcard.imports.coefficients.notes import layout_notes, trust_notes
 from povcard.imports.coefficients.questions import build_questions
@@ -32,6 +32,7 @@ def read(path: Path, sheets: list[Worksheet], options: ImportOptions) -> tuple[C
     grid, layout, notes = _find_table(path, read_grids(path, sheets, options))
     sorter = RowSorter(grid, layout)
     _check_model(grid, sorter, options)
+    _check_direction(grid, layout, options)
     notes += layout_notes(grid, layout, sorter)
     rows, factors = split_factors(grid, layout, sorter.terms)
     notes += [Note("imports.formula_r_factors", names=examples(factors, 30))] if factors else []
@@ -64,6 +65,14 @@ def _check_model(grid: Grid, sorter: RowSorter, options: ImportOptions) -> None:
     for at in [] if options.higher_is_poorer else sorter.left_out:
         if found := keywords.BINARY_MODEL.search(normalise(" ".join(grid.rows[at]))):
             raise grid.error(at, InputError("imports.formula_binary_model", model=found[0]))
+
+
+def _check_direction(grid: Grid, layout: Layout, options: ImportOptions) -> None:
+    """Refuse to take weights or points for welfare, since they often give the poorer more."""
+    for column in () if options.log or options.higher_is_poorer else layout.coefficients:
+        name = grid.cell(layout.header, column)
+        if keywords.says(keywords.COEFFICIENT_HEADERS[-1], name):
+            raise InputError("imports.formula_no_direction", name=grid.name, header=name)
 
 
 def _settle_cutoffs(grid: Grid, formulas: list[Formula], options: ImportOptions) -> list[Note]:

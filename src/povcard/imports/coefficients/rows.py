@@ -6,9 +6,10 @@ from functools import cached_property
 
 from povcard.card.formula import is_word, parse
 from povcard.core.errors import InputError, examples
+from povcard.core.words import normalise
 from povcard.imports.coefficients import keywords
 from povcard.imports.coefficients.grid import Grid
-from povcard.imports.coefficients.keywords import is_constant, is_cutoff, normalise, says
+from povcard.imports.coefficients.keywords import is_constant, is_cutoff, says
 from povcard.imports.coefficients.layout import Layout
 from povcard.imports.coefficients.notation import to_sql
 from povcard.imports.coefficients.numbers import is_bracketed, readings

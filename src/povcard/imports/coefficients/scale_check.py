@@ -11,9 +11,9 @@ from sqlglot import exp
 from povcard.card.formula import natural_kind
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
+from povcard.core.words import normalise
 from povcard.imports.coefficients import keywords
 from povcard.imports.coefficients.formulas import Formula
-from povcard.imports.coefficients.keywords import normalise
 from povcard.imports.coefficients.terms import Term
 
 _MIN_LOG, _MAX_LOG = 2, 25  # the logs of 7 and of 70,000 million

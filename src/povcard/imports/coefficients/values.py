@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from povcard.card.model import Wording
-from povcard.card.question import Option, Range
+from povcard.card.values import Option, Range
 from povcard.core.errors import InputError, examples
 from povcard.imports.coefficients import keywords
 from povcard.imports.coefficients.keywords import says

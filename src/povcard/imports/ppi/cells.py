@@ -2,10 +2,10 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Iterator
 
 from povcard.core.errors import InputError
+from povcard.core.words import without_accents
 from povcard.io.cells import key
 from povcard.io.readers.worksheets import Worksheet
 
@@ -36,8 +36,7 @@ def single_spaced(text: str) -> str:
 
 def folded(text: str) -> str:
     """Return a text in lower case, with single spaces and no accents."""
-    letters = unicodedata.normalize("NFKD", single_spaced(text).casefold())
-    return "".join(each for each in letters if not unicodedata.combining(each))
+    return without_accents(single_spaced(text).casefold())
 
 
 def words_of(text: str) -> list[str]:

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from povcard.card.question import Range
 from povcard.card.table_layout import split_list
+from povcard.card.values import Range
 from povcard.core.errors import did_you_mean, examples
 from povcard.core.messages import Note
 from povcard.imports.table.answers import described_values

@@ -10,7 +10,7 @@ from scipy.special import betainc, chdtrc
 
 from povcard.card.labels import number_label
 from povcard.card.model import in_language
-from povcard.card.question import Option
+from povcard.card.values import Option
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.methods.steps.cuts import range_of, round_cuts

@@ -6,7 +6,7 @@ import numpy as np
 
 from povcard.card.groups import Grouping
 from povcard.card.model import Wording, in_language, wordings
-from povcard.card.question import Options
+from povcard.card.values import Options
 from povcard.core.errors import InputError, examples
 from povcard.core.limits import MAX_GROUPS
 from povcard.io.cells import key

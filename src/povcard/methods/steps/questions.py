@@ -8,7 +8,8 @@ import numpy as np
 
 from povcard.card.card import Card
 from povcard.card.model import Wording
-from povcard.card.question import Answer, MemberColumns, PerUnit, Question
+from povcard.card.question import Answer, PerUnit, Question
+from povcard.card.values import MemberColumns
 from povcard.io.cells import stored_value
 from povcard.methods.steps.candidates import LevelMap
 from povcard.methods.steps.cuts import range_of

@@ -9,7 +9,7 @@ from typing import IO
 import numpy as np
 import polars as pl
 
-from povcard.card.question import Range
+from povcard.card.values import Range
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.expressions.tree import NamedNode, NumberOf
