@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from povcard.card.card import Card, as_card
+from povcard.card.group_keys import cutoffs_of
 from povcard.card.model import validate_model
 from povcard.card.table_layout import UNFITTED
 from povcard.core.errors import InputError
@@ -133,9 +134,7 @@ def cutoff(
     if not old.needs_refit:  # An edited card's correlations are out of date.
         check_survey_codes(old, survey)
     new, totals, notes = _recalibrate(old, survey)
-    cutoffs = tuple(
-        group_card.cutoff for group_card in old.group_cards if group_card.cutoff is not None
-    )
+    cutoffs = cutoffs_of(old)
     if stops == "exact" and cutoffs and not has_rule and not old.needs_refit:
         unchanged = CutoffChoice(Note("building.rule_unchanged"), cutoffs, share=0)
         new, choice = with_exact_stops(new, survey, totals, unchanged)

@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 
 from povcard.card import storage
 from povcard.card.bands import Band
-from povcard.card.checksum import checksum_of
+from povcard.card.checksum import CHANGED, checksum_of
 from povcard.card.correlations import Correlations
 from povcard.card.groups import GroupCard, Grouping, check_derivations
 from povcard.card.model import Document, Wording, languages_in, validate_model
@@ -298,7 +298,7 @@ class Card(Document):
             s.score_range != (0, 100) for s in card.group_cards
         )
         if changed and saved_fingerprint != card.fingerprint:
-            return card.model_copy(update={"checksum": "changed"})
+            return card.model_copy(update={"checksum": CHANGED})
         return card.with_checksum()
 
     def _ungrouped_keys(self) -> dict[str, Any]:

@@ -5,6 +5,8 @@ from typing import Any
 from povcard.core.json_values import canonical_json, json_digest
 from povcard.io.cells import key
 
+CHANGED = "changed"  # No contents have this checksum, so a card with it needs a refit.
+
 # These may change without a refit. Every other key counts, those of later versions included.
 _WORDING = ("name", "label", "printed", "column", "line", "source_labels")
 _RECORDS = ("format", "checksum", "method", "unit", "survey", "monitoring", "share", "correlations")

@@ -17,8 +17,8 @@ ExpectedKind = Literal["number", "text", "truth"]
 
 ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod, exp.Pow, exp.Neg, exp.Round)
 FUNCTIONS = (exp.Abs, exp.Floor, exp.Ceil, exp.Ln, exp.Sqrt, exp.Greatest, exp.Least)
-_ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE)
-COMPARISONS = (exp.EQ, exp.NEQ, *_ORDERINGS)
+ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE)
+COMPARISONS = (exp.EQ, exp.NEQ, *ORDERINGS)
 TESTS = (*COMPARISONS, exp.And, exp.Or, exp.Not, exp.In, exp.Between, exp.Is, exp.Boolean)
 CHOICES = (exp.Case, exp.If, exp.Coalesce, exp.Nullif)
 _MATCHES = (exp.EQ, exp.NEQ, exp.In, exp.Nullif)
@@ -136,7 +136,7 @@ def check_formula(text: str, tree: exp.Expr) -> Formula:
     for node in tree.walk():
         if isinstance(node, exp.Alias):
             raise formula_error(text, Note("card.sql_left_over", word=node.alias))
-        if isinstance(node, _ORDERINGS) and isinstance(node.this, _ORDERINGS):
+        if isinstance(node, ORDERINGS) and isinstance(node.this, ORDERINGS):
             raise formula_error(text, Note("card.sql_chained"))
         if node.depth > MAX_FORMULA_DEPTH:
             raise formula_error(text, Note("card.sql_too_deep", limit=MAX_FORMULA_DEPTH))

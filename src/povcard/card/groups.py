@@ -44,7 +44,7 @@ class GroupCard(Model):
         counts = []
         for each in self.questions:
             if each.cost > 0:
-                asked.update(each.source_columns if each.is_derived_term else [each.column])
+                asked.update(each.asked_columns)
             counts.append(len(asked))
         return counts
 

@@ -173,6 +173,11 @@ class Question(Sources, LabelledColumn):
         return self.formula.columns if self.formula else []
 
     @property
+    def asked_columns(self) -> list[str]:
+        """Return the columns that are asked for it: a derived term's sources, or its own."""
+        return self.source_columns if self.is_derived_term else [self.column]
+
+    @property
     def possible_points(self) -> set[float]:
         """Return every number of points that an answer can earn, apart from a term's numbers."""
         steps = self.per_unit.ladder() if self.per_unit else []

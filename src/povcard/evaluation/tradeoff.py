@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from povcard.card.card import Card
+from povcard.card.group_keys import cutoffs_of
 from povcard.core.messages import Note
 from povcard.core.progress import track
 from povcard.evaluation.accuracy import share_among
@@ -87,7 +88,7 @@ def tradeoff_table(card: Card, totals: Totals, validation: Validation) -> list[T
 
 def _own_cutoffs(card: Card, options: Cutoffs, totals: Totals, survey: Survey) -> _OwnCutoffs:
     """Place the card's cut-offs. If its groups' are not those of any row, the nearest gives way."""
-    cutoffs = tuple(each.cutoff for each in card.group_cards if each.cutoff is not None)
+    cutoffs = cutoffs_of(card)
     last = np.array([options.scale.last_eligible(each) for each in cutoffs])
     admitted = totals.scored & (totals.score <= last[totals.group_index])
     row = max(int((options.scores <= last).all(axis=1).sum()) - 1, 0)

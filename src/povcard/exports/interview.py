@@ -1,7 +1,7 @@
 """What the form, the page and the workbook ask: one field for each of the card's columns."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -140,14 +140,14 @@ class InterviewStep:
     """Whether the interview has ended before it; None if it cannot have."""
 
 
-def form_fields(card: Card, computed: Collection[Question] = ()) -> dict[str, FormField]:
+def form_fields(card: Card) -> dict[str, FormField]:
     """Return the field for each column that is asked, in the order of first use.
 
-    A derived term is not asked, and nor is a `computed` question: their sources are.
+    A derived term is not asked: its sources are.
     """
     by_column: dict[str, list[Question]] = {}
     for question in card.inputs:
-        if question.is_derived_term or question in computed:
+        if question.is_derived_term:
             by_column |= {name: by_column.get(name, []) for name in question.source_columns}
         else:
             by_column.setdefault(question.column, []).append(question)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from povcard.card.card import Card
+from povcard.card.group_keys import with_group_keys
 from povcard.card.model import in_language, wordings
 from povcard.card.question import Question
 from povcard.exports.phrases import Phrases
@@ -12,8 +13,6 @@ from povcard.expressions.tree import NamedNode
 from povcard.io.cells import Scalar, key
 from povcard.scoring.facts import OTHER
 from povcard.scoring.formula_compiler import derivation_steps
-
-NO_CHOICE = ","  # a cell of several choices with none in it, which is not a blank
 
 
 def derived_terms(card: Card) -> list[Question]:
@@ -49,5 +48,4 @@ def with_band_names(card: Card, say: Phrases) -> Card:
         [band.model_copy(update={"name": in_language(band.name, say.tag)}) for band in each.bands]
         for each in card.group_cards
     )
-    pairs = zip(card.group_cards, named, strict=True)
-    return card.with_group_cards(tuple(e.model_copy(update={"bands": tuple(b)}) for e, b in pairs))
+    return with_group_keys(card, bands=map(tuple, named))

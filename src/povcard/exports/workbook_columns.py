@@ -9,7 +9,6 @@ from povcard.card.card import Card
 from povcard.card.form_names import FORM_ID
 from povcard.exports.interview import FormField, form_fields, in_group, interview_steps
 from povcard.exports.live_rules import (
-    NO_CHOICE,
     cell_steps,
     derived_terms,
     term_steps,
@@ -23,7 +22,7 @@ from povcard.expressions.merging import inlined
 from povcard.expressions.plan import spelling_variants
 from povcard.expressions.splitting import split_step
 from povcard.expressions.tree import NamedNode
-from povcard.scoring.facts import OTHER, source_fact
+from povcard.scoring.facts import NO_CHOICE, OTHER, source_fact
 from povcard.scoring.formula_compiler import interview_columns, sources_of
 from povcard.scoring.plan import build_plan
 
@@ -110,8 +109,7 @@ def _stops_before(card: Card, index: int) -> dict[str, tree.Node]:
     return {
         column: step.stopped or tree.Const(False)
         for step in interview_steps(card, index)
-        for question in [step.question]
-        for column in (question.source_columns if question.is_derived_term else [question.column])
+        for column in step.question.asked_columns
     }
 
 

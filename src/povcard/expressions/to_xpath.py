@@ -5,11 +5,10 @@ A number never passes through text, since JavaRosa would write 1.0E-5 and could 
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from operator import eq, ge, le
 
 from povcard.card.form_names import plain_text
-from povcard.card.labels import BLANK_NAME
+from povcard.card.labels import BLANK_NAME, score_label
 from povcard.expressions import tree
 from povcard.io.cells import key
 
@@ -215,7 +214,7 @@ def literal(value: tree.Constant) -> str:
     """Return a constant. A text of spaces is not null, so it is given as a word."""
     if not isinstance(value, str):
         # An exponent is a syntax error.
-        return "''" if value is None else f"{Decimal(repr(value + 0)).normalize():f}"
+        return "''" if value is None else score_label(value)
     text = plain_text(value) or "(empty)"
     # XPath cannot escape a quote, and the converter would take ${ for a reference.
     quoted = text.replace("'", "', \"'\", '").replace("${", "$', '{")

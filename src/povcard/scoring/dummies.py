@@ -21,7 +21,7 @@ def possible_dummies(card: Card) -> list[str]:
     """Return the columns that terms only multiply, and whose values the card does not describe."""
     multiplied, others = [], set()
     for each in card.inputs:
-        columns = each.source_columns if each.is_derived_term else [each.column]
+        columns = each.asked_columns
         is_product = each.formula is None or each.formula.is_product
         if each.is_term and is_product:
             multiplied += columns

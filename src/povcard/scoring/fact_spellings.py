@@ -12,11 +12,10 @@ from povcard.card.form_names import BLANK_SPELLINGS
 from povcard.card.labels import BLANK_NAME, option_name
 from povcard.card.question import Answer, Question
 from povcard.io.cells import MISSING, key
-from povcard.scoring.facts import OTHER, Fact
+from povcard.scoring.facts import NO_CHOICE, OTHER, Fact
 from povcard.scoring.matching import Key, spellings
 
 _UNKNOWN = str(MISSING)
-_EMPTY_LIST = ","  # It lists no choice, yet is not a blank.
 
 
 class FactSpellings:
@@ -72,7 +71,7 @@ class FactSpellings:
             found.append(self._codes[key(" ".join(words[:end]))])
             words = words[end:]
         if None in found or OTHER in found:  # Either of these must stand alone.
-            return _UNKNOWN if len(found) > 1 else found[0] and _EMPTY_LIST
+            return _UNKNOWN if len(found) > 1 else found[0] and NO_CHOICE
         return ", ".join(filter(None, found))
 
 

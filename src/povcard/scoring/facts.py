@@ -13,6 +13,7 @@ from povcard.card.values import Option, Range, Sources
 from povcard.io.cells import NO_WORDS, YES_WORDS, Scalar, key
 
 OTHER = "none_of_these"  # the code of any value that a formula does not name
+NO_CHOICE = ","  # a cell of several choices with none in it, which is not a blank
 # The scorer reads these labels back, so a file of phrases cannot reword them.
 _OTHER = Option(code=OTHER, label={"en": "Other", "fr": "Autre", "es": "Otro", "pt": "Outro"})
 _NONE_TICKED = Option(

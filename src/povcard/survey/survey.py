@@ -140,9 +140,7 @@ class Survey:
         """Return the study's missing codes that a card does not list, for each of its numbers."""
         found: dict[str, set[float]] = {}
         for question in (each for each in card.questions if each.kind == "number"):
-            for column in (
-                question.source_columns if question.is_derived_term else [question.column]
-            ):
+            for column in question.asked_columns:
                 indicator = self.indicators.get(column)
                 if indicator is None or indicator.spec.is_derived:
                     continue

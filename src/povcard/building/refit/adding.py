@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from povcard.building.refit.coding import CodedGroup, code_groups
-from povcard.building.refit.edits import with_group_keys
 from povcard.building.refit.regression import method_of
 from povcard.card.card import Card
+from povcard.card.group_keys import with_group_keys
 from povcard.card.question import Kind, Question
 from povcard.core.errors import InputError, did_you_mean, examples
 from povcard.core.limits import MAX_QUESTIONS

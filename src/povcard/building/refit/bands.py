@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from povcard.building.refit.coding import group_scores
-from povcard.building.refit.edits import unfitted, with_group_keys
+from povcard.building.refit.edits import unfitted
 from povcard.card.bands import Band, band_starts
 from povcard.card.card import Card
+from povcard.card.group_keys import with_group_keys
 from povcard.card.groups import GroupCard
 from povcard.card.scale import Scale
 from povcard.io.cells import stored_value

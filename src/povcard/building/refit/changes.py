@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from povcard.building.refit.checks import slope_of
-from povcard.building.refit.edits import cutoffs_of, matching_group
+from povcard.building.refit.edits import matching_group
 from povcard.building.refit.regression import GroupFit
 from povcard.card.card import Card
+from povcard.card.group_keys import cutoffs_of
 from povcard.card.groups import GroupCard
 from povcard.card.labels import answer_label, group_labels, question_label
 from povcard.card.question import Answer, Question

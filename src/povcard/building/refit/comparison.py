@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from povcard.building.refit.edits import unfitted, with_group_keys
+from povcard.building.refit.edits import unfitted
 from povcard.building.refit.fitting import Plan, validate_plan
 from povcard.building.refit.old_card import OldCard, Source
 from povcard.card.card import Card
+from povcard.card.group_keys import with_group_keys
 from povcard.evaluation.paired_coverage import bootstrap_coverage
 from povcard.evaluation.tradeoff import fold_entry_shares
 from povcard.evaluation.validation import (

@@ -1,8 +1,9 @@
 """Find and drop a card's questions, and clear what was fitted to its points."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from povcard.card.card import Card
+from povcard.card.group_keys import with_group_keys
 from povcard.card.groups import GroupCard
 from povcard.card.model import wordings
 from povcard.card.question import Question
@@ -20,18 +21,6 @@ def unfitted(card: Card) -> Card:
     limits = {"lookup": (), "cutoff": None, "bands": ()}
     group_cards = (each.without_stops().model_copy(update=limits) for each in card.group_cards)
     return card.model_copy(update=records).with_group_cards(tuple(group_cards))
-
-
-def with_group_keys(card: Card, **by_group: Iterable[object]) -> Card:
-    """Replace some keys of the card's groups. Each keyword gives a value for each group."""
-    rows = zip(card.group_cards, *by_group.values(), strict=True)
-    changed = (e.model_copy(update=dict(zip(by_group, row, strict=True))) for e, *row in rows)
-    return card.with_group_cards(tuple(changed))
-
-
-def cutoffs_of(card: Card) -> tuple[float, ...]:
-    """Return the cut-off of each group, or nothing if the card has none."""
-    return tuple(each.cutoff for each in card.group_cards if each.cutoff is not None)
 
 
 def matching_group(old: Card, group_card: GroupCard) -> GroupCard | None:

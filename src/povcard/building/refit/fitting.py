@@ -5,10 +5,10 @@ from functools import partial
 
 from povcard.building.refit.bands import BandShares, with_bands
 from povcard.building.refit.coding import code_groups
-from povcard.building.refit.edits import cutoffs_of, with_group_keys
 from povcard.building.refit.points import with_points
 from povcard.building.refit.regression import GroupFit, fit_group
 from povcard.card.card import Card
+from povcard.card.group_keys import cutoffs_of, with_group_keys
 from povcard.core.messages import Note
 from povcard.core.parallel import one_thread, parallel_map
 from povcard.evaluation.validation import Fold, Predictions, Validation, predict, ranks_by_score

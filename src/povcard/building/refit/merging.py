@@ -5,13 +5,9 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from povcard.building.refit.edits import (
-    MAX_NAMES_SHOWN,
-    is_named,
-    unknown_question,
-    with_group_keys,
-)
+from povcard.building.refit.edits import MAX_NAMES_SHOWN, is_named, unknown_question
 from povcard.card.card import Card
+from povcard.card.group_keys import with_group_keys
 from povcard.card.labels import answer_label, group_labels
 from povcard.card.model import Wording
 from povcard.card.question import Answer, Question, languages_of

@@ -5,8 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from povcard.building.refit.edits import unfitted, with_group_keys
+from povcard.building.refit.edits import unfitted
 from povcard.card.card import REFIT, Card
+from povcard.card.group_keys import with_group_keys
 from povcard.card.monitoring import ErrorComponents
 from povcard.core.errors import InputError
 from povcard.core.messages import Note

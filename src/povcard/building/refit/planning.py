@@ -5,10 +5,11 @@ from collections import Counter
 import numpy as np
 
 from povcard.building.refit.bands import BandShares, band_shares
-from povcard.building.refit.edits import cutoffs_of, with_group_keys
 from povcard.building.refit.fitting import Plan
 from povcard.building.refit.old_card import OldCard
 from povcard.card.card import Card
+from povcard.card.checksum import CHANGED
+from povcard.card.group_keys import cutoffs_of, with_group_keys
 from povcard.core.errors import InputError
 from povcard.core.messages import Note
 from povcard.evaluation.validation import predict
@@ -43,7 +44,7 @@ def plan_bands(
     if old.is_whole and _limits(old.standing) == _limits(given):
         return band_shares(with_group_keys(old.standing, bands=bands), survey, follow_cutoff), []
     # Only a card that is marked as changed may have bands that no longer cover its totals.
-    edited = with_group_keys(remaining.model_copy(update={"checksum": "changed"}), bands=bands)
+    edited = with_group_keys(remaining.model_copy(update={"checksum": CHANGED}), bands=bands)
     shares = band_shares(edited, survey, False)
     for each in shares:
         if len(empty := np.flatnonzero(np.diff([0, *each.below, 1]) < 1e-12)):

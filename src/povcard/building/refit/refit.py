@@ -16,6 +16,7 @@ from povcard.building.refit.old_card import OldCard, find_old_card
 from povcard.building.refit.result import Refit
 from povcard.building.refit.text import HeldOut
 from povcard.card.card import REFIT, Card, as_card
+from povcard.card.group_keys import cutoffs_of
 from povcard.card.model import validate_model
 from povcard.core.messages import Note
 from povcard.core.names import Names, as_names
@@ -110,7 +111,7 @@ def refit(
         survey, column = with_indicator(survey, name)
         agreed = add_question(agreed, survey, column, settings)
     bands, notes = planning.plan_bands(given, remaining, old, survey, share is None)
-    keeps_cutoff = bool(given.predicts and edits.cutoffs_of(given) and share is None)
+    keeps_cutoff = bool(given.predicts and cutoffs_of(given) and share is None)
     plan = Plan(agreed, old.original, given, settings, keeps_cutoff, bands)
     result = _fit_and_compare(plan, old, survey, before, notes)
     if folder:

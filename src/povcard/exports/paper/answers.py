@@ -8,13 +8,12 @@ from povcard.card.labels import BLANK_NAME, option_labels
 from povcard.card.question import Answer, Question
 from povcard.card.values import Option
 from povcard.exports.interview import FormField, offered_answers
-from povcard.exports.live_rules import NO_CHOICE
 from povcard.exports.paper.items import PageItem
 from povcard.exports.paper.numbers import PrintedScale
 from povcard.exports.paper.points import points_for
 from povcard.exports.phrases import Phrases
 from povcard.io.cells import key
-from povcard.scoring.facts import OTHER
+from povcard.scoring.facts import NO_CHOICE, OTHER
 
 
 @dataclass(frozen=True)

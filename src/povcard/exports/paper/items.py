@@ -70,7 +70,7 @@ def page_items(card: Card, index: int) -> list[PageItem]:
     computed = []
     for step in steps:
         question = step.question
-        columns = question.source_columns if question.is_derived_term else [question.column]
+        columns = question.asked_columns
         for column in columns:
             if column in own:
                 asked.setdefault(column, PageItem(own[column].question, (own[column],)))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from decimal import ROUND_CEILING, Context, Decimal
 
 from povcard.card.card import Card
+from povcard.card.group_keys import cutoffs_of
 from povcard.card.scale import Scale, scale_of
 from povcard.exports.phrases import Phrases
 
@@ -79,7 +80,7 @@ def printed_decimals(card: Card) -> int:
     if not any(each.is_term for each in card.questions) and published <= _MAX_EXACT_DECIMALS:
         return published
     scale = card.scale
-    cutoffs = [scale.score_at(each.cutoff) for each in card.group_cards if each.cutoff is not None]
+    cutoffs = [scale.score_at(each) for each in cutoffs_of(card)]
     digits = len(str(math.floor(max(map(abs, [*fixed, *cutoffs])))))
     exact = published if published <= _MAX_EXACT_DECIMALS else 0
     return min(max(_DIGITS - digits, _MIN_DECIMALS, exact), scale.decimals - 1)

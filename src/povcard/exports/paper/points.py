@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import polars as pl
+from sqlglot import exp
 
 from povcard.card.formula import parse
 from povcard.card.question import Question
@@ -51,9 +52,7 @@ def matched_numbers(fact: Question, terms: Sequence[Question]) -> list[float]:
 
 
 def _needs_logarithm(term: Question) -> bool:
-    return term.expression is not None and any(
-        each.key == "ln" for each in parse(term.expression).tree.walk()
-    )
+    return term.formula is not None and term.formula.tree.find(exp.Ln) is not None
 
 
 def _points(question: Question, frame: pl.DataFrame) -> list[float]:

@@ -104,7 +104,7 @@ def _term_texts(
         return "", []
     asked = {e.question.column: (at, e) for at, e in enumerate(items, 1) if not e.is_computed}
     formula = formula_text(item.terms, {name: at for name, (at, _) in asked.items()}, printed)
-    columns = item.question.source_columns if item.is_computed else [item.question.column]
+    columns = item.question.asked_columns
     if len(columns) != 1 or not (fact := asked[columns[0]][1]).is_typed:
         return formula, []
     table = _term_table(item, fact.question, printed)

@@ -33,7 +33,6 @@ _OPERATORS = {
     r"%in%\s*c(?=\()": " IN ",
     r"\b(?:np|numpy|math)\.(?=\w+\()": "",
 }
-_ORDERINGS = (exp.LT, exp.LTE, exp.GT, exp.GTE)
 _QUOTED = re.compile(r"'(?:[^']|'')*'|\"[^\"]*\"|`[^`]*`")
 # These name a category and then its value, which may hold any sign.
 _FACTOR = rf"(?:C|factor|as\.factor)\((?P<name>{_NAME}|`[^`]+`)(?:,(?:[^()]|\([^()]*\))*)?\)"
@@ -103,7 +102,7 @@ def _check(term: str, tree: exp.Expr) -> None:
         is_negated_sum = isinstance(node, exp.Not) and isinstance(node.this, sql.ARITHMETIC)
         if (node.is_string and is_calculated) or (is_negated_sum and "!" in term):
             raise InputError("imports.formula_term_needs_brackets", term=shown)
-        if node.is_string and isinstance(node.parent, _ORDERINGS):
+        if node.is_string and isinstance(node.parent, sql.ORDERINGS):
             raise InputError("imports.formula_text_ordered", term=shown)
     if sql.natural_kind(tree) == "text":
         raise InputError("imports.formula_term_is_text", term=shown)

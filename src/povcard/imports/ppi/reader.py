@@ -9,6 +9,7 @@ from povcard.card.model import validate_model
 from povcard.core.errors import InputError, examples
 from povcard.core.messages import Note
 from povcard.imports.options import ImportOptions
+from povcard.imports.ppi.cells import single_spaced
 from povcard.imports.ppi.lines import Line, choose_line, pair_lines
 from povcard.imports.ppi.lookup import read_lookup
 from povcard.imports.ppi.points import read_points
@@ -83,7 +84,7 @@ def _card_keys(
 def _conflicts(scorecard: Scorecard, line: Line) -> Iterator[Note]:
     """Yield the signs that the look-up is of another line, or that a question is missing."""
     if line.other_name:
-        name = " ".join(line.header.split())
+        name = single_spaced(line.header)
         yield Note("imports.ppi_names_differ", name=name, other=line.other_name)
     numbers = {each.number for each in scorecard.questions}
     last = max(*numbers, stated_length(scorecard.sheet) or 0)

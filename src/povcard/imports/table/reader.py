@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from povcard.card.card import Card
+from povcard.card.checksum import CHANGED
 from povcard.card.table_layout import RECORD_SHEET, recorded_card
 from povcard.core.errors import InputError
 from povcard.core.json_values import canonical_json
@@ -74,7 +75,7 @@ def _edited_card(contents: Contents, original: Card | None) -> tuple[Card | None
         dump = original.model_dump(mode="json", exclude_defaults=True)
         keys = merge(keys, contents.exported.card, dump)
     # A card that needs a refit is spared some checks, which `check_fit` then makes cell by cell.
-    card = validated(Card, keys | {"checksum": "changed"})
+    card = validated(Card, keys | {"checksum": CHANGED})
     if isinstance(card, Note):
         refuse(_row_of(card, contents), card)
         return None, []

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from povcard.card.card import Card
-from povcard.card.checksum import checksum_of
+from povcard.card.checksum import CHANGED, checksum_of
 from povcard.card.table_layout import UNFITTED
 from povcard.core.errors import examples
 from povcard.core.messages import Note
@@ -25,7 +25,7 @@ def with_fit_state(
     if checksum == card.with_checksum().checksum:
         return card.with_checksum(), []
     if checksum and card.lines:
-        card = card.model_copy(update={"checksum": "changed" if checksum == UNFITTED else checksum})
+        card = card.model_copy(update={"checksum": CHANGED if checksum == UNFITTED else checksum})
         return card, [Note("imports.table_needs_refit", changes=_changes(card, original))]
     card = card.model_copy(update={"checksum": None})
     if checksum or (original and original.checksum):

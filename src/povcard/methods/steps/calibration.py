@@ -3,6 +3,7 @@
 import numpy as np
 
 from povcard.card.card import Card
+from povcard.card.group_keys import with_group_keys
 from povcard.card.groups import GroupCard
 from povcard.card.question import Question
 from povcard.core.errors import InputError
@@ -40,10 +41,7 @@ def with_cutoff(
 
 def set_cutoffs(card: Card, choice: CutoffChoice) -> Card:
     """Give each group of a card without stop rules the cut-off that was chosen for it."""
-    pairs = zip(card.group_cards, choice.cutoffs, strict=True)
-    return card.with_group_cards(
-        tuple(each.model_copy(update={"cutoff": cutoff}) for each, cutoff in pairs)
-    )
+    return with_group_keys(card, cutoff=choice.cutoffs)
 
 
 def ensure_cutoff(card: Card, survey: Survey, rule: CutoffRule) -> tuple[Card, CutoffChoice | None]:
